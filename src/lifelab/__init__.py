@@ -1,0 +1,74 @@
+"""Conway's Game of Life and its relatives: exact, fast, and written in Python.
+
+`__all__` is the whole promise. Each name loads on first use, so that importing is cheap.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "1.0.0"
+
+if TYPE_CHECKING:
+    from lifelab._analysis.census import census
+    from lifelab._analysis.identify import identify
+    from lifelab._analysis.search import search
+    from lifelab._arrays import evolve, populations
+    from lifelab._cells import Box
+    from lifelab._errors import LifelabError
+    from lifelab._pattern import Pattern
+    from lifelab._rules import Rule
+    from lifelab._simulation import Simulation
+    from lifelab._sources import load, loads, named, soup
+    from lifelab._view.render import render
+    from lifelab.classic import cellular_automaton, game_of_life, gosper_glider_gun, morph
+
+__all__ = [
+    "Box",
+    "LifelabError",
+    "Pattern",
+    "Rule",
+    "Simulation",
+    "cellular_automaton",
+    "census",
+    "evolve",
+    "game_of_life",
+    "gosper_glider_gun",
+    "identify",
+    "load",
+    "loads",
+    "morph",
+    "named",
+    "populations",
+    "render",
+    "search",
+    "soup",
+]
+
+_HOMES = {
+    "_analysis.census": ["census"],
+    "_analysis.identify": ["identify"],
+    "_analysis.search": ["search"],
+    "_arrays": ["evolve", "populations"],
+    "_cells": ["Box"],
+    "_errors": ["LifelabError"],
+    "_pattern": ["Pattern"],
+    "_rules": ["Rule"],
+    "_simulation": ["Simulation"],
+    "_sources": ["load", "loads", "named", "soup"],
+    "_view.render": ["render"],
+    "classic": ["cellular_automaton", "game_of_life", "gosper_glider_gun", "morph"],
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "classic":
+        return import_module("lifelab.classic")
+    for home, names in _HOMES.items():
+        if name in names:
+            value = globals()[name] = getattr(import_module(f"lifelab.{home}"), name)
+            return value
+    raise AttributeError(f"module 'lifelab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "classic"]

@@ -1,0 +1,57 @@
+"""The errors that lifelab raises, and the checks of arguments that every layer shares.
+
+A message is one line that names the cause and, where there is one, the cure.
+"""
+
+from importlib import import_module
+from numbers import Integral, Real
+from types import ModuleType
+
+
+class LifelabError(Exception):
+    """The base of every error that lifelab raises. Those about bad input are also ValueError."""
+
+
+class InputError(LifelabError, ValueError):
+    """An argument, rule or file is wrong, or past a stated limit."""
+
+
+class TooLargeError(InputError, MemoryError):
+    """The job does not fit in the memory that it may use."""
+
+
+class FileError(LifelabError, OSError):
+    """A file cannot be read or written."""
+
+
+class UnavailableError(LifelabError):
+    """The job needs an extra, a driver or a device that this machine lacks."""
+
+
+def whole_number(value: object, name: str, *, least: int | None = 0) -> int:
+    """Return `value` as an int. Floats such as 1e6 are taken while they are sure to be exact."""
+    if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
+        raise InputError(f"{name} must be a whole number, not {value!r}")
+    number = int(value)  # type: ignore[call-overload]
+    if not isinstance(value, Integral) and abs(number) > 2**53 and number != _as_written(value):
+        raise InputError(f"{name} is too large for a float to be exact; write it as an int")
+    if least is not None and number < least:
+        raise InputError(f"{name} must be at least {least}, not {number}")
+    return int(number)
+
+
+def _as_written(value: object) -> int:
+    """Return the number that a float's shortest text spells: 10**23 for 1e23."""
+    from decimal import Decimal
+
+    return int(Decimal(str(value)))
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that an optional extra brings, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise UnavailableError(
+            f'this needs the {extra} extra; in the lifelab folder, run: pip install ".[{extra}]"'
+        ) from error

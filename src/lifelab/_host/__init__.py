@@ -1,0 +1,1 @@
+"""What lifelab needs from the computer that it runs on. Nothing here knows about Life."""

@@ -1,0 +1,49 @@
+"""How much memory this process may count on, so that a job too large is refused up front."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from lifelab._errors import TooLargeError
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_ALWAYS_FITS = 64 << 20
+_UNITS = ("bytes", "kB", "MB", "GB", "TB", "PB")
+
+
+@cache
+def machine_memory() -> int:
+    """Return the bytes of memory in this machine, or in its container if that has fewer."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    for name in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # No container, or "max".
+            limits.append(int(Path(name).read_text()))
+    return min(limits)
+
+
+def default_budget() -> int:
+    """Return the bytes that a job may use when the caller names no `memory`."""
+    return machine_memory() * 2 // 3
+
+
+def require_memory(size: int, what: str, advice: str, *, budget: int | None = None) -> None:
+    """Refuse `what` if its `size` in bytes is over the budget, by default the machine's."""
+    if budget is None:
+        if size <= _ALWAYS_FITS:
+            return
+        budget = default_budget()
+    if size > budget:
+        raise TooLargeError(
+            f"{what} needs {size_text(size)} of memory, and the limit is {size_text(budget)}; "
+            f"{advice}"
+        )
+
+
+def size_text(size: int) -> str:
+    """Return a number of bytes as people write it: '1.5 GB'."""
+    for power, unit in enumerate(_UNITS):
+        if size < 999.5 * 1000**power:
+            return f"{size / 1000**power:.3g} {unit}"
+    return f"more than 1000 {_UNITS[-1]}"

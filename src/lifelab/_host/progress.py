@@ -1,0 +1,47 @@
+"""Progress bars and notices. They go to standard error, and only where a person is watching."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+_PATIENCE = 0.5  # Seconds before a bar appears: short jobs show none and never import Rich.
+
+
+def notice(text: str) -> None:
+    """Tell a person at a terminal why there is a wait."""
+    if _watched():
+        print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress_bar(label: str, *, enabled: bool = True) -> Iterator[Callable[[float], None]]:
+    """Give a function that takes the fraction of the job that is done, and shows it."""
+    if not (enabled and (_watched() or "ipykernel" in sys.modules)):
+        yield lambda fraction: None
+        return
+    due = time.monotonic() + _PATIENCE
+    show = None
+    with ExitStack() as stack:
+
+        def report(fraction: float) -> None:
+            nonlocal show
+            if show is None and time.monotonic() > due:
+                show = _open_bar(label, stack)
+            if show is not None:
+                show(fraction)
+
+        yield report
+
+
+def _open_bar(label: str, stack: ExitStack) -> Callable[[float], None]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = stack.enter_context(bar).add_task(label, total=1)
+    return lambda fraction: bar.update(task, completed=fraction)
+
+
+def _watched() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()

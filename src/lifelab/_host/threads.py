@@ -1,0 +1,45 @@
+"""One pool of threads for every kernel. Kernels release the GIL, so plain threads are enough.
+
+OpenMP would kill forked children, and Numba's own pool aborts when two threads call it at once.
+This pool may be used from any thread, and a forked child starts a new one.
+"""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+
+def core_count() -> int:
+    """Return the number of cores that this process may run on."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def in_parallel(task: Callable[[int], object], workers: int) -> None:
+    """Call `task(0)` to `task(workers - 1)`, the first on this thread, and wait for them all.
+
+    The calls may run one after another when the pool is busy, so none may wait for another
+    to start.
+    """
+    others = [_pool().submit(task, worker) for worker in range(1, workers)]
+    try:
+        task(0)
+    finally:
+        for other in others:
+            other.result()
+
+
+@cache
+def _pool() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(max(core_count(), 4), thread_name_prefix="lifelab")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
