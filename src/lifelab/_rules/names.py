@@ -1,0 +1,84 @@
+"""The names by which people know rules, and the families that lifelab knows only to refuse."""
+
+import re
+
+NAMES = {
+    "Life": "B3/S23",
+    "Conway": "B3/S23",
+    "Conway's Life": "B3/S23",
+    "Game of Life": "B3/S23",
+    "2x2": "B36/S125",
+    "34 Life": "B34/S34",
+    "Anneal": "B4678/S35678",
+    "AntiLife": "B0123478/S01234678",
+    "Coral": "B3/S45678",
+    "Day & Night": "B3678/S34678",
+    "Diamoeba": "B35678/S5678",
+    "DryLife": "B37/S23",
+    "Gnarl": "B1/S1",
+    "HighLife": "B36/S23",
+    "Just Friends": "B2-a/S12",
+    "Life without Death": "B3/S012345678",
+    "LongLife": "B345/S5",
+    "Maze": "B3/S12345",
+    "Mazectric": "B3/S1234",
+    "Morley": "B368/S245",
+    "Move": "B368/S245",
+    "Pedestrian Life": "B38/S23",
+    "Replicator": "B1357/S1357",
+    "Seeds": "B2/S",
+    "Serviettes": "B234/S",
+    "tlife": "B3/S2-i34q",
+    "Banners": "2367/3457/5",
+    "Bloomerang": "234/34678/24",
+    "Brian's Brain": "/2/3",
+    "Caterpillars": "124567/378/4",
+    "Cooties": "23/2/8",
+    "Fireworks": "2/13/21",
+    "Frogs": "12/34/3",
+    "Lava": "12345/45678/8",
+    "Lines": "012345/458/3",
+    "Star Wars": "345/2/4",
+    "Sticks": "3456/2/6",
+    "Transers": "345/26/5",
+    "Xtasy": "1456/2356/16",
+}
+
+# What the lower-case text of each such family looks like.
+_OTHER_FAMILIES = {
+    r"r\d+[,b].*|\d+(,\d+){4}": "Larger than Life rules",
+    r".+history": "History rules other than LifeHistory",
+    r".+super": "Super rules",
+    r".+investigator": "Investigator rules",
+    r"m(s,d)?\d+([,;]\d+){15}": "Margolus block rules",
+    r"jvn29|nobili32|hutton32": "von Neumann's automaton and its variants",
+    r"[bs\d/]+l[ev]?": "triangular rules",
+    r"[bs\d/-]*\d-?[omp][bsomp\d/-]*h": "non-totalistic hexagonal rules",
+    r"bsfkl.*|b\d*/?s\d*/?f\d*/?k\d*/?l\d*": "BSFKL rules",
+}
+
+
+def _key(name: str) -> str:
+    """Return a name without its case, spaces and punctuation."""
+    return re.sub(r"[\s'\u2019_-]", "", name.lower().replace("&", "and"))
+
+
+_BY_KEY = {_key(name): text for name, text in NAMES.items()}
+
+
+def text_named(name: str) -> str | None:
+    """Return the text of the rule that has this name, if one does."""
+    return _BY_KEY.get(_key(name))
+
+
+def why_unknown(text: str) -> str:
+    """Say why `text`, which is in none of lifelab's notations, cannot be run."""
+    for shape, family in _OTHER_FAMILIES.items():
+        if re.fullmatch(shape, text):
+            return f"{family} are not supported"
+    if text.isdigit():
+        return "a rule needs B, S or a slash, as in B3/S23; Wolfram's rule 30 is W30"
+    return (
+        "no rule has this name or notation (try B3/S23 or HighLife), "
+        "and Golly's .rule tables are not supported"
+    )

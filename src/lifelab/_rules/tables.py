@@ -1,0 +1,97 @@
+"""Every two-state rule of the 3x3 neighborhood is one 512-bit integer, its table.
+
+Bit i is the next state when NW N NE W C E SW S SE spell i in binary, NW most significant.
+A set of neighborhoods is an integer of the same kind, so a notation is a list of named sets,
+and a rule's table is the union of the sets that its text names.
+"""
+
+from collections.abc import Callable
+from functools import cache
+
+NW, N, NE, W, CENTER, E, SW, S, SE = (256 >> place for place in range(9))
+EVERYTHING = (1 << 512) - 1
+
+# The neighbors that count, by the suffix of the rule.
+NEIGHBORS = {
+    "": NW | N | NE | W | E | SW | S | SE,
+    "V": N | W | E | S,
+    "H": NW | N | W | E | S | SE,
+}
+
+# One picture of each of Hensel's classes. Counts 5 to 7 are the negatives of counts 3 to 1.
+_PICTURES = {
+    1: {"c": SE, "e": S},
+    2: {"a": S | SE, "c": SW | SE, "e": E | S, "i": W | E, "k": W | SE, "n": NE | SW},
+    3: {
+        "a": E | S | SE,
+        "c": NE | SW | SE,
+        "e": W | E | S,
+        "i": SW | S | SE,
+        "j": E | SW | S,
+        "k": NE | W | S,
+        "n": E | SW | SE,
+        "q": NE | SW | S,
+        "r": W | E | SE,
+        "y": NE | W | SE,
+    },
+    4: {
+        "a": E | SW | S | SE,
+        "c": NW | NE | SW | SE,
+        "e": N | W | E | S,
+        "i": W | E | SW | SE,
+        "j": NE | W | E | S,
+        "k": NE | W | S | SE,
+        "n": NE | SW | S | SE,
+        "q": NE | W | SW | S,
+        "r": W | E | S | SE,
+        "t": NE | W | E | SE,
+        "w": NE | E | SW | S,
+        "y": NE | W | SW | SE,
+        "z": NE | W | E | SW,
+    },
+}
+_CLOCKWISE = (NW, N, NE, E, SE, S, SW, W)
+
+
+def tabulate(lives: Callable[[int], object]) -> int:
+    """Return the table of the neighborhoods for which `lives` is true."""
+    return sum(1 << cells for cells in range(512) if lives(cells))
+
+
+def reverse(table: int) -> int:
+    """Return the table that reads dead cells as live and live cells as dead."""
+    return int(f"{table:0512b}"[::-1], 2)
+
+
+@cache
+def by_count(suffix: str) -> tuple[int, ...]:
+    """Return, for each number of live neighbors, its neighborhoods round a dead cell.
+
+    Shifting such a set left by CENTER gives the same neighborhoods round a live cell.
+    """
+    neighbors = NEIGHBORS[suffix]
+    sets = [0] * (neighbors.bit_count() + 1)
+    for cells in range(512):
+        if not cells & CENTER:
+            sets[(cells & neighbors).bit_count()] |= 1 << cells
+    return tuple(sets)
+
+
+@cache
+def by_letter(count: int) -> dict[str, int]:
+    """Return, for each of Hensel's letters for `count`, its neighborhoods round a dead cell."""
+    negative = NEIGHBORS[""] if count > 4 else 0
+    return {
+        letter: sum(1 << (image ^ negative) for image in _images(picture))
+        for letter, picture in _PICTURES.get(min(count, 8 - count), {}).items()
+    }
+
+
+def _images(picture: int) -> set[int]:
+    """Return the rotations and reflections of a neighborhood."""
+    places = [place for place, cell in enumerate(_CLOCKWISE) if picture & cell]
+    return {
+        sum(_CLOCKWISE[(turn + mirror * place) % 8] for place in places)
+        for turn in (0, 2, 4, 6)
+        for mirror in (1, -1)
+    }
