@@ -1,0 +1,153 @@
+"""Whole-pattern operations: comparing, combining, cropping and turning, without expanding a tree."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from lifelab._cells.bitmap import Bitmap, Words, bands, occupied
+from lifelab._cells.box import Box
+from lifelab._cells.nodes import LEAF_LEVEL, Nodes, descend, intern
+from lifelab._cells.quadtree import EVERY_ROW, Cells, Quadtree, level_for
+
+# Takes the same cells of two patterns, with the planes along axis 0. Empty and empty give empty.
+Operator = Callable[[Words, Words], Words]
+
+
+def union(first: Words, second: Words) -> Words:
+    return first | difference(second, first)
+
+
+def intersection(first: Words, second: Words) -> Words:
+    return first & occupied(second)
+
+
+def difference(first: Words, second: Words) -> Words:
+    return first & ~occupied(second)
+
+
+def symmetric_difference(first: Words, second: Words) -> Words:
+    return difference(first, second) | difference(second, first)
+
+
+def combined(first: Cells, second: Cells, operator: Operator) -> Cells:
+    """Return what `operator` makes of each cell of two patterns with equally many planes."""
+    box = first.bounding_box or second.bounding_box
+    if box is None:
+        return first
+    box = box.union(second.bounding_box)
+    if isinstance(first, Bitmap) and isinstance(second, Bitmap):
+        held = sum(cells.box.width * cells.box.height for cells in (first, second))
+        if box.width * box.height <= 4 * held + (1 << 20):
+            result = Bitmap.blank(box, first.planes)
+            for rows in bands(*result.words.shape[1:]):
+                band = Box(box.x, box.y + rows.start, box.width, rows.stop - rows.start)
+                result.words[:, rows] = operator(
+                    first.bitmap(band).words, second.bitmap(band).words
+                )
+            return result
+    # The frame keeps to the first tree's grid, so that only the second is cut up.
+    tree = first.tree()
+    side = 1 << tree.level
+    x, y = box.x - (box.x - tree.x) % side, box.y - (box.y - tree.y) % side
+    level = level_for(max(box.right - x, box.bottom - y))
+    return _zipped(tree.framed(x, y, level), second.tree().framed(x, y, level), operator)
+
+
+def _zipped(first: Quadtree, second: Quadtree, operator: Operator) -> Quadtree:
+    """Combine two trees of the same square."""
+
+    def split(level: int, pairs: Nodes) -> Nodes:
+        children = first.children(level)[pairs[:, 0]], second.children(level)[pairs[:, 1]]
+        return np.stack(children, axis=2)
+
+    pairs, levels = descend([first.root, second.root], first.level, split)
+    leaves = operator(first.leaves[pairs[:, 0]].T, second.leaves[pairs[:, 1]].T).T
+    return Quadtree(*intern(np.ascontiguousarray(leaves), levels), first.x, first.y)
+
+
+def equal(first: Cells, second: Cells) -> bool:
+    """Tell whether two patterns with equally many planes have the same cells in the same places."""
+    if first.bounding_box != second.bounding_box or first.population != second.population:
+        return False
+    if isinstance(first, Bitmap) and isinstance(second, Bitmap) and first.box == second.box:
+        return all(
+            np.array_equal(first.words[:, rows], second.words[:, rows])
+            for rows in bands(*first.words.shape[1:])
+        )
+    return combined(first, second, np.bitwise_xor).bounding_box is None
+
+
+def cropped(cells: Cells, box: Box) -> Cells:
+    """Return the cells inside `box`."""
+    common = box.intersection(cells.bounding_box)
+    if common is None:
+        return Quadtree.empty(cells.planes)
+    if common == cells.bounding_box:
+        return cells
+    if isinstance(cells, Bitmap):
+        return cells.bitmap(common)
+    mask = _rectangle(common)
+    return _zipped(cells.framed(mask.x, mask.y, mask.level), mask, intersection)
+
+
+def _rectangle(box: Box) -> Quadtree:
+    """Return a tree that is full inside `box`, which starts at its top left."""
+    # A node is named by how many of its columns and rows are inside: a few names a level.
+    level = level_for(max(box.width, box.height))
+    shapes = [(box.width, box.height)]
+    levels = []
+    for below in range(level - 1, LEAF_LEVEL - 1, -1):
+        half = 1 << below
+        names: dict[tuple[int, int], int] = {}
+        children = [
+            names.setdefault((columns, rows), len(names))
+            for width, height in shapes
+            for rows in (min(height, half), max(height - half, 0))
+            for columns in (min(width, half), max(width - half, 0))
+        ]
+        levels.append(np.array(children, np.int32).reshape(-1, 4))
+        shapes = list(names)
+    leaves = [[(EVERY_ROW >> 8 * (8 - rows)) * ((1 << columns) - 1)] for columns, rows in shapes]
+    return Quadtree(*intern(np.array(leaves, np.uint64), levels[::-1]), box.x, box.y)
+
+
+def turned(cells: Cells, *, transpose: bool, mirror_x: bool, mirror_y: bool) -> Quadtree:
+    """Swap x with y, then take x to -x, then y to -y, as asked: any of the eight symmetries."""
+    tree = cells.tree()
+    leaves, x, y, last = tree.leaves, tree.x, tree.y, (1 << tree.level) - 1
+    quadrants = np.arange(4).reshape(2, 2)
+    if transpose:
+        leaves, quadrants, x, y = _swapped(leaves, _TRANSPOSE), quadrants.T, y, x
+    if mirror_x:
+        leaves, quadrants, x = _swapped(leaves, _MIRROR), quadrants[:, ::-1], -x - last
+    if mirror_y:
+        leaves, quadrants, y = leaves.byteswap(), quadrants[::-1], -y - last
+    return Quadtree(leaves, [nodes.take(quadrants.ravel(), axis=1) for nodes in tree.levels], x, y)
+
+
+# Each (mask, distance) swaps the masked bits of a leaf with those `distance` places higher.
+_TRANSPOSE = ((0x00AA00AA00AA00AA, 7), (0x0000CCCC0000CCCC, 14), (0x00000000F0F0F0F0, 28))
+_MIRROR = ((0x55 * EVERY_ROW, 1), (0x33 * EVERY_ROW, 2), (0x0F * EVERY_ROW, 4))
+
+
+def _swapped(leaves: Words, swaps: tuple[tuple[int, int], ...]) -> Words:
+    for mask, distance in swaps:
+        differing = (leaves ^ leaves >> np.uint64(distance)) & np.uint64(mask)
+        leaves = leaves ^ differing ^ differing << np.uint64(distance)
+    return leaves
+
+
+def highest_state(cells: Cells) -> int:
+    """Return the largest state of any cell, found a bit at a time from the top plane down."""
+    if isinstance(cells, Bitmap):
+        parts = [cells.words[:, rows] for rows in bands(*cells.words.shape[1:])]
+    else:
+        parts = [Quadtree.interned(cells.leaves, cells.levels, 0, 0).leaves.T]
+    highest = 0
+    for planes in parts:
+        state, leaders = 0, occupied(planes)
+        for plane in reversed(range(len(planes))):
+            if (ahead := leaders & planes[plane]).any():
+                state, leaders = state | 1 << plane, ahead
+        highest = max(highest, state)
+    return highest

@@ -1,0 +1,39 @@
+"""Users' arrays become states only if every value is one: nothing is rounded or dropped."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lifelab._errors import InputError
+
+
+def checked_states(values: ArrayLike, states: int) -> NDArray[np.uint8]:
+    """Return `values`, of any shape, as uint8 below `states`; bytes and Booleans are not copied."""
+    try:
+        array = np.asarray(values)
+    except (TypeError, ValueError) as error:
+        raise InputError("the board must be an array, or rows of equal length") from error
+    kind = array.dtype.kind
+    if kind == "b":
+        return array.view(np.uint8)
+    if kind in "iu":
+        if array.size == 0 or (array.max() < states and (kind == "u" or array.min() >= 0)):
+            return array.astype(np.uint8, copy=False)
+        wrong = (array < 0) | (array >= states)
+    elif kind in "fc":
+        with np.errstate(invalid="ignore"):
+            cast = array.real.astype(np.uint8)
+        wrong = (cast != array) | (cast >= states)
+        if not wrong.any():
+            return cast
+    elif kind == "O":
+        is_state = [np.isscalar(value) and value in range(states) for value in array.flat]
+        wrong = ~np.array(is_state, np.bool_).reshape(array.shape)
+        if not wrong.any():
+            return array.astype(np.uint8)
+    else:
+        raise InputError(f"cells must be numbers or Booleans, not {array.dtype.name}")
+    place = [int(index) for index in np.unravel_index(np.argmax(wrong), array.shape)]
+    allowed = "0 and 1" if states == 2 else f"0 to {states - 1}"
+    raise InputError(
+        f"the cell at {place} is {array.item(*place)!r:.40}; the rule's states are {allowed}"
+    )
