@@ -1,0 +1,120 @@
+"""The instruction sets that kernels are generated for, and the step from LLVM IR to machine code.
+
+Compiling a kernel takes some tens of milliseconds, so nothing is cached on disk.
+"""
+
+import ctypes
+import os
+import threading
+from functools import cache
+from typing import NamedTuple
+
+from llvmlite import binding as llvm
+from llvmlite import ir
+
+from lifelab._errors import InputError
+
+
+class Target(NamedTuple):
+    """An instruction set."""
+
+    name: str
+    architecture: str
+    lanes: int  # 64-bit words in a vector
+    features: tuple[str, ...]  # what the processor must have, in LLVM's names
+    ternary: bool = False  # has three-input gates
+
+
+TARGETS = (  # Best first.
+    Target("avx512", "x86_64", 8, ("avx512f", "avx512bw", "avx512vl"), ternary=True),
+    Target("avx2", "x86_64", 4, ("avx2", "popcnt")),
+    Target("sse2", "x86_64", 2, ("sse2",)),
+    Target("neon", "aarch64", 2, ()),
+)
+
+# LLVM is not to be entered by two threads, nor forked while one thread is inside it.
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
+
+
+@cache
+def runnable_targets() -> tuple[Target, ...]:
+    """Return the targets that this processor can run, best first."""
+    with _lock:
+        architecture = llvm.get_process_triple().partition("-")[0].replace("arm64", "aarch64")
+        features = llvm.get_host_cpu_features() if architecture == "x86_64" else {}
+    return tuple(
+        target
+        for target in TARGETS
+        if target.architecture == architecture and all(map(features.get, target.features))
+    ) or (Target("generic", architecture, 2, ()),)
+
+
+def host_target() -> Target:
+    """Return the best target for this processor, or the one that LIFELAB_ISA names."""
+    wanted = os.environ.get("LIFELAB_ISA")
+    for target in runnable_targets():
+        if not wanted or target.name == wanted.lower():
+            return target
+    names = ", ".join(target.name for target in runnable_targets())
+    raise InputError(f"LIFELAB_ISA is {wanted!r}, but this processor runs only {names}")
+
+
+class Kernel:
+    """A function in machine code. Its arguments and its result are all 64-bit integers.
+
+    Calling it releases the GIL. Compiled code may call `address` while this object lives.
+    """
+
+    def __init__(self, function: ir.Function, target: Target) -> None:
+        with _lock:
+            machine = _machine(target)
+            self._code = llvm.create_mcjit_compiler(_optimised(function.module, machine), machine)
+            self._code.finalize_object()
+            self.address: int = self._code.get_function_address(function.name)
+        signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(function.args))
+        self._call = signature(self.address)
+
+    def __call__(self, *arguments: int) -> int:
+        return self._call(*arguments)  # type: ignore[no-any-return]
+
+
+def assembly(function: ir.Function, target: Target) -> str:
+    """Return a function's assembly text, for any target, runnable here or not."""
+    with _lock:
+        machine = _machine(target)
+        return str(machine.emit_assembly(_optimised(function.module, machine)))
+
+
+def _machine(target: Target) -> llvm.TargetMachine:
+    """Return a code generator. The best target is tuned to this processor and may use all of it."""
+    runnable = runnable_targets()
+    if target in runnable:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        triple = llvm.get_process_triple()
+    else:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        triple = f"{target.architecture}-unknown-linux-gnu"
+    cpu, features = "", ",".join(f"+{feature}" for feature in target.features)
+    if target == runnable[0] and target.architecture == "x86_64":
+        cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
+
+
+def _optimised(module: ir.Module, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+    """Put variables in registers and drop unused gates. The kernels need no more than that."""
+    parsed = llvm.parse_assembly(str(module))
+    parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
+    parsed.verify()
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_aggressive_dce_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()
+    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    return parsed
