@@ -1,4 +1,4 @@
-"""Whole-pattern operations: comparing, combining, cropping and turning, without expanding a tree."""
+"""Comparing, combining, cropping and turning whole patterns, without expanding a tree."""
 
 from collections.abc import Callable
 
@@ -142,7 +142,7 @@ def highest_state(cells: Cells) -> int:
     if isinstance(cells, Bitmap):
         parts = [cells.words[:, rows] for rows in bands(*cells.words.shape[1:])]
     else:
-        parts = [Quadtree.interned(cells.leaves, cells.levels, 0, 0).leaves.T]
+        parts = [cells.leaves.T]
     highest = 0
     for planes in parts:
         state, leaders = 0, occupied(planes)

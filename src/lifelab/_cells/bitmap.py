@@ -79,7 +79,7 @@ class Bitmap:
     def population(self) -> int:
         """The number of cells that are not in state 0."""
         return sum(
-            int(np.bitwise_count(occupied(self.words[:, rows])).sum(dtype=np.uint32))
+            int(np.bitwise_count(occupied(self.words[:, rows])).sum())
             for rows in bands(*self.words.shape[1:])
         )
 

@@ -50,7 +50,7 @@ class Quadtree:
 
     @classmethod
     def interned(cls, leaves: Words, levels: Sequence[Nodes], x: int, y: int) -> "Quadtree":
-        """Make a tree from arrays that may hold duplicates and nodes that the root never reaches."""
+        """Make a tree from arrays that may hold duplicates and unreachable nodes."""
         root = len(levels[-1] if len(levels) else leaves) - 1
         used, reached = descend(
             [root],

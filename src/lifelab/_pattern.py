@@ -1,0 +1,337 @@
+"""A Pattern is an immutable value: cells in their places, under a rule, at a generation.
+
+Invariant: the cells lie inside the rule's grid, are in states that the rule has, and have exactly
+the rule's planes.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from lifelab import _formats
+from lifelab._cells import Bitmap, Box, Cells, algebra, checked_states, runs_of
+from lifelab._cells.box import checked_box
+from lifelab._cells.text import number_text
+from lifelab._errors import InputError, whole_number
+from lifelab._formats import Document
+from lifelab._host.files import StrPath
+from lifelab._host.memory import require_memory
+from lifelab._rules import Grid, Rule, RuleLike
+
+_FINGERPRINT_SIDE = 256
+
+# Each symmetry as (transpose, mirror x, mirror y).
+_ROTATIONS = {90: (True, True, False), 180: (False, True, True), 270: (True, False, True)}
+_FLIPS = {
+    "horizontal": (False, True, False),
+    "vertical": (False, False, True),
+    "diagonal": (True, False, False),
+}
+
+
+class Pattern:
+    """Cells under a rule. Make one with `named`, `load`, `loads`, `soup` or `Pattern.from_numpy`.
+
+    Coordinates are (x, y), with y downwards; arrays are indexed [y, x]. Patterns are equal when
+    their cells, positions and rules are, and combine like sets, with | & ^ and -.
+    Under a B0 rule the cells are those that differ from the `background`.
+    """
+
+    __slots__ = ("__weakref__", "_document")
+    _document: Document
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise TypeError("make a Pattern with named, load, loads, soup or Pattern.from_numpy")
+
+    @classmethod
+    def _of(cls, document: Document) -> "Pattern":
+        """Return the document as a Pattern, if its cells suit its rule."""
+        cells, rule = document.cells, document.rule
+        if rule.grid and not (rule.grid.width or rule.grid.height):
+            rule = rule._with_grid(None)
+        if rule.grid:
+            _check_fit(cells, rule.grid)
+        if 1 << cells.planes > rule.states and (top := algebra.highest_state(cells)) >= rule.states:
+            raise InputError(f"{rule} has no state {top}; its last is {rule.states - 1}")
+        if rule is not document.rule or cells.planes != rule._planes:
+            document = replace(document, cells=cells.with_planes(rule._planes), rule=rule)
+        pattern = object.__new__(cls)
+        pattern._document = document
+        return pattern
+
+    @classmethod
+    def from_numpy(
+        cls, board: ArrayLike, *, rule: RuleLike = "B3/S23", generation: int = 0
+    ) -> "Pattern":
+        """Return a 2-D array of states as a Pattern: from (0, 0), or centered on the rule's grid.
+
+        A bare ":T" or ":P" after the rule gives a grid of the array's size.
+        """
+        rule = Rule(rule)
+        states = checked_states(board, rule.states)
+        if states.ndim != 2:
+            raise InputError(f"the board must have two dimensions, not shape {states.shape}")
+        height, width = states.shape
+        rule = rule._fitted(width, height)
+        x, y, _, _ = placed(width, height, rule.grid)
+        cells = Bitmap.from_states(states, rule._planes, x, y)
+        return cls._of(Document(cells, rule, whole_number(generation, "generation")))
+
+    @property
+    def _cells(self) -> Cells:
+        return self._document.cells
+
+    @property
+    def _frame(self) -> Box:
+        """The whole grid along each bounded axis, and the bounding box along any other."""
+        grid = self.rule.grid
+        if grid and grid.finite:
+            return Box(grid.left, grid.top, grid.width, grid.height)
+        return _spanning(self.bounding_box or Box(0, 0, 0, 0), grid)
+
+    @property
+    def rule(self) -> Rule:
+        """The rule, which includes the grid."""
+        return self._document.rule
+
+    @property
+    def generation(self) -> int:
+        """The number of steps that led here."""
+        return self._document.generation
+
+    @property
+    def population(self) -> int:
+        """The number of cells that are not in state 0."""
+        return self._cells.population
+
+    @property
+    def bounding_box(self) -> Box | None:
+        """The smallest box that holds every cell, or None if there are none."""
+        return self._cells.bounding_box
+
+    @property
+    def background(self) -> int:
+        """The true state, 0 or 1, of the cells that are held as 0. Only a B0 rule makes it 1."""
+        return self.rule.background(self.generation)
+
+    @property
+    def name(self) -> str:
+        """The name that its file gave it, or ""."""
+        return self._document.name
+
+    @property
+    def author(self) -> str:
+        """The author that its file gave, or ""."""
+        return self._document.author
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        """Its file's comments, a line each."""
+        return self._document.comments
+
+    def evolve(
+        self,
+        steps: int = 1,
+        *,
+        engine: str = "auto",
+        threads: int | None = None,
+        memory: int | None = None,
+        progress: bool = False,
+    ) -> "Pattern":
+        """Return the pattern `steps` generations later. The options are those of `Simulation`."""
+        from lifelab._simulation import Simulation
+
+        running = Simulation(self, engine=engine, threads=threads, memory=memory, progress=progress)
+        running.advance(steps)
+        return running.pattern
+
+    def with_rule(self, rule: RuleLike) -> "Pattern":
+        """Return the same cells under another rule, on that rule's grid."""
+        return self._of(replace(self._document, rule=Rule(rule)))
+
+    def translate(self, dx: int, dy: int) -> "Pattern":
+        """Return the pattern moved `dx` cells right and `dy` cells down."""
+        dx, dy = whole_number(dx, "dx", least=None), whole_number(dy, "dy", least=None)
+        return self._with(self._cells.translate(dx, dy))
+
+    def rotate(self, degrees: int = 90) -> "Pattern":
+        """Return the pattern turned clockwise by a multiple of 90 degrees.
+
+        On a bounded grid it turns about the center; else its bounding box keeps its top left.
+        """
+        degrees = whole_number(degrees, "degrees", least=None)
+        if degrees % 90:
+            raise InputError(f"degrees must be a multiple of 90, not {number_text(degrees)}")
+        return self._turned(*_ROTATIONS[degrees % 360]) if degrees % 360 else self
+
+    def flip(
+        self, direction: Literal["horizontal", "vertical", "diagonal"] = "horizontal"
+    ) -> "Pattern":
+        """Return the mirror image: left swapped with right, top with bottom, or x with y.
+
+        On a bounded grid it flips about the center; else its bounding box keeps its top left.
+        """
+        if not isinstance(direction, str) or direction not in _FLIPS:
+            raise InputError(f"a flip is 'horizontal', 'vertical' or 'diagonal', not {direction!r}")
+        return self._turned(*_FLIPS[direction])
+
+    def _turned(self, transpose: bool, mirror_x: bool, mirror_y: bool) -> "Pattern":
+        frame = self._frame
+        x, y, width, height = frame
+        if transpose:
+            x, y, width, height = y, x, height, width
+        x, y = 1 - x - width if mirror_x else x, 1 - y - height if mirror_y else y
+        left, top = _corner(frame.x, frame.y, width, height, self.rule.grid)
+        tree = algebra.turned(
+            self._cells, transpose=transpose, mirror_x=mirror_x, mirror_y=mirror_y
+        )
+        return self._with(tree.translate(left - x, top - y))
+
+    def crop(self, box: Iterable[int]) -> "Pattern":
+        """Return the cells inside (x, y, width, height), where they are."""
+        return self._with(algebra.cropped(self._cells, checked_box(box)))
+
+    def _with(self, cells: Cells) -> "Pattern":
+        return self._of(replace(self._document, cells=cells))
+
+    def cells(self) -> Iterator[tuple[int, int]]:
+        """Yield the (x, y) of every cell that is not in state 0, in reading order."""
+        left, top, _, _ = self.bounding_box or (0, 0, 0, 0)
+        for xs, ys, lengths, _ in runs_of(self._cells):
+            for x, y, length in zip(xs.tolist(), ys.tolist(), lengths.tolist(), strict=True):
+                for column in range(left + x, left + x + length):
+                    yield column, top + y
+
+    def to_numpy(self, box: Iterable[int] | None = None) -> NDArray[np.uint8]:
+        """Return a new array of the states in (x, y, width, height), indexed [y, x].
+
+        The default is the whole grid if it is bounded, else the bounding box.
+        """
+        box = self._frame if box is None else checked_box(box)
+        require_memory(
+            max(box.width, 8) * max(box.height, 1) * (5 if self._cells.planes == 1 else 12) // 4,
+            f"an array of {number_text(box.width)} x {number_text(box.height)} cells",
+            "ask for a part, with to_numpy(box=(x, y, width, height))",
+        )
+        return self._cells.bitmap(box).to_states()
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise InputError("a Pattern's cells are packed, so an array of them is always a copy")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def save(self, path: StrPath) -> None:
+        """Write a file, whole or not at all, in the format that its suffix names."""
+        _formats.write(self._document, path)
+
+    def show(self) -> object:
+        """Open the interactive viewer: in the notebook if this is one, else in a browser."""
+        from lifelab._view.show import show
+
+        return show(self)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
+        from lifelab._view.picture import mimebundle
+
+        return mimebundle(self)
+
+    def __or__(self, other: "Pattern") -> "Pattern":
+        return self._combined(other, algebra.union)
+
+    def __and__(self, other: "Pattern") -> "Pattern":
+        return self._combined(other, algebra.intersection)
+
+    def __xor__(self, other: "Pattern") -> "Pattern":
+        return self._combined(other, algebra.symmetric_difference)
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        return self._combined(other, algebra.difference)
+
+    def _combined(self, other: object, operator: algebra.Operator) -> "Pattern":
+        """Return a nameless pattern of this one's generation. Where both have a cell, ours wins."""
+        if not isinstance(other, Pattern):
+            return NotImplemented  # type: ignore[no-any-return]
+        if self.rule != other.rule:
+            raise InputError(
+                f"cannot combine patterns of {self.rule} and {other.rule}; use with_rule on one"
+            )
+        if self.background != other.background:
+            raise InputError("cannot combine patterns on different backgrounds; evolve one a step")
+        cells = algebra.combined(self._cells, other._cells, operator)
+        return self._of(Document(cells, self.rule, self.generation))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        return self.rule == other.rule and algebra.equal(self._cells, other._cells)
+
+    def __hash__(self) -> int:
+        # A corner tells most patterns apart, and reads the same from a bitmap as from a tree.
+        box = self.bounding_box or Box(0, 0, 0, 0)
+        corner = Box(box.x, box.y, *(min(side, _FINGERPRINT_SIDE) for side in box[2:]))
+        return hash((self.rule, box, self.population, self._cells.bitmap(corner).words.tobytes()))
+
+    def __bool__(self) -> bool:
+        return self.bounding_box is not None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self._of, (self._document,)
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Pattern{name}: {self._summary}>"
+
+    @property
+    def _summary(self) -> str:
+        """The size, rule and generation, in a line."""
+        parts = ["empty"]
+        if box := self.bounding_box:
+            x, y, width, height = map(number_text, box)
+            count = "1 cell" if self.population == 1 else f"{number_text(self.population)} cells"
+            parts = [f"{count} in {width} x {height} at ({x}, {y})"]
+        parts += [str(self.rule), f"generation {number_text(self.generation)}"]
+        if self.background:
+            parts.append("on a live background")
+        return ", ".join(parts)
+
+
+def placed(width: int, height: int, grid: Grid | None) -> Box:
+    """Return where a new board goes: at 0 on an endless axis, centered on a bounded one."""
+    if grid and (0 < grid.width < width or 0 < grid.height < height):
+        size = f"{number_text(width)} x {number_text(height)}"
+        raise InputError(f"a board {size} (width x height) does not fit the grid :{grid}")
+    return Box(*_corner(0, 0, width, height, grid), width, height)
+
+
+def _corner(x: int, y: int, width: int, height: int, grid: Grid | None) -> tuple[int, int]:
+    """Return (x, y), changed along each bounded axis so as to center a box of this size."""
+    return (
+        -(width // 2) if grid and grid.width else x,
+        -(height // 2) if grid and grid.height else y,
+    )
+
+
+def _spanning(box: Box, grid: Grid | None) -> Box:
+    """Return `box`, changed along each bounded axis so as to span the grid."""
+    if grid and grid.width:
+        box = box._replace(x=grid.left, width=grid.width)
+    if grid and grid.height:
+        box = box._replace(y=grid.top, height=grid.height)
+    return box
+
+
+def _check_fit(cells: Cells, grid: Grid) -> None:
+    def fits(box: Box | None) -> bool:
+        return box is None or box.intersection(_spanning(box, grid)) == box
+
+    if (isinstance(cells, Bitmap) and fits(cells.box)) or fits(box := cells.bounding_box):
+        return
+    assert box is not None
+    x, y, width, height = map(number_text, box)
+    raise InputError(
+        f"the pattern, {width} x {height} at ({x}, {y}), does not fit the grid :{grid}, "
+        f"whose top left is ({grid.left:,}, {grid.top:,})"
+    )

@@ -1,0 +1,1 @@
+"""Ways to see a pattern. All of them draw the pixels that `lifelab._cells.window` gives."""
