@@ -7,7 +7,8 @@ later one. A call that raises leaves it so too.
 from typing import NamedTuple, Protocol
 
 from lifelab._cells import Cells
-from lifelab._rules import Rule
+from lifelab._errors import whole_number
+from lifelab._host.threads import core_count
 
 SLICE = 0.04  # Seconds of work between returns to the caller, who answers Ctrl-C and draws bars.
 
@@ -18,15 +19,29 @@ class Resources(NamedTuple):
     threads: int
     memory: int | None  # Bytes; None for `default_budget()`.
 
+    @classmethod
+    def checked(cls, threads: int | None, memory: int | None) -> "Resources":
+        """Return the resources that a user's arguments ask for."""
+        return cls(
+            core_count() if threads is None else whole_number(threads, "threads", least=1),
+            None if memory is None else whole_number(memory, "memory", least=1),
+        )
+
 
 class Engine(Protocol):
-    """Cells in motion. For a B0 rule they are the cells that differ from the background."""
+    """Cells in motion. For a B0 rule they are the cells that differ from the background.
 
-    name: str
-    generation: int
+    An engine is made from (cells, rule, generation, resources). It takes a copy of the cells, or
+    raises a LifelabError if it cannot run them.
+    """
 
-    def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
-        """Take a copy of the cells, or raise a LifelabError if this engine cannot run them."""
+    @property
+    def name(self) -> str:
+        """The name by which users force this engine."""
+
+    @property
+    def generation(self) -> int:
+        """The generation that it holds."""
 
     def work(self, target: int) -> float:
         """Work for about SLICE towards the later generation `target`, and never pass it.

@@ -1,0 +1,121 @@
+"""Evolve arrays: check them, hand them to the engine that suits them, and unpack the result.
+
+Arrays hold true states. Engines hold the cells that differ from the background, which is the same
+thing except under a B0 rule. An array is at generation 0, and past a dead edge lies background.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lifelab._cells import Bitmap, Box, checked_states
+from lifelab._engines.cycles import CycleSkipper
+from lifelab._engines.dense import open_dense
+from lifelab._engines.dense.board import Board, require_board
+from lifelab._engines.protocol import Engine, Resources
+from lifelab._engines.registry import check_engine
+from lifelab._errors import InputError, whole_number
+from lifelab._host.progress import progress_bar
+from lifelab._rules import Rule, RuleLike
+
+Boundary = str | tuple[str, str] | None
+States = NDArray[np.uint8]
+
+
+def evolve(
+    board: ArrayLike,
+    steps: int = 1,
+    *,
+    rule: RuleLike = "B3/S23",
+    boundary: Boundary = None,
+    engine: str = "auto",
+    threads: int | None = None,
+    memory: int | None = None,
+    progress: bool = False,
+) -> Any:
+    """Return a board [y, x], or a stack [board, y, x], after `steps` generations, as new uint8.
+
+    `boundary` is "wrap" (the default), "dead", or a pair of them for (rows, columns). A grid in
+    `rule` serves instead, and must match the board. The other options are those of Simulation.
+    """
+    steps, rule = whole_number(steps, "steps"), Rule(rule)
+    resources = Resources.checked(threads, memory)
+    check_engine(engine, bounded=True)
+    states = checked_states(board, rule.states)
+    job = _Job.checked(states.shape, steps, rule, boundary, engine, resources)
+    with progress_bar("Evolving", enabled=progress) as report:
+        cells = _against_background(states, rule, 0)
+        return _against_background(_evolve_board(cells, job, report), rule, steps)
+
+
+class _Job(NamedTuple):
+    """What is to be done to boards of one size."""
+
+    steps: int
+    rule: Rule  # It has a grid only if `wraps` cannot describe it.
+    wraps: tuple[bool, bool]  # for (x, y)
+    engine: str
+    resources: Resources
+
+    @classmethod
+    def checked(
+        cls,
+        shape: tuple[int, ...],
+        steps: int,
+        rule: Rule,
+        boundary: Boundary,
+        engine: str,
+        resources: Resources,
+    ) -> "_Job":
+        if len(shape) not in (2, 3) or 0 in shape[-2:]:
+            raise InputError(
+                "a board is an array [y, x] with at least one cell, or a stack [board, y, x]; "
+                f"this has shape {shape}"
+            )
+        height, width = shape[-2:]
+        require_board(Box(0, 0, width, height), rule, resources)
+        rule = rule._fitted(width, height)
+        grid = rule.grid
+        if grid is None:
+            return cls(steps, rule, _wraps(boundary or "wrap"), engine, resources)
+        if (grid.width, grid.height) != (width, height):
+            raise InputError(
+                f"the grid of {rule} does not match the board, which is {width} wide "
+                f"and {height} high"
+            )
+        wraps = (grid.kind != "P",) * 2
+        if boundary is not None and (not grid.plain or _wraps(boundary) != wraps):
+            raise InputError(f"the grid of {rule} conflicts with boundary={boundary!r}")
+        return cls(steps, rule._with_grid(None) if grid.plain else rule, wraps, engine, resources)
+
+
+def _wraps(boundary: Boundary) -> tuple[bool, bool]:
+    """Return whether x and y wrap, given a boundary for both or a pair for (rows, columns)."""
+    match (boundary, boundary) if isinstance(boundary, str) else boundary:
+        case ("wrap" | "dead" as rows, "wrap" | "dead" as columns):
+            return columns == "wrap", rows == "wrap"
+    raise InputError(
+        f"boundary is 'wrap', 'dead', or a pair of them for (rows, columns), not {boundary!r}"
+    )
+
+
+def _against_background(states: States, rule: Rule, generation: int) -> States:
+    """Turn true states into those that differ from the background, or back."""
+    return states ^ 1 if rule.background(generation) else states
+
+
+def _evolve_board(states: States, job: _Job, report: Callable[[float], None]) -> States:
+    grid = job.rule.grid
+    if grid is None:
+        bitmap = Bitmap.from_states(states, job.rule._planes)
+        dense = Board(bitmap, job.wraps, job.rule, 0, job.resources)
+    else:
+        bitmap = Bitmap.from_states(states, job.rule._planes, grid.left, grid.top)
+        dense = open_dense(bitmap, job.rule, 0, job.resources)
+    engine: Engine = CycleSkipper(dense) if job.engine == "auto" else dense
+    while engine.generation < job.steps:
+        engine.work(job.steps)
+        report(engine.generation / job.steps)
+    return dense.view().to_states()

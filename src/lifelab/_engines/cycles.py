@@ -1,0 +1,63 @@
+"""Skip the whole turns of a cycle, once a bounded board has entered one.
+
+This is Brent's method. The board is looked at every `_STRIDE` generations and compared, cell for
+cell, with one earlier board, which is replaced at doubling intervals. A match proves a period.
+"""
+
+import numpy as np
+
+from lifelab._cells import Bitmap, Cells
+from lifelab._engines.dense import Dense
+
+# A whole number of passes of every depth. It is even, so a flashing background is in step too.
+_STRIDE = 960
+_WORTH_WATCHING = 8 * _STRIDE
+
+
+class CycleSkipper:
+    """A dense engine, with the generations that it was spared added on."""
+
+    def __init__(self, engine: Dense) -> None:
+        self.name = engine.name
+        self._engine = engine
+        self._skipped = 0
+        self._period = 0
+        self._earlier: Bitmap | None = None
+        self._earlier_generation = self._patience = 0
+
+    @property
+    def generation(self) -> int:
+        return self._engine.generation + self._skipped
+
+    def work(self, target: int) -> float:
+        if self._period:
+            self._skipped += (target - self.generation) // self._period * self._period
+        engine, target = self._engine, target - self._skipped
+        if target == engine.generation:
+            return 0
+        if self._period or target - engine.generation < _WORTH_WATCHING:
+            self._earlier = None
+            return engine.work(target)
+        engine.work(engine.generation // _STRIDE * _STRIDE + _STRIDE)
+        if engine.generation % _STRIDE == 0:
+            self._look()
+        return 0
+
+    def population(self) -> int:
+        return self._engine.population()
+
+    def cells(self) -> Cells:
+        return self._engine.cells()
+
+    def _look(self) -> None:
+        elapsed = self._engine.generation - self._earlier_generation
+        if self._earlier is not None and elapsed and _same(self._earlier, self._engine.view()):
+            self._period, self._earlier = elapsed, None
+        elif self._earlier is None or elapsed >= self._patience:
+            self._patience = _STRIDE if self._earlier is None else 2 * elapsed
+            self._earlier = None  # So that there are never two copies.
+            self._earlier, self._earlier_generation = self._engine.cells(), self._engine.generation
+
+
+def _same(one: Bitmap, other: Bitmap) -> bool:
+    return one.box == other.box and np.array_equal(one.words, other.words)

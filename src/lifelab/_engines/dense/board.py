@@ -1,0 +1,185 @@
+"""A finite board with wrapped or dead edges, at one bit a cell and plane.
+
+A *pass* takes every block of the front board several generations on, into the back board, and
+then the two swap. Blocks are independent, so any thread may take any of them and the result does
+not depend on how many threads there are.
+
+Invariant: the front board is a whole generation. A pass may be left half done, or dropped.
+"""
+
+import math
+from functools import lru_cache
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._cells import Bitmap, Box, Cells
+from lifelab._compiler.blocks import Layout, block_kernel, scratch_words
+from lifelab._compiler.targets import Kernel, Target, host_target
+from lifelab._engines.protocol import SLICE, Resources
+from lifelab._host.memory import require_memory
+from lifelab._host.threads import in_parallel
+from lifelab._rules import Rule
+
+_BLOCK_BITS = 3 << 20  # With its halo, a block stays in the second-level cache.
+_BLOCK_WIDTH = 4096
+_DEPTHS = (64, 48, 32, 24, 16, 12, 8)  # Generations a pass; each is even.
+_PASS_COST = 6  # Loading and storing a block takes about as long as this many generations.
+_CELLS_PER_THREAD = 1 << 20  # With fewer, waking a thread costs as much as it saves.
+_UPDATES_PER_CALL = 1 << 27  # Cell updates; a few milliseconds, for most rules.
+
+
+class _Plan(NamedTuple):
+    """How to run boards of one size under one rule."""
+
+    kernel: Kernel
+    layout: NDArray[np.int64]
+    blocks: int
+    depth: int  # generations in a full pass
+    workers: int
+    scratch_words: int
+
+
+def require_board(box: Box, rule: Rule, resources: Resources) -> None:
+    """Refuse a board that, with its back board, does not fit in memory."""
+    size = 2 * rule._planes * box.height * -(-box.width // 64) * 8
+    advice = "use a smaller board, or allow more memory"
+    require_memory(size, f"a {box.width} x {box.height} board", advice, budget=resources.memory)
+
+
+class Board:
+    """The dense engine on a plain finite grid, and the core of it on every other."""
+
+    name = "dense"
+
+    def __init__(
+        self,
+        bitmap: Bitmap,
+        wraps: tuple[bool, bool],
+        rule: Rule,
+        generation: int,
+        resources: Resources,
+    ) -> None:
+        """Take over a bitmap, whose words will be overwritten. `wraps` is for (x, y)."""
+        self.box, self.words, self.generation = bitmap.box, bitmap.words, generation
+        size = self.box.width, self.box.height
+        self._plan = _plan(rule, host_target(), *size, *wraps, resources.threads)
+        self._back = np.empty_like(self.words)
+        self._scratch = np.empty((self._plan.workers, self._plan.scratch_words), np.uint64)
+        self._pass_depth = self._blocks_done = 0
+
+    @classmethod
+    def holding(
+        cls,
+        cells: Cells,
+        box: Box,
+        wraps: tuple[bool, bool],
+        rule: Rule,
+        generation: int,
+        resources: Resources,
+    ) -> "Board":
+        """Return a board on `box` with a copy of the cells, if it fits in memory."""
+        require_board(box, rule, resources)
+        bitmap = cells.bitmap(box)
+        if isinstance(cells, Bitmap) and np.may_share_memory(bitmap.words, cells.words):
+            bitmap = Bitmap(bitmap.words.copy(), box)
+        return cls(bitmap, wraps, rule, generation, resources)
+
+    def work(self, target: int) -> float:
+        plan, deadline = self._plan, perf_counter() + SLICE
+        while self.generation < target:
+            depth = min(plan.depth, target - self.generation)
+            if plan.blocks == 1:
+                self._run_passes(depth, (target - self.generation) // depth)
+            else:
+                self._continue_pass(depth, deadline)
+            if perf_counter() > deadline:
+                break
+        in_hand = self._blocks_done * self._pass_depth
+        return in_hand / (plan.blocks * max(target - self.generation, 1))
+
+    def population(self) -> int:
+        return self.view().population
+
+    def cells(self) -> Bitmap:
+        return Bitmap(self.words.copy(), self.box)
+
+    def view(self) -> Bitmap:
+        """Return the front board itself, which the next `work` spoils."""
+        return Bitmap(self.words, self.box)
+
+    def _run_passes(self, depth: int, wanted: int) -> None:
+        """Take a board of one block through several passes in one call."""
+        updates = (self.box.width + 128) * (self.box.height + 128) * depth
+        passes = min(wanted, _UPDATES_PER_CALL // updates + 1)
+        self._run_block(0, 0, depth, passes)
+        self._finish_passes(depth, passes)
+
+    def _continue_pass(self, depth: int, deadline: float) -> None:
+        """Share out the blocks that this pass has left, until they are done or time is up."""
+        if depth != self._pass_depth:
+            self._pass_depth, self._blocks_done = depth, 0
+        waiting = list(range(self._blocks_done, self._plan.blocks))[::-1]
+
+        def take_blocks(worker: int) -> None:
+            while True:
+                try:
+                    block = waiting.pop()
+                except IndexError:
+                    return
+                self._run_block(worker, block, depth, 1)
+                if perf_counter() > deadline:
+                    return
+
+        in_parallel(take_blocks, self._plan.workers)
+        self._blocks_done = self._plan.blocks - len(waiting)
+        if not waiting:
+            self._finish_passes(depth, 1)
+
+    def _run_block(self, worker: int, block: int, depth: int, passes: int) -> None:
+        boards = self.words.ctypes.data, self._back.ctypes.data
+        scratch = -(-self._scratch[worker].ctypes.data // 64) * 64
+        layout, phase = self._plan.layout.ctypes.data, self.generation % 2
+        self._plan.kernel(*boards, scratch, layout, block, block + 1, depth, phase, passes)
+
+    def _finish_passes(self, depth: int, passes: int) -> None:
+        if passes % 2:
+            self.words, self._back = self._back, self.words
+        self.generation += depth * passes
+        self._blocks_done = 0
+
+
+@lru_cache(maxsize=64)
+def _plan(
+    rule: Rule, target: Target, width: int, height: int, wrap_x: bool, wrap_y: bool, threads: int
+) -> _Plan:
+    """Cut a board into nearly equal blocks that fit the cache and share evenly among threads."""
+    workers = max(1, min(threads, width * height // _CELLS_PER_THREAD))
+    words = -(-width // 64)
+    area = _BLOCK_BITS // rule._planes
+    across = -(-width // max(_BLOCK_WIDTH, area // (height + 64)))
+    down = -(-height * (width // across + 64) // area)
+    if down > 1 or height > width // across:
+        down += -down % (workers // math.gcd(workers, across))
+    else:
+        across += -across % workers
+    block_words, block_rows = -(-words // across), -(-height // down)
+    block_width = min(width, block_words * 64)
+
+    def cost(depth: int) -> float:
+        columns = [-(-(block_width + 2 * left) // 64) for left in range(depth)]
+        rows = block_rows + 2 * depth + 4 * target.lanes
+        return (sum(columns) + columns[-1] * _PASS_COST) * rows / depth
+
+    depth = min(_DEPTHS, key=cost)
+    layout = Layout(width, height, int(wrap_x), int(wrap_y), block_words, block_rows)
+    return _Plan(
+        kernel=block_kernel(rule._with_grid(None), target, not (wrap_x and wrap_y)),
+        layout=np.array(layout, np.int64),
+        blocks=-(-words // block_words) * -(-height // block_rows),
+        depth=depth,
+        workers=workers,
+        scratch_words=scratch_words(layout, depth, rule._planes, target) + 8,
+    )

@@ -1,0 +1,68 @@
+"""The dense engine where edges meet with a shift or a twist: Klein bottles, spheres and the like.
+
+The board has a ring of one extra cell all round. Before each generation the ring is filled with
+copies of the cells that the grid glues there. That needs no knowledge of any one grid, but allows
+only one generation a pass.
+"""
+
+from time import perf_counter
+
+import numpy as np
+
+from lifelab._cells import Bitmap, Box, Cells
+from lifelab._engines.dense.board import Board
+from lifelab._engines.protocol import SLICE, Resources
+from lifelab._rules import Rule
+
+
+class Glued:
+    """A finite grid whose edges are joined in any way."""
+
+    name = "dense"
+
+    def __init__(
+        self, cells: Cells, box: Box, rule: Rule, generation: int, resources: Resources
+    ) -> None:
+        assert rule.grid is not None
+        self._box = box
+        ringed = Box(box.x - 1, box.y - 1, box.width + 2, box.height + 2)
+        self._board = Board.holding(cells, ringed, (True, True), rule, generation, resources)
+
+        across, down = np.arange(-1, box.width + 1), np.arange(box.height)
+        xs = np.concatenate([across, np.tile([-1, box.width], box.height), across])
+        ys = np.concatenate([across * 0 - 1, down.repeat(2), across * 0 + box.height])
+        self._source_words, self._source_bits = self._locate(*rule.grid.source(xs, ys))
+        words, self._ring_bits = self._locate(xs, ys)
+        self._ring_words, self._word_starts = np.unique(words, return_index=True)
+        self._keep = ~np.bitwise_or.reduceat(np.uint64(1) << self._ring_bits, self._word_starts)
+
+    @property
+    def generation(self) -> int:
+        return self._board.generation
+
+    def work(self, target: int) -> float:
+        deadline = perf_counter() + SLICE
+        while self.generation < target and perf_counter() < deadline:
+            self._fill_ring()
+            self._board.work(self.generation + 1)
+        return 0
+
+    def population(self) -> int:
+        return self.cells().population
+
+    def cells(self) -> Bitmap:
+        return self._board.view().bitmap(self._box)
+
+    view = cells
+
+    def _locate(self, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the words of a plane, and the bits in them, that hold some cells of the grid."""
+        stride = self._board.words.shape[-1]
+        return (ys + 1) * stride + (xs + 1) // 64, ((xs + 1) % 64).astype(np.uint64)
+
+    def _fill_ring(self) -> None:
+        for plane in self._board.words:
+            words = plane.reshape(-1)
+            copies = (words[self._source_words] >> self._source_bits & 1) << self._ring_bits
+            merged = np.bitwise_or.reduceat(copies, self._word_starts)
+            words[self._ring_words] = words[self._ring_words] & self._keep | merged

@@ -1,0 +1,40 @@
+"""Numbers as people type them, read exactly however large they are."""
+
+import math
+import re
+from decimal import Decimal
+
+from lifelab._errors import InputError
+
+MOST_DIGITS = 1000
+
+_DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*"
+_DECIMAL = rf"(?:{_DIGITS})(?:\.[0-9]*)?(?:[eE][+-]?[0-9]{{1,9}})?"
+_POWER = r"([0-9]{1,100})\s*(?:\^|\*\*)\s*([0-9]{1,100})"
+
+
+def parse_count(text: str) -> int:
+    """Return the whole number written as 1000000, 1_000_000, 1,000,000, 1e6 or 2^20."""
+    text = text.strip().removeprefix("+")
+    too_large = InputError(f"{text:.40} is too large; a count has at most {MOST_DIGITS} digits")
+    if power := re.fullmatch(_POWER, text):
+        base, exponent = map(int, power.groups())
+        if exponent * math.log10(max(base, 1)) >= MOST_DIGITS:
+            raise too_large
+        return int(base**exponent)
+    if re.fullmatch(_DECIMAL, text):
+        number = Decimal(text.replace(",", ""))
+        if number.adjusted() >= MOST_DIGITS:
+            raise too_large
+        if number == int(number):
+            return int(number)
+    raise InputError(f"{text!r:.40} is not a whole number from 0 up, such as 1000, 1e6 or 2^20")
+
+
+def parse_size(text: str) -> int:
+    """Return the bytes in a size such as 2GB, 1.5 GiB, 500M or 1e9."""
+    match = re.fullmatch(rf"\s*({_DECIMAL})\s*(?:([kmgt])(i?))?b?\s*", text, re.IGNORECASE)
+    if not match or (number := Decimal(match[1].replace(",", ""))).adjusted() > 30:
+        raise InputError(f"{text!r:.40} is not a size such as 500MB or 2GB")
+    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
+    return int(number * (1024 if match[3] else 1000) ** power)

@@ -1,0 +1,41 @@
+"""Hold Ctrl-C back while an engine's state is in flux, and deliver it as soon as that is over."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    """Put off Ctrl-C until the block ends. It is let through while Numba compiles.
+
+    A first compile takes seconds, and comes before the kernel has touched anything.
+    """
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    handler = signal.getsignal(signal.SIGINT) if on_main_thread else None
+    if not callable(handler):  # No KeyboardInterrupt can be raised here.
+        yield
+        return
+    held: list[FrameType | None] = []
+
+    def hold(number: int, frame: FrameType | None) -> None:
+        if _compiling(frame):
+            handler(number, frame)
+        else:
+            held.append(frame)
+
+    try:
+        signal.signal(signal.SIGINT, hold)
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(signal.SIGINT, held[0])
+
+
+def _compiling(frame: FrameType | None) -> bool:
+    while frame is not None and frame.f_globals.get("__name__") != "numba.core.dispatcher":
+        frame = frame.f_back
+    return frame is not None
