@@ -1,0 +1,79 @@
+"""Boards that are only an array of states, and NumPy's .npy file of one.
+
+Such a file holds no rule and no position: the caller's rule applies, and a grid holds the array
+in its middle. Under B0 the states are those that differ from the background, as in every file.
+"""
+
+import io
+import math
+from collections.abc import Iterator
+from tokenize import TokenError
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._cells import Bitmap, Box, Cells, checked_states
+from lifelab._errors import InputError
+from lifelab._formats.document import Document, board_of
+from lifelab._formats.limits import require_few_cells
+from lifelab._formats.source import Source, centered
+
+NPY_MAGIC = b"\x93NUMPY"
+
+_BAND = 1 << 20  # Cells unpacked at a time.
+
+
+def document_of(source: Source, states: NDArray[np.uint8]) -> Document:
+    """Return the document of a 2-D array of valid states. A bare :T or :P takes its size."""
+    height, width = states.shape
+    if not states.size:
+        states = states.reshape(0, 0)
+    else:
+        source.rule = source.rule._fitted(width, height)
+    corner = centered(source.rule.grid, width, height)
+    return source.document(Bitmap.from_states(states, source.rule._planes, *corner))
+
+
+def bands_of(cells: Cells, box: Box) -> Iterator[tuple[NDArray[np.uint8], bool]]:
+    """Yield the states of a box in reading order, a piece at a time, and whether it ends rows."""
+    rows = max(1, _BAND // max(1, box.width))
+    for y in range(box.y, box.bottom, rows):
+        for x in range(box.x, box.right, _BAND):
+            piece = Box(x, y, min(_BAND, box.right - x), min(rows, box.bottom - y))
+            yield cells.bitmap(piece).to_states(), piece.right == box.right
+
+
+def read_npy(source: Source, data: bytes) -> Document:
+    """Read an array. Its header is checked against the file's size before anything is allocated."""
+    file, npy = io.BytesIO(data), np.lib.format
+    try:
+        first_version = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
+        shape, by_columns, dtype = read_header(file)
+    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError):
+        raise InputError(f"{source.label}: the .npy header is damaged") from None
+    if len(shape) != 2 or not 0 <= min(shape) <= max(shape) < 2**48:
+        raise InputError(f"{source.label}: a board is a 2-D array, and this has shape {shape}")
+    if dtype.kind not in "biufc":
+        raise InputError(f"{source.label}: cells must be numbers or Booleans, not {dtype.name}")
+    if math.prod(shape) * dtype.itemsize > len(data) - file.tell():
+        raise InputError(f"{source.label}: the array ends early; is the file cut short?")
+    values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
+    values = values.reshape(shape, order="F" if by_columns else "C")
+    try:
+        return document_of(source, checked_states(values, source.rule.states))
+    except InputError as error:
+        hint = "" if source.override else " (a .npy file holds no rule, so give yours)"
+        raise type(error)(f"{source.label}: {error}{hint}") from None
+
+
+def write_npy(document: Document) -> Iterator[bytes]:
+    """Yield the array that to_numpy gives, without ever holding it whole."""
+    box = board_of(document)
+    require_few_cells(box.width * box.height, "an array")
+    header = io.BytesIO()
+    fields = {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}
+    np.lib.format.write_array_header_1_0(header, fields)
+    yield header.getvalue()
+    for states, _ in bands_of(document.cells, box):
+        yield states.tobytes()

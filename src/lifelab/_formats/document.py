@@ -1,0 +1,47 @@
+"""What a pattern file can hold."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lifelab._cells import Box, Cells
+from lifelab._rules import Rule
+
+
+@dataclass(frozen=True)
+class Document:
+    """Cells in their place, with their rule, their generation and what was written about them."""
+
+    cells: Cells
+    rule: Rule
+    generation: int = 0
+    name: str = ""
+    author: str = ""
+    comments: tuple[str, ...] = ()
+
+
+def board_of(document: Document) -> Box:
+    """Return what a format with no positions stores: the grid's finite sides, else the cells'."""
+    box, grid = document.cells.bounding_box or Box(0, 0, 0, 0), document.rule.grid
+    if grid and grid.width:
+        box = box._replace(x=grid.left, width=grid.width)
+    if grid and grid.height:
+        box = box._replace(y=grid.top, height=grid.height)
+    return box
+
+
+def credit_lines(document: Document, name: str, author: str, comment: str) -> bytes:
+    """Return the name, author and comments behind their marks. No text can leave its line."""
+    lines = [
+        f"{mark} {' '.join(_lines(text))}"
+        for mark, text in ((name, document.name), (author, document.author))
+        if text
+    ]
+    lines += [f"{comment} {line}" for text in document.comments for line in _lines(text)]
+    return "".join(f"{line.rstrip()}\n" for line in lines).encode(errors="replace")
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Yield the lines of a text, with spaces for any control characters but tabs."""
+    for line in text.splitlines() or [""]:
+        yield re.sub(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]", " ", line)

@@ -1,0 +1,193 @@
+"""Golly's macrocell format: a quadtree, one node a line, children first and the root last.
+
+Two-state files start from 8x8 leaves drawn with '.', '*' and '$', others from 2x2 nodes of states.
+The root, of level k, has its top left at (-2^(k-1), 1 - 2^(k-1)): one row lower than centered.
+"""
+
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._cells import Box, Quadtree
+from lifelab._cells.bitmap import unpack
+from lifelab._cells.nodes import LEAF_LEVEL, Integers, distinct
+from lifelab._errors import TooLargeError
+from lifelab._formats.document import Document, credit_lines
+from lifelab._formats.limits import DEEPEST_TREE
+from lifelab._formats.source import Source, quoted
+
+_BATCH = 1 << 14  # Lines written at a time.
+
+
+class _Nodes:
+    """The nodes read so far, by their number in the file. Number 0 is empty at every level.
+
+    Up to the level of a leaf, a node's value is its cells: byte 8 * row + column is a state.
+    From there up, it is the node's index within its level.
+    """
+
+    def __init__(self) -> None:
+        self.levels = [0]
+        self.values = [0]
+        self.leaves = bytearray(64)
+        self.children: defaultdict[int, array[int]] = defaultdict(lambda: array("i", [0] * 4))
+
+    def add_cells(self, level: int, cells: int) -> None:
+        """Add a node no larger than a leaf."""
+        self.levels.append(level)
+        self.values.append(cells if level < LEAF_LEVEL else len(self.leaves) // 64)
+        if level == LEAF_LEVEL:
+            self.leaves += cells.to_bytes(64, "little")
+
+    def add_parent(self, level: int, quadrants: list[int]) -> None:
+        """Add a node from the values of its children, or at level 1 from its four states."""
+        if level <= LEAF_LEVEL:
+            nw, ne, sw, se = quadrants
+            east = 8 << (level - 1)
+            self.add_cells(level, nw | ne << east | sw << 8 * east | se << 9 * east)
+        else:
+            self.levels.append(level)
+            self.values.append(len(self.children[level]) // 4)
+            self.children[level].extend(quadrants)
+
+    def tree(self, planes: int) -> Quadtree:
+        """Return the last node, in its place."""
+        level = self.levels[-1]
+        if level < LEAF_LEVEL:
+            self.add_cells(LEAF_LEVEL, self.values[-1])
+        states = np.frombuffer(self.leaves, np.uint8)
+        bits = [np.packbits(states & 1 << plane, bitorder="little") for plane in range(planes)]
+        leaves = np.stack([plane.view(np.uint64) for plane in bits], axis=1)
+        levels = [np.array(self.children[k], np.int32).reshape(-1, 4) for k in range(4, level + 1)]
+        half = (1 << level) // 2
+        return Quadtree.interned(leaves, levels, -half, 1 - half)
+
+
+def read(source: Source, start: int) -> Document:
+    """Read a file whose [M2] line stands at `start`."""
+    source.add_titles(start)
+    nodes, last = _Nodes(), start
+    for place, line in source.lines(start):
+        if line[0] in ".*$":
+            nodes.add_cells(LEAF_LEVEL, _read_leaf(source, place, line))
+            last = place
+        elif line[0] != "#" and place > start:
+            _read_parent(source, place, line, nodes)
+            last = place
+        elif re.match(r"#[Rr](\s|$)", line) and len(nodes.levels) == 1:
+            source.set_rule(place, line[2:].strip())
+        elif re.match(r"#[Gg](\s|$)", line):
+            source.set_generation(place, line[2:].strip())
+        elif line.startswith("#FRAME"):
+            raise source.error(place, "Golly's timelines are not supported; save one frame")
+        elif place > start:
+            source.add_remark(line)
+    if nodes.levels[-1] <= max(nodes.levels[:-1], default=-1):
+        raise source.error(last, "the last node is not the largest; is the file cut short?")
+    return source.document(nodes.tree(source.rule._planes))
+
+
+@cache
+def _row_states() -> dict[str, bytes]:
+    """Return the eight states of every text that a row of a leaf can be."""
+    rows = {"": b""}
+    for _ in range(8):
+        rows |= {
+            text + mark: states + state
+            for text, states in rows.items()
+            for mark, state in ((".", b"\0"), ("*", b"\1"))
+        }
+    return {text: states.ljust(8, b"\0") for text, states in rows.items()}
+
+
+def _read_leaf(source: Source, place: int, line: str) -> int:
+    try:
+        cells = int.from_bytes(b"".join(map(_row_states().__getitem__, line.split("$"))), "little")
+        if cells.bit_length() <= 8 * 64:
+            return cells
+    except KeyError:
+        pass
+    raise source.error(place, f"a leaf is 8 rows of up to 8 '.' and '*', not {quoted(line)}")
+
+
+def _read_parent(source: Source, place: int, line: str, nodes: _Nodes) -> None:
+    try:
+        level, *numbers = map(int, line.split())
+    except ValueError:
+        level, numbers = 0, []
+    if len(numbers) != 4 or level < 1 or min(numbers) < 0:
+        raise source.error(place, f"a node is a level and four children, not {quoted(line)}")
+    if level > DEEPEST_TREE:
+        raise source.error(place, f"the tree is more than {DEEPEST_TREE:,} levels deep")
+    if level == 1:
+        if max(numbers) >= source.rule.states:
+            raise source.error(place, source.no_such_state(max(numbers)))
+        nodes.add_parent(level, numbers)
+        return
+    for number in numbers:
+        if number >= len(nodes.levels):
+            raise source.error(place, f"node {number} is not defined above this line")
+        if number and nodes.levels[number] != level - 1:
+            found = nodes.levels[number]
+            raise source.error(place, f"node {number} is of level {found}, not {level - 1}")
+    nodes.add_parent(level, [nodes.values[number] for number in numbers])
+
+
+def write(document: Document) -> Iterator[bytes]:
+    """Yield the file, a level at a time."""
+    yield f"[M2] (lifelab)\n#R {document.rule}\n".encode()
+    if document.generation:
+        yield f"#G {document.generation}\n".encode()
+    yield credit_lines(document, "#N", "#O", "#C")
+    if (box := document.cells.bounding_box) is None:
+        return
+    level = _root_level(box)
+    half = 1 << (level - 1)
+    tree = document.cells.tree().framed(-half, 1 - half, level)
+
+    if document.rule.states == 2:
+        yield from _leaf_lines(tree.leaves[1:, 0])
+        first, levels, below = LEAF_LEVEL + 1, list(tree.levels), len(tree.leaves) - 1
+    else:
+        first, levels, below = 1, [*_levels_in_leaves(tree), *tree.levels], 0
+    before = 0  # The lines above those of the level below.
+    for level, nodes in enumerate(levels, start=first):
+        for top in range(1, len(nodes), _BATCH):
+            batch = nodes[top : top + _BATCH].astype(np.int64)
+            numbers = batch + before * (batch > 0)
+            yield (b"%d" % level + b" %d %d %d %d\n") * len(batch) % tuple(numbers.ravel().tolist())
+        before, below = before + below, len(nodes) - 1
+
+
+def _root_level(box: Box) -> int:
+    """Return the level of the smallest root, placed as Golly places it, that holds the box."""
+    reach = max(-box.x, box.right, 1 - box.y, box.bottom - 1, 8)
+    if (level := (reach - 1).bit_length() + 1) > DEEPEST_TREE:
+        raise TooLargeError(f"a macrocell file's tree is at most {DEEPEST_TREE:,} levels deep")
+    return level
+
+
+def _leaf_lines(leaves: NDArray[np.uint64]) -> Iterator[bytes]:
+    marks = bytes.maketrans(b"01", b".*")
+    texts = [f"{row:08b}"[::-1].encode().translate(marks).rstrip(b".") + b"$" for row in range(256)]
+    table = np.array([*texts, b"\n"])
+    for top in range(0, len(leaves), _BATCH):
+        rows = np.ascontiguousarray(leaves[top : top + _BATCH]).view(np.uint8).reshape(-1, 8)
+        lines = table[np.pad(rows.astype(np.int16), [(0, 0), (0, 1)], constant_values=256)]
+        yield re.sub(rb"\$\$+\n", b"$\n", lines.tobytes().translate(None, b"\0"))
+
+
+def _levels_in_leaves(tree: Quadtree) -> list[Integers]:
+    """Return the nodes of levels 1 to 3, each with its empty node first. Level 3 is the leaves."""
+    grid: Integers = unpack(np.ascontiguousarray(tree.leaves.T).view(np.uint8))
+    levels = []
+    for half in 4, 2:
+        quadrants = grid.reshape(-1, 2, half, 2).transpose(0, 2, 1, 3).reshape(-1, 4)
+        kept, grid = distinct(quadrants)
+        levels.append(quadrants[kept])
+    return [*levels, grid.reshape(-1, 4)]

@@ -1,0 +1,128 @@
+"""A text file being read: what it has said so far, and errors that say where.
+
+A place is an index into the text. It becomes a line number only when an error needs one.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from lifelab._cells import Box, Cells
+from lifelab._errors import InputError
+from lifelab._formats.document import Document
+from lifelab._formats.limits import MOST_DIGITS
+from lifelab._rules import Grid, Rule
+
+
+class Source:
+    """The text of a file, with the rule, generation and credits found in it."""
+
+    def __init__(self, label: str, text: str, override: Rule | None) -> None:
+        self.label = label
+        self.text = text  # Every line ends in a bare \n.
+        self.override = override
+        self.rule = override or Rule()  # The one that the cells will run under.
+        self.own_grid: Grid | None = None  # Of the file's own rule, which places the cells.
+        self.generation = 0
+        self.name = ""
+        self.author = ""
+        self.comments: list[str] = []
+
+    def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
+        """Yield the place of each line from `start` on that is not blank, and the line stripped."""
+        for match in re.compile(r"\S.*").finditer(self.text, start):
+            yield match.start(), match[0].rstrip()
+
+    def error(self, place: int, cause: str, *, column: bool = False) -> InputError:
+        """Return the error 'file:line: cause', or 'file:line:column: cause'."""
+        where = str(self.text.count("\n", 0, place) + 1)
+        if column:
+            where += ":" + str(place - self.text.rfind("\n", 0, place))
+        return InputError(f"{self.label}:{where}: {cause}")
+
+    def integer(self, place: int, text: str, what: str, *, signed: bool = True) -> int:
+        """Return the whole number that `text` spells."""
+        if not re.fullmatch("[+-]?[0-9]+" if signed else "[0-9]+", text):
+            kind = "a whole number" if signed else "a whole number from 0 up"
+            raise self.error(place, f"{what} must be {kind}, not {quoted(text)}")
+        if len(text.lstrip("+-")) > MOST_DIGITS:
+            raise self.error(place, f"{what} has more than {MOST_DIGITS:,} digits")
+        return int(text)
+
+    def no_such_state(self, state: object) -> str:
+        """Say that the rule lacks a state that the file uses."""
+        return f"{self.rule} has no state {state}; its last is {self.rule.states - 1}"
+
+    def set_rule(self, place: int, text: str) -> None:
+        """Take the file's own rule. If the caller gave another, only its grid matters."""
+        if self.override:
+            with suppress(InputError):
+                self.own_grid = Rule("Life:" + text.partition(":")[2]).grid
+            return
+        try:
+            self.rule = Rule(text)
+        except InputError as error:
+            raise self.error(place, str(error)) from None
+        self.own_grid = self.rule.grid
+
+    def set_generation(self, place: int, text: str) -> None:
+        self.generation = self.integer(place, text.replace(",", ""), "the generation", signed=False)
+
+    def add_comment(self, text: str) -> None:
+        """Keep what follows a comment's mark."""
+        self.comments.append(text.removeprefix(" "))
+
+    def add_remark(self, line: str) -> None:
+        """Keep a line of RLE or macrocell that is for people: #N, #O, any other # or a title."""
+        tag = re.match(r"#(?:([A-Za-z])(?![A-Za-z]))?|", line)
+        assert tag
+        text = line[tag.end() :]
+        if tag[1] in ("N", "n") and not self.name:
+            self.name = text.strip()
+        elif tag[1] in ("O", "o") and not self.author:
+            self.author = text.strip()
+        else:
+            self.add_comment(text)
+
+    def add_titles(self, end: int) -> None:
+        """Keep the lines above the one at `end`, where the format proper starts."""
+        for place, line in self.lines():
+            if place >= end:
+                break
+            self.add_remark(line)
+
+    def placed(self, cells: Cells, width: int, height: int) -> Cells:
+        """Move cells read at (0, 0), from a file that gives a size and no position, onto the grid.
+
+        They go where Golly puts them. If that is outside the caller's grid, they go to its middle.
+        """
+        placed = cells.translate(*centered(self.own_grid, width, height))
+        box, grid = cells.bounding_box, self.rule.grid
+        if self.override and grid and box and not _holds(grid, placed.bounding_box or box):
+            return cells.translate(*centered(grid, max(width, box.right), max(height, box.bottom)))
+        return placed
+
+    def document(self, cells: Cells) -> Document:
+        """Return the cells with all else that the file said."""
+        comments = tuple(self.comments)
+        return Document(cells, self.rule, self.generation, self.name, self.author, comments)
+
+
+def centered(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
+    """Return the top left of a board of this size in the middle of the grid, if it fits there."""
+    if grid is None or not (grid.width or grid.height):
+        return 0, 0
+    if 0 < width <= (grid.width or width) and 0 < height <= (grid.height or height):
+        return -(width // 2), -(height // 2)
+    return grid.left, grid.top
+
+
+def _holds(grid: Grid, box: Box) -> bool:
+    return (not grid.width or 0 <= box.x - grid.left <= grid.width - box.width) and (
+        not grid.height or 0 <= box.y - grid.top <= grid.height - box.height
+    )
+
+
+def quoted(text: str) -> str:
+    """Return a file's text as a message may show it: short, and with no control characters."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")
