@@ -1,0 +1,193 @@
+"""The part of the tile engine that runs in Python: strides, time slices, memory and threads.
+
+Invariant: the generation and its cells change together, inside one kernel call, so neither an
+error nor Ctrl-C can part them.
+"""
+
+from time import perf_counter
+
+import numpy as np
+
+from lifelab._cells import Cells
+from lifelab._cells.bitmap import Words
+from lifelab._compiler.targets import host_target
+from lifelab._compiler.tile import HALO, tile_kernel
+from lifelab._engines.protocol import SLICE, Resources
+from lifelab._engines.tiles.convert import Leaves, cells_of, least_tiles, leaves_of, origin_of
+from lifelab._engines.tiles.crew import LEAST_SHARE, assist, dismiss, new_crew
+from lifelab._engines.tiles.pool import SIDE, add_leaves, bytes_per_tile, new_pool, resized, sweep
+from lifelab._engines.tiles.rounds import run_rounds
+from lifelab._errors import InputError, TooLargeError
+from lifelab._host.memory import default_budget, size_text
+from lifelab._host.threads import in_parallel
+from lifelab._rules import Rule
+
+_WIDEST = 2**62  # Cells. Places are int64, and the rest of the range is more than a run can cross.
+_MOST_TILES = 2**30  # Tiles are numbered in 32 bits.
+_SPARE_TILES = 256  # Room beyond what is in use, so that a small pattern is seldom swept.
+_MODEST_MEMORY = 64 << 20  # Any machine has it, so a small run need not ask.
+_TEAM_VISITS = 2000  # Less work than this is over before another thread has started.
+_FEW_ROUNDS = 16
+_VISITS_PER_SWEEP = 1000  # For each tile. Sweeps are that rare unless the pool fills.
+_COUNTING_BATCH = 1024  # Tiles.
+
+
+class Tiles:
+    """The unbounded plane as a sparse set of tiles, of which only the changing ones are computed."""
+
+    name = "tiles"
+
+    def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
+        if rule.grid is not None:
+            raise InputError(f"the tiles engine runs only the unbounded plane, not {rule}")
+        box = cells.bounding_box
+        if box and max(box.width, box.height) > _WIDEST:
+            raise TooLargeError(
+                "this pattern is over 2^62 cells across, too spread out for the tiles engine; "
+                "use the hashlife engine"
+            )
+        self._planes, self._resources = rule._planes, resources
+        self._origin = origin_of(cells)
+        self._start = generation  # Also takes in the generations that are jumped.
+        self._pool = new_pool(self._capacity_for(least_tiles(cells) + 1, held=0), self._planes)
+        for leaves in leaves_of(cells):
+            self._add(leaves)
+        self._kernel = tile_kernel(rule, host_target())
+        self._visits_per_slice = 10_000
+        self._swept_at = 0
+        self._set_stride(HALO)
+
+    @property
+    def generation(self) -> int:
+        return self._start + self._status("age")
+
+    @property
+    def tile_count(self) -> int:
+        """The tiles held, of 48 x 48 cells each. Some may have emptied since the last sweep."""
+        return self._status("count") - 1
+
+    def _status(self, field: str) -> int:
+        return int(self._pool.status[field][0])
+
+    def work(self, target: int) -> float:
+        """Work for about SLICE towards the later generation `target`, and never pass it."""
+        deadline = perf_counter() + SLICE / 2
+        while (distance := target - self.generation) > 0:
+            stride = self._status("stride")
+            if not self._status("visited") and not self._status("restless"):
+                self._start += distance - distance % (2 * stride)  # All asleep.
+                if not (distance := distance % (2 * stride)):
+                    break
+            if (best := _stride_for(distance, stride)) != stride:
+                self._set_stride(best)
+            self._run(min(distance // best, 2**40))
+            if perf_counter() > deadline:
+                break
+        return 0.0
+
+    def _set_stride(self, stride: int) -> None:
+        self._pool.status["restless"] = 2
+        self._pool.status["stride"] = stride
+
+    def _run(self, rounds: int) -> None:
+        """Run at least one of `rounds`, and as many more as fit in a slice."""
+        age = self._status("age")
+        swept = False
+        while self._run_until_full(rounds) and self._status("age") == age:
+            self._make_room(grow=swept)
+            swept = True
+        if self._status("visits") - self._swept_at > _VISITS_PER_SWEEP * len(self._pool.places):
+            self._make_room(grow=False)
+
+    def _run_until_full(self, rounds: int) -> bool:
+        """Make one call of the kernel on each thread that pays; return whether the pool filled."""
+        due = self._status("count" if self._status("restless") else "visited")
+        workers = min(self._resources.threads, due // LEAST_SHARE)
+        if workers < 2 or due * rounds < _TEAM_VISITS:
+            workers = 1
+        crew = new_crew(workers)
+        job = self._pool, self._kernel.address, self._start & 1, crew
+        full = False
+
+        def task(worker: int) -> None:
+            nonlocal full
+            if worker:
+                assist(*job, worker)
+                return
+            try:
+                full = run_rounds(*job, rounds, self._visits_per_slice)
+            finally:
+                dismiss(crew)
+
+        before, began = self._status("visits"), perf_counter()
+        in_parallel(task, workers)
+        visits = self._status("visits") - before
+        if visits >= self._visits_per_slice:
+            self._visits_per_slice = 1 + int(visits * SLICE / (perf_counter() - began))
+        return full
+
+    def _add(self, leaves: Leaves) -> None:
+        while (done := add_leaves(self._pool, *leaves)) < len(leaves.words):
+            leaves = Leaves(leaves.columns[done:], leaves.rows[done:], leaves.words[done:])
+            self._make_room(grow=True)
+
+    def _make_room(self, *, grow: bool) -> None:
+        """Free the empty tiles, and move to another pool if this one is a poor fit, or must grow."""
+        sweep(self._pool)
+        self._swept_at = self._status("visits")
+        count, held = self._status("count"), len(self._pool.places)
+        if grow:
+            self._pool = resized(self._pool, self._capacity_for(held + 1, held))
+        elif 3 * count > 2 * held and (capacity := self._affordable(count, held)) > held:
+            self._pool = resized(self._pool, capacity)
+        elif held > 8 * (count + _SPARE_TILES) and self._affordable(count, held) > 2 * count:
+            self._pool = resized(self._pool, self._affordable(count, held))
+
+    def _affordable(self, count: int, held: int) -> int:
+        """Return the capacity for `count` tiles, given a pool of `held` that lives during the move."""
+        wanted = 2 * count + _SPARE_TILES
+        size = bytes_per_tile(self._planes)
+        if self._resources.memory is None and (wanted + held) * size < _MODEST_MEMORY:
+            return wanted
+        limit = min(self._budget() // size, _MOST_TILES)
+        # A pool of over a third of the limit leaves no room to double, so take all that is left.
+        return wanted if 3 * wanted < limit - held else limit - held
+
+    def _capacity_for(self, count: int, held: int) -> int:
+        """Return what is affordable, or refuse if that is under `count`."""
+        capacity = self._affordable(count, held)
+        if capacity < count:
+            raise TooLargeError(
+                f"this pattern needs more than {size_text(self._budget())} of memory in the tiles "
+                "engine; allow more memory, or use the hashlife engine"
+            )
+        return capacity
+
+    def _budget(self) -> int:
+        return default_budget() if self._resources.memory is None else self._resources.memory
+
+    def _present(self) -> Words:
+        """Return the present cells of every tile."""
+        return self._pool.sheets[self._status("sheet"), : self._status("count")]
+
+    def population(self) -> int:
+        """Return the number of cells that are not in state 0."""
+        tiles = self._present().reshape(-1, self._planes, SIDE)
+        batches = (tiles[i : i + _COUNTING_BATCH] for i in range(0, len(tiles), _COUNTING_BATCH))
+        return sum(int(np.bitwise_count(np.bitwise_or.reduce(b, axis=1)).sum()) for b in batches)
+
+    def cells(self) -> Cells:
+        """Return the present generation: a bitmap if it is compact, else a quadtree."""
+        x, y = (start + HALO * self._status("sheet") for start in self._origin)
+        return cells_of(self._present(), self._pool.places, x, y)
+
+
+def _stride_for(distance: int, stride: int) -> int:
+    """Return the generations for the next rounds. A change of `stride` wakes every tile.
+
+    So a short distance, which a caller is likely to ask for again, is cut into equal rounds.
+    """
+    for candidate in (stride, *range(HALO, 0, -1)):
+        if distance % candidate == 0 and distance <= _FEW_ROUNDS * candidate:
+            return candidate
+    return HALO

@@ -1,0 +1,172 @@
+"""The tiles that exist: their cells, their places on the plane, and their links to each other.
+
+A missing tile is exactly like one that is empty on both sheets and has no news. So tiles are made
+when they are woken, and the empty ones are swept up together when the pool is full.
+
+Invariant: every tile below `count` is in the hash table, and linked to each neighbour that exists.
+The sheets of the others are empty.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._host.jit import helper, kernel
+
+SIDE = 48  # As in the compiled kernel; a constant from another folder would outlive an edit to it.
+VOID = 0  # The tile that stands for every missing one. It is always empty.
+
+_CACHE_LINE = 64
+_STATUS = np.dtype(
+    [
+        ("count", np.int64),  # tiles in use, the void included
+        ("sheet", np.int64),  # the one that holds the present generation
+        ("visited", np.int64),  # tiles in the last round's queue
+        ("age", np.int64),  # generations computed
+        ("stride", np.int64),  # generations in a round
+        ("restless", np.int64),  # rounds to go before any tile may sleep
+        ("clock", np.int64),  # counts attempts to fill a queue
+        ("visits", np.int64),  # tiles computed, over all rounds
+    ]
+)
+
+
+class Pool(NamedTuple):
+    """A tile is an index into these arrays, but for the last four."""
+
+    sheets: NDArray[np.uint64]  # (2, capacity, planes * SIDE)
+    places: NDArray[np.int64]  # (capacity, 2): column and row
+    links: NDArray[np.uint32]  # (capacity, 2, 4): itself, E, S, SE; itself, W, N, NW
+    woken: NDArray[np.int64]  # the clock when it was last queued
+    queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each sheet
+    news: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
+    table: NDArray[np.uint32]  # tiles by the hash of their place, with linear probing
+    status: NDArray[Any]  # one record
+
+
+def bytes_per_tile(planes: int) -> int:
+    """Return the memory that a pool takes for each tile of its capacity, at most."""
+    return 2 * 8 * SIDE * planes + 16 + 32 + 8 + 8 + 4 + 16
+
+
+def new_pool(capacity: int, planes: int) -> Pool:
+    """Return a pool that holds only the void."""
+    words = 2 * capacity * planes * SIDE
+    spare = np.zeros(words + _CACHE_LINE // 8, np.uint64)
+    sheets = spare[-spare.ctypes.data % _CACHE_LINE // 8 :][:words]
+    status = np.zeros(1, _STATUS)
+    status["count"] = 1
+    return Pool(
+        sheets.reshape(2, capacity, -1),
+        np.zeros((capacity, 2), np.int64),
+        np.zeros((capacity, 2, 4), np.uint32),
+        np.zeros(capacity, np.int64),
+        np.zeros((2, capacity), np.uint32),
+        np.zeros(capacity, np.uint32),
+        np.zeros(2 << (capacity - 1).bit_length(), np.uint32),
+        status,
+    )
+
+
+def resized(pool: Pool, capacity: int) -> Pool:
+    """Return a copy of a pool that has just been swept, with another capacity."""
+    count = pool.status["count"][0]
+    copy = new_pool(capacity, pool.sheets.shape[2] // SIDE)
+    copy.sheets[:, :count] = pool.sheets[:, :count]
+    copy.places[:count] = pool.places[:count]
+    copy.queues[:, :count] = pool.queues[:, :count]
+    copy.news[:count] = pool.news[:count]
+    copy.status[:] = pool.status
+    sweep(copy)
+    return copy
+
+
+@helper
+def _slot(table: NDArray[np.uint32], places: NDArray[np.int64], column: int, row: int) -> int:
+    """Return the table's slot for a place: the one that holds its tile, or a free one."""
+    mixed = (column * 0x2545F4914F6CDD1D + row) * 0x5851F42D4C957F2D
+    slot = (mixed >> 32) & (len(table) - 1)
+    while table[slot] != VOID:
+        if places[table[slot], 0] == column and places[table[slot], 1] == row:
+            break
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@helper
+def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
+    """Put a tile at a place, and join it to its neighbours."""
+    table, places, links = pool.table, pool.places, pool.links
+    places[tile, 0], places[tile, 1] = column, row
+    table[_slot(table, places, column, row)] = tile
+    for sheet in range(2):
+        way = 1 - 2 * sheet
+        for link in range(4):
+            other = table[_slot(table, places, column + way * (link & 1), row + way * (link >> 1))]
+            links[tile, sheet, link] = other
+            links[other, 1 - sheet, link] = tile  # The void's links are never read.
+
+
+@helper
+def tile_at(pool: Pool, column: int, row: int) -> int:
+    """Return the tile at a place, made empty if it was missing; or VOID if the pool is full."""
+    status = pool.status[0]
+    tile = np.int64(pool.table[_slot(pool.table, pool.places, column, row)])
+    if tile == VOID and status.count < len(pool.places):
+        tile = status.count
+        status.count += 1
+        _enter(pool, tile, column, row)
+    return tile  # type: ignore[return-value]
+
+
+@kernel
+def sweep(pool: Pool) -> None:
+    """Free the tiles that are empty and have no news, and move the rest to the front, in order."""
+    status, sheets = pool.status[0], pool.sheets
+    queue = pool.queues[1 - status.sheet]
+    news_by_tile = pool.woken  # Free between rounds.
+    for tile in range(status.count):
+        news_by_tile[tile] = 0
+    for place in range(status.visited):
+        news_by_tile[queue[place]] = pool.news[place]
+    for slot in range(len(pool.table)):
+        pool.table[slot] = VOID
+
+    count, status.count, status.visited = status.count, 1, 0
+    for tile in range(1, count):
+        news, news_by_tile[tile] = news_by_tile[tile], 0
+        bits = np.uint64(news)
+        for word in range(sheets.shape[2]):
+            bits |= sheets[0, tile, word] | sheets[1, tile, word]
+        if not bits:
+            continue
+        kept = tile_at(pool, pool.places[tile, 0], pool.places[tile, 1])
+        if kept != tile:
+            for sheet in range(2):
+                for word in range(sheets.shape[2]):
+                    sheets[sheet, kept, word], sheets[sheet, tile, word] = (
+                        sheets[sheet, tile, word],
+                        0,
+                    )
+        if news:
+            queue[status.visited], pool.news[status.visited] = kept, news
+            status.visited += 1
+
+
+@kernel
+def add_leaves(
+    pool: Pool, columns: NDArray[np.int64], rows: NDArray[np.int64], leaves: NDArray[np.uint64]
+) -> int:
+    """Draw 8 x 8 leaves on sheet 0, and return how many were drawn before the pool was full."""
+    across = SIDE // 8
+    for leaf in range(len(leaves)):
+        tile = tile_at(pool, columns[leaf] // across, rows[leaf] // across)
+        if tile == VOID:
+            return leaf
+        left, top = columns[leaf] % across * 8, rows[leaf] % across * 8
+        for plane in range(leaves.shape[1]):
+            for row in range(8):
+                octet = np.int64(leaves[leaf, plane]) >> 8 * row & 0xFF
+                pool.sheets[0, tile, plane * SIDE + top + row] |= np.uint64(octet << left)
+    return len(leaves)
