@@ -66,7 +66,7 @@ class Pattern:
     def from_numpy(
         cls, board: ArrayLike, *, rule: RuleLike = "B3/S23", generation: int = 0
     ) -> "Pattern":
-        """Return a 2-D array of states as a Pattern: from (0, 0), or centered on the rule's grid.
+        """Return a 2-D array of states as a Pattern: from (0, 0), or centred on the rule's grid.
 
         A bare ":T" or ":P" after the rule gives a grid of the array's size.
         """
@@ -160,7 +160,7 @@ class Pattern:
     def rotate(self, degrees: int = 90) -> "Pattern":
         """Return the pattern turned clockwise by a multiple of 90 degrees.
 
-        On a bounded grid it turns about the center; else its bounding box keeps its top left.
+        On a bounded grid it turns about the centre; else its bounding box keeps its top left.
         """
         degrees = whole_number(degrees, "degrees", least=None)
         if degrees % 90:
@@ -172,7 +172,7 @@ class Pattern:
     ) -> "Pattern":
         """Return the mirror image: left swapped with right, top with bottom, or x with y.
 
-        On a bounded grid it flips about the center; else its bounding box keeps its top left.
+        On a bounded grid it flips about the centre; else its bounding box keeps its top left.
         """
         if not isinstance(direction, str) or direction not in _FLIPS:
             raise InputError(f"a flip is 'horizontal', 'vertical' or 'diagonal', not {direction!r}")
@@ -299,7 +299,7 @@ class Pattern:
 
 
 def placed(width: int, height: int, grid: Grid | None) -> Box:
-    """Return where a new board goes: at 0 on an endless axis, centered on a bounded one."""
+    """Return where a new board goes: at 0 on an endless axis, centred on a bounded one."""
     if grid and (0 < grid.width < width or 0 < grid.height < height):
         size = f"{number_text(width)} x {number_text(height)}"
         raise InputError(f"a board {size} (width x height) does not fit the grid :{grid}")
@@ -307,7 +307,7 @@ def placed(width: int, height: int, grid: Grid | None) -> Box:
 
 
 def _corner(x: int, y: int, width: int, height: int, grid: Grid | None) -> tuple[int, int]:
-    """Return (x, y), changed along each bounded axis so as to center a box of this size."""
+    """Return (x, y), changed along each bounded axis so as to centre a box of this size."""
     return (
         -(width // 2) if grid and grid.width else x,
         -(height // 2) if grid and grid.height else y,

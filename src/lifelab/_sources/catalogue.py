@@ -9,7 +9,7 @@ from lifelab._sources.reading import loads
 
 
 class Entry(NamedTuple):
-    """A pattern, who found it, and its defining behavior."""
+    """A pattern, who found it, and its defining behaviour."""
 
     title: str
     kind: str
@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     rule: str = "B3/S23"
 
     @property
-    def behavior(self) -> str:
+    def behaviour(self) -> str:
         """What it does, in a few words."""
         if self.lifespan:
             return f"settles at {self.lifespan:,}"
@@ -152,7 +152,7 @@ def named(name: str, *, rule: RuleLike | None = None) -> Pattern:
 
 
 def find(name: str) -> Entry | None:
-    """Return the entry with this name or title, however it is spelt, or None."""
+    """Return the entry with this name or title, however it is spelled, or None."""
     key = _spellings().get(_plain(name))
     return CATALOGUE[key] if key else None
 

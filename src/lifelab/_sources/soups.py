@@ -33,7 +33,7 @@ def soup(
 ) -> Pattern:
     """Return a board whose cells are each alive with probability `density`.
 
-    It starts at (0, 0), or is centered on the rule's grid. A bare ":T" or ":P" after the rule
+    It starts at (0, 0), or is centred on the rule's grid. A bare ":T" or ":P" after the rule
     gives a grid of the soup's size.
     """
     width, height = whole_number(width, "width", least=1), whole_number(height, "height", least=1)

@@ -1,4 +1,4 @@
-"""The colors of every view. A palette has one for each value that a window gives a pixel."""
+"""The colours of every view. A palette has one for each value that a window gives a pixel."""
 
 from typing import NamedTuple
 
@@ -8,21 +8,21 @@ from numpy.typing import NDArray
 from lifelab._errors import InputError
 from lifelab._rules import Rule
 
-Color = tuple[int, int, int]
+Colour = tuple[int, int, int]
 Palette = NDArray[np.uint8]  # (256, 3): red, green and blue.
 
-_FAINTEST = 0.3  # How far from the background to the live color a lone cell's pixel is.
+_FAINTEST = 0.3  # How far from the background to the live colour a lone cell's pixel is.
 
 
 class Theme(NamedTuple):
-    """The colors of one look."""
+    """The colours of one look."""
 
-    background: Color
-    alive: Color
-    lines: Color  # Between cells.
-    outside: Color  # Beyond the edges of a bounded grid.
-    dying: tuple[Color, ...]  # The dying states of a Generations rule run through these.
-    history: tuple[Color, ...]  # LifeHistory's states 2 to 6.
+    background: Colour
+    alive: Colour
+    lines: Colour  # Between cells.
+    outside: Colour  # Beyond the edges of a bounded grid.
+    dying: tuple[Colour, ...]  # The dying states of a Generations rule run through these.
+    history: tuple[Colour, ...]  # LifeHistory's states 2 to 6.
 
 
 THEMES = {
@@ -52,33 +52,33 @@ def theme_named(name: str) -> Theme:
 
 
 def palette(rule: Rule, zoom: int, theme: str = "light") -> Palette:
-    """Return the colors for `window`'s pixels at this zoom: states at 0, densities above."""
-    return density_colors(theme) if zoom else state_colors(rule, theme)
+    """Return the colours for `window`'s pixels at this zoom: states at 0, densities above."""
+    return density_colours(theme) if zoom else state_colours(rule, theme)
 
 
-def state_colors(rule: Rule, theme: str = "light") -> Palette:
-    """Return a color for each state. Under B0, state 1 is whatever differs from the background."""
+def state_colours(rule: Rule, theme: str = "light") -> Palette:
+    """Return a colour for each state. Under B0, state 1 is whatever differs from the background."""
     look = theme_named(theme)
-    colors = np.full((256, 3), look.background, np.uint8)
-    colors[1] = look.alive
+    colours = np.full((256, 3), look.background, np.uint8)
+    colours[1] = look.alive
     if rule._history:
-        colors[2 : rule.states] = look.history
+        colours[2 : rule.states] = look.history
     else:
-        colors[2 : rule.states] = _blend(look.dying, np.linspace(0, 1, rule.states - 2))
-    return colors
+        colours[2 : rule.states] = _blend(look.dying, np.linspace(0, 1, rule.states - 2))
+    return colours
 
 
-def density_colors(theme: str = "light") -> Palette:
-    """Return a color for each density. The scale starts steeply, since most of Life is sparse."""
+def density_colours(theme: str = "light") -> Palette:
+    """Return a colour for each density. The scale starts steeply, since most of Life is sparse."""
     look = theme_named(theme)
     strength = _FAINTEST + (1 - _FAINTEST) * np.sqrt(np.arange(256) / 128)
     strength[0] = 0
     return _blend((look.background, look.alive), strength)
 
 
-def _blend(stops: tuple[Color, ...], places: NDArray[np.float64]) -> Palette:
-    """Return the colors at `places`, from 0 to 1, along a gradient through evenly spaced stops."""
+def _blend(stops: tuple[Colour, ...], places: NDArray[np.float64]) -> Palette:
+    """Return the colours at `places`, from 0 to 1, along a gradient through evenly spaced stops."""
     marks = np.linspace(0, 1, len(stops))
     channels = [np.interp(places, marks, channel) for channel in zip(*stops, strict=True)]
-    colors: Palette = np.stack(channels, axis=1).round().astype(np.uint8)
-    return colors
+    colours: Palette = np.stack(channels, axis=1).round().astype(np.uint8)
+    return colours

@@ -1,0 +1,56 @@
+"""`lifelab patterns`: list the built-in patterns."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from lifelab._cli.options import JsonOption
+from lifelab._errors import InputError
+from lifelab._sources.catalogue import CATALOGUE, named, nearest
+
+_COLUMNS = ("name", "kind", "cells", "behaviour", "discoverer", "year")
+
+
+def command(
+    word: Annotated[
+        str,
+        typer.Argument(
+            metavar="[WORD]",
+            help="List only those with this in their name, kind or discoverer.",
+            show_default=False,
+        ),
+    ] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """List the built-in patterns. Any command takes their names.
+
+    \b
+    Examples:
+      lifelab patterns
+      lifelab patterns spaceship
+      lifelab show copperhead
+    """
+    rows = {
+        name: {
+            "title": entry.title,
+            "kind": entry.kind,
+            "cells": named(name).population,
+            "behaviour": entry.behaviour or None,
+            "discoverer": entry.discoverer or None,
+            "year": entry.year,
+            "rule": entry.rule,
+        }
+        for name, entry in CATALOGUE.items()
+        if word.casefold() in f"{name} {entry.title} {entry.kind} {entry.discoverer}".casefold()
+    }
+    if not rows:
+        hint = f"; did you mean {guess!r}?" if (guess := nearest(word)) else ""
+        raise InputError(f"no built-in pattern matches {word[:60]!r}{hint}")
+    if as_json:
+        print(json.dumps(rows))
+        return
+    table = [[name, *(str(row[key] or "") for key in _COLUMNS[1:])] for name, row in rows.items()]
+    widths = [max(map(len, column)) for column in zip(_COLUMNS, *table, strict=True)]
+    for line in (_COLUMNS, *table):
+        print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,0 +1,79 @@
+"""The population curve, drawn with Pillow so that a plain install has it.
+
+Values stay integers until they are shares of an axis, so any size can be plotted.
+"""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from PIL import Image, ImageDraw, ImageFont
+
+from lifelab._cells.text import number_text
+from lifelab._view.palette import THEMES
+
+_OVERSAMPLING = 3  # Pillow's lines are jagged, so they are drawn large and reduced.
+_WIDTH, _HEIGHT = 960, 540
+_LEFT, _TOP, _RIGHT, _BOTTOM = 100, 70, 910, 470
+_MOST_TICKS = 7
+_LONGEST_TITLE = 80
+
+
+class Axis(NamedTuple):
+    """Values from `low` to `high` lie from the pixel `start` to the pixel `end`."""
+
+    low: int
+    high: int
+    start: int
+    end: int
+
+    def place(self, value: int) -> float:
+        return self.start + (value - self.low) / (self.high - self.low) * (self.end - self.start)
+
+    def ticks(self) -> range:
+        """Return the multiples of a round number: 1, 2 or 5 times a power of ten."""
+        least = (self.high - self.low) // _MOST_TICKS + 1
+        power = 10 ** Decimal(least).adjusted()
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+        return range(self.low + -self.low % step, self.high + 1, step)
+
+
+def population_plot(points: Sequence[tuple[int, int]], title: str) -> Image.Image:
+    """Return the curve through (generation, population) points, which are in order."""
+    look = THEMES["light"]
+    image = Image.new("RGB", (_WIDTH * _OVERSAMPLING, _HEIGHT * _OVERSAMPLING), look.background)
+    pen = ImageDraw.Draw(image)
+
+    def line(path: Sequence[tuple[float, float]], colour: tuple[int, ...], width: float) -> None:
+        large = [(x * _OVERSAMPLING, y * _OVERSAMPLING) for x, y in path]
+        pen.line(large, colour, round(width * _OVERSAMPLING))
+
+    def label(x: float, y: float, text: str, anchor: str, size: int = 14) -> None:
+        font = ImageFont.load_default(size * _OVERSAMPLING)
+        pen.text((x * _OVERSAMPLING, y * _OVERSAMPLING), text, look.alive, font, anchor)
+
+    first, peak = points[0][0], max(population for _, population in points)
+    span = max(points[-1][0] - first, 1)
+    # Generations that differ only in their last digits are counted from the first.
+    origin = first if first > 100 * span else 0
+    across = Axis(first - origin, first - origin + span, _LEFT, _RIGHT)
+    up = Axis(0, peak + peak // 20 + 1, _BOTTOM, _TOP)
+    for tick in across.ticks():
+        line([(across.place(tick), _TOP), (across.place(tick), _BOTTOM)], look.lines, 1)
+        label(across.place(tick), _BOTTOM + 10, _tick_text(tick), "mt")
+    for tick in up.ticks():
+        line([(_LEFT, up.place(tick)), (_RIGHT, up.place(tick))], look.lines, 1)
+        label(_LEFT - 10, up.place(tick), _tick_text(tick), "rm")
+    line([(_LEFT, _TOP), (_LEFT, _BOTTOM), (_RIGHT, _BOTTOM)], look.alive, 1)
+    curve = [(across.place(generation - origin), up.place(count)) for generation, count in points]
+    line(curve if len(curve) > 1 else [*curve, (_LEFT + 6, curve[0][1])], look.dying[0], 1.7)
+
+    label(_WIDTH / 2, 30, " ".join(title.split())[:_LONGEST_TITLE], "mm", 20)
+    label(_LEFT, _TOP - 10, "population", "ms", 15)
+    name = f"generations after {number_text(origin)}" if origin else "generation"
+    label((_LEFT + _RIGHT) / 2, _BOTTOM + 48, name, "ms", 15)
+    return image.reduce(_OVERSAMPLING)
+
+
+def _tick_text(tick: int) -> str:
+    return f"{tick:,}" if tick < 10**8 else f"{Decimal(tick).normalize():e}".replace("+", "")

@@ -1,0 +1,105 @@
+"""Cells as characters: half blocks while they fit, then Braille, whose eight dots show more.
+
+A character is about twice as tall as it is wide, so both kinds keep the cells square.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._cells import Box
+from lifelab._cells.window import Pixels
+from lifelab._pattern import Pattern
+from lifelab._view.palette import state_colours
+from lifelab._view.viewport import OUTSIDE, Viewport
+
+Codes = NDArray[np.int64]
+
+CLOSEST_LEVEL = -2
+
+_HALF_BLOCKS = np.array([ord(glyph) for glyph in " ▀▄█"])
+_BRAILLE = np.array([ord(" "), *range(0x2801, 0x2900)])
+_BRAILLE_DOTS = np.array([1, 8, 2, 16, 4, 32, 64, 128])  # The bit of each dot, in reading order.
+_BEYOND_THE_GRID = ord("░")
+_FAINT = -1  # An ink; the others are states, with 0 and 1 in the terminal's own colour.
+
+
+class TextView(NamedTuple):
+    """`columns` x `rows` characters from the cell (x, y), each of them 2^`level` cells wide.
+
+    Up to level 0 the characters are blocks. Level 1 has a Braille dot for each cell.
+    """
+
+    x: int
+    y: int
+    columns: int
+    rows: int
+    level: int
+
+    @classmethod
+    def fitting(cls, box: Box, columns: int, rows: int) -> "TextView":
+        """Return the clearest view of a box in at most so many characters, with none to spare."""
+        if box.width <= columns and box.height <= 2 * rows:
+            return cls(box.x, box.y, box.width, (box.height + 1) // 2, 0)
+        (x, y, width, height), zoom = Viewport.fitting(box, 2 * columns, 4 * rows)
+        return cls(x << zoom, y << zoom, (width + 1) // 2, (height + 3) // 4, zoom + 1)
+
+    def lines(self, pattern: Pattern, *, colour: bool = False) -> list[str]:
+        """Return the rows of characters, with ANSI styles if `colour`."""
+        dots = self._dots(pattern)
+        outside = dots == OUTSIDE
+        dots[outside] = 0
+        if self.level > 0:
+            glyphs = _BRAILLE[(dots > 0) @ _BRAILLE_DOTS]
+        else:
+            glyphs = _HALF_BLOCKS[(dots > 0) @ np.array([1, 2])]
+        ink = paper = np.zeros_like(glyphs)
+        if colour and self.level > 1:
+            density = dots.sum(axis=2, dtype=np.int64)
+            ink = np.where((density > 0) & (3 * density < density.max()), _FAINT, 0)
+        elif colour and pattern.rule.states > 2:
+            # The lowest state is the ink; a half block's other half shows as its paper.
+            ink = ((dots - 1).min(axis=2) + 1).astype(np.int64)
+            if self.level <= 0:
+                paper = np.where(dots.max(axis=2) > ink, dots.max(axis=2), 0).astype(np.int64)
+                glyphs = np.where(paper, _HALF_BLOCKS[1 + (dots[..., 1] == ink)], glyphs)
+        beyond = outside.all(axis=2)
+        glyphs[beyond] = _BEYOND_THE_GRID
+        lines = ["".join(map(chr, row)) for row in glyphs.tolist()]
+        return _styled(lines, np.where(beyond, _FAINT, ink), paper, pattern) if colour else lines
+
+    def _dots(self, pattern: Pattern) -> Pixels:
+        """Return each character's pixels in reading order: shape (rows, columns, 2 or 8)."""
+        across, down = (2, 4) if self.level > 0 else (1, 2)
+        width, height = across * self.columns, down * self.rows
+        zoom, scale = max(self.level - 1, 0), 1 << max(-self.level, 0)
+        box = Box(self.x >> zoom, self.y >> zoom, -(-width // scale), -(-height // scale))
+        pixels = Viewport(box, zoom).pixels(pattern).repeat(scale, axis=0).repeat(scale, axis=1)
+        blocks = pixels[:height, :width].reshape(self.rows, down, self.columns, across)
+        return blocks.transpose(0, 2, 1, 3).reshape(self.rows, self.columns, down * across)
+
+
+def picture(pattern: Pattern, columns: int, rows: int) -> str:
+    """Return the pattern, or its whole grid, as plain text of at most so many columns and rows."""
+    lines = TextView.fitting(pattern._frame, columns, rows).lines(pattern)
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def _styled(lines: list[str], ink: Codes, paper: Codes, pattern: Pattern) -> list[str]:
+    """Return the lines with an escape sequence wherever the style changes."""
+    # The nearest colours in the 6x6x6 cube that every colour terminal has.
+    cube = (16 + (state_colours(pattern.rule, "dark") // 43) @ np.array([36, 6, 1])).tolist()
+
+    def style(ink: int, paper: int) -> str:
+        front = ";2" if ink == _FAINT else f";38;5;{cube[ink]}" if ink > 1 else ""
+        return f"\x1b[0{front}{f';48;5;{cube[paper]}' if paper else ''}m"
+
+    styled = []
+    for line, inks, papers in zip(lines, ink.tolist(), paper.tolist(), strict=True):
+        parts, current = [], (0, 0)
+        for glyph, wanted in zip(line, zip(inks, papers, strict=True), strict=True):
+            parts.append(glyph if wanted == current else style(*wanted) + glyph)
+            current = wanted
+        styled.append("".join(parts) + ("" if current == (0, 0) else style(0, 0)))
+    return styled

@@ -1,0 +1,101 @@
+"""Every built-in pattern does what its entry says."""
+
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from lifelab import LifelabError, Simulation, named
+from lifelab._cli import application
+from lifelab._sources.catalogue import CATALOGUE
+
+FINAL_POPULATIONS = {
+    "r-pentomino": 116,
+    "b-heptomino": 28,
+    "pi-heptomino": 55,
+    "thunderbird": 46,
+    "diehard": 0,
+    "acorn": 633,
+    "rabbits": 1744,
+}
+
+
+def of_kind(*kinds):
+    names = [name for name, entry in CATALOGUE.items() if entry.kind in kinds]
+    return pytest.mark.parametrize("name", names)
+
+
+def returns(name):
+    """Return the generations, up to the period, at which the start is there again, moved on."""
+    entry, start = CATALOGUE[name], named(name)
+    moved = start.translate(*entry.displacement)
+    frames = Simulation(start).frames(entry.period)
+    return [frame.generation for frame in frames if frame.generation and not moved - frame]
+
+
+@of_kind("still life", "oscillator", "spaceship")
+def test_periodic_patterns_return_after_exactly_their_period(name):
+    entry = CATALOGUE[name]
+    assert returns(name) == [entry.period]
+    assert named(name).evolve(entry.period) == named(name).translate(*entry.displacement)
+    assert (entry.kind == "spaceship") == any(entry.displacement)
+    assert (entry.kind == "still life") == (entry.period == 1)
+
+
+@of_kind("gun")
+def test_guns_fire_a_glider_each_period(name):
+    period = CATALOGUE[name].period
+    assert returns(name) == [period]
+    assert named(name).evolve(10 * period).population == named(name).population + 50
+
+
+@of_kind("puffer")
+def test_puffers_keep_their_front_and_leave_a_trail(name):
+    entry = CATALOGUE[name]
+    earlier = named(name).evolve(20 * entry.period)
+    later = earlier.evolve(entry.period)
+    x, y, width, height = earlier.bounding_box
+    front = (x + width - 30 if entry.displacement[0] > 0 else x, y, 30, height)
+    assert later.translate(-entry.displacement[0], 0).crop(front) == earlier.crop(front)
+    assert later.population > earlier.population > 2 * named(name).population
+
+
+@of_kind("methuselah")
+def test_methuselahs_settle_at_their_lifespan(name):
+    simulation = Simulation(named(name))
+    simulation.advance(CATALOGUE[name].lifespan - 1)
+    before, *after = (frame.population for frame in simulation.frames(60))
+    assert before != FINAL_POPULATIONS[name]
+    assert set(after) == {FINAL_POPULATIONS[name]}
+
+
+@of_kind("endless growth")
+def test_growth_is_that_of_a_block_laying_switch_engine(name):
+    frames = list(Simulation(named(name).evolve(2000)).frames(3 * 288, every=288))
+    assert [frame.population - frames[0].population for frame in frames] == [0, 32, 64, 96]
+
+
+@of_kind("replicator")
+def test_the_replicator_makes_two_copies(name):
+    start = named(name)
+    assert start.evolve(CATALOGUE[name].period) == start.translate(2, 2) | start.translate(-2, -2)
+
+
+@pytest.mark.parametrize("name", ["Gosper gun", "GOSPER_GUN", "gosperGliderGun"])
+def test_names_are_forgiving(name):
+    assert named(name).name == "Gosper glider gun"
+
+
+@pytest.mark.parametrize(("slip", "meant"), [("glidr", "glider"), ("gosper", "gosper-gun")])
+def test_an_unknown_name_suggests_the_nearest(slip, meant):
+    with pytest.raises(LifelabError, match=f"did you mean '{meant}'"):
+        named(slip)
+
+
+def test_the_command_lists_and_filters():
+    app = application(("patterns",))
+    lines = CliRunner().invoke(app, ["patterns"]).output.splitlines()
+    assert [line.split()[0] for line in lines] == ["name", *CATALOGUE]
+    guns = json.loads(CliRunner().invoke(app, ["patterns", "Gun", "--json"]).output)
+    assert list(guns) == ["gosper-gun", "simkin-gun"]
+    assert guns["gosper-gun"]["cells"] == 36

@@ -1,0 +1,181 @@
+"""Pattern as a value, and the sources of patterns."""
+
+import copy
+import hashlib
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import lifelab
+from lifelab import LifelabError, Pattern, load, loads, named, soup
+
+FAR = 10**40
+
+
+def as_tree(pattern):
+    return pattern._with(pattern._cells.tree())
+
+
+def test_an_array_round_trips_and_is_left_alone():
+    board = np.random.default_rng(0).integers(4, size=(9, 70), dtype=np.uint8)
+    pattern = Pattern.from_numpy(board, rule="345/2/4:T", generation=5)
+    expected = board.copy()
+    board[:] = 0
+    pattern.to_numpy()[:] = 0
+    assert_array_equal(pattern, expected)
+    assert np.asarray(pattern, dtype=float).dtype == float
+    assert (str(pattern.rule), pattern.generation) == ("345/2/4:T70,9", 5)
+    assert pattern.bounding_box == (-35, -4, 70, 9)
+
+
+def test_to_numpy_shows_the_grid_or_else_the_bounding_box():
+    board = [[0, 0, 0], [0, 1, 1]]
+    assert Pattern.from_numpy(board).to_numpy().tolist() == [[1, 1]]
+    assert Pattern.from_numpy(board).to_numpy(box=(2, 0, 2, 2)).tolist() == [[0, 0], [1, 0]]
+    assert Pattern.from_numpy(board, rule="B3/S23:P").to_numpy().tolist() == board
+    assert Pattern.from_numpy(board, rule="B3/S23:T5,0").to_numpy().tolist() == [[0, 0, 1, 1, 0]]
+    assert Pattern.from_numpy([[0]]).to_numpy().shape == (0, 0)
+
+
+def test_an_array_too_large_is_refused_and_points_to_a_box():
+    pair = named("glider") | named("glider").translate(FAR, FAR)
+    with pytest.raises(LifelabError, match=r"1.000e40 x 1.000e40 .*box="):
+        pair.to_numpy()
+    assert_array_equal(pair.to_numpy(box=(FAR, FAR, 3, 3)), named("glider"))
+
+
+@pytest.mark.parametrize("rule", ["345/2/4", "345/2/4:T"])
+@pytest.mark.parametrize("side", [10, 67])
+def test_turning_a_pattern_turns_its_array(rule, side):
+    board = np.random.default_rng(side).integers(4, size=(side, side))
+    board[:3] = 0
+    pattern = Pattern.from_numpy(board, rule=rule)
+    array = pattern.to_numpy()
+    for turns in range(-1, 5):
+        assert_array_equal(pattern.rotate(90 * turns), np.rot90(array, -turns))
+    assert_array_equal(pattern.flip(), np.fliplr(array))
+    assert_array_equal(pattern.flip("vertical"), np.flipud(array))
+    assert_array_equal(pattern.flip("diagonal"), array.T)
+    assert pattern.rotate().rotate(270) == pattern
+
+
+def test_a_turned_pattern_keeps_its_top_left():
+    assert named("acorn").translate(FAR, -7).rotate().bounding_box == (FAR, -7, 3, 7)
+
+
+def test_patterns_combine_like_sets():
+    first, second = soup(20, 20, seed=1), soup(20, 20, seed=2).translate(-5, 3)
+    a, b = set(first.cells()), set(second.cells())
+    assert set((first | second).cells()) == a | b
+    assert set((first & second).cells()) == a & b
+    assert set((first ^ second).cells()) == a ^ b
+    assert set((first - second).cells()) == a - b
+    assert set(first.crop((2, 3, 4, 50)).cells()) == {(x, y) for x, y in a if 2 <= x < 6 and y >= 3}
+    assert first
+    assert not first - first
+
+
+def test_cells_come_in_reading_order():
+    cells = named("glider").translate(-1, FAR).cells()
+    assert [(x, y - FAR) for x, y in cells] == [(0, 0), (1, 1), (-1, 2), (0, 2), (1, 2)]
+
+
+def test_equality_covers_cells_position_and_rule_but_not_generation():
+    glider = named("glider")
+    same = [as_tree(glider), Pattern.from_numpy(glider, generation=9), copy.deepcopy(glider)]
+    assert {glider, *same} == {glider}
+    for other in (glider.translate(0, 1), glider.flip(), glider.with_rule("B36/S23"), "glider"):
+        assert glider != other
+    assert glider - glider == loads("x = 0, y = 0\n!")
+
+
+def test_pickling_keeps_everything():
+    pattern = as_tree(named("gosper-gun").translate(FAR, 0))
+    clone = pickle.loads(pickle.dumps(pattern))
+    assert (clone, clone.name, clone.author) == (pattern, "Gosper glider gun", "Bill Gosper, 1970")
+
+
+def test_repr_is_one_short_line():
+    expected = "<Pattern 'Glider': 5 cells in 3 x 3 at (1.000e5000, 0), B3/S23, generation 0>"
+    assert repr(named("glider").translate(10**5000, 0)) == expected
+
+
+def test_a_b0_pattern_knows_its_background():
+    even, odd = (Pattern.from_numpy([[1]], rule="B03/S23", generation=g) for g in (0, 1))
+    assert (even.background, odd.background, odd.population) == (0, 1, 1)
+    with pytest.raises(LifelabError, match="backgrounds"):
+        even | odd
+
+
+def test_a_pattern_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        named("glider").generation = 3
+
+
+def test_saving_and_loading(tmp_path):
+    pattern = named("acorn").translate(-3, 8)
+    pattern.save(tmp_path / "acorn.rle")
+    assert load(tmp_path / "acorn.rle") == pattern
+    assert load(str(tmp_path / "acorn.rle"), rule="B36/S23") == pattern.with_rule("HighLife")
+
+
+def test_loads_takes_an_apgcode():
+    assert loads(" xs4_33\n") == named("block")
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [
+        (lambda: Pattern.from_numpy([1, 0]), "two dimensions"),
+        (lambda: Pattern.from_numpy([[2]]), "is 2"),
+        (lambda: Pattern.from_numpy(np.ones((5, 5)), rule="B3/S23:T4,9"), "does not fit"),
+        (lambda: Pattern.from_numpy([[3]], rule="345/2/4").with_rule("/2/3"), "no state 3"),
+        (lambda: Pattern.from_numpy([[2]], rule="345/2/4").with_rule("Life"), "no state 2"),
+        (lambda: named("glider").with_rule("B3/S23:T4,4"), "does not fit"),
+        (lambda: named("glider").with_rule("B3/S23:T0,8").translate(99, 2), "does not fit"),
+        (lambda: soup(8, 4, density=1, rule="B3/S23:T").rotate(), "does not fit"),
+        (lambda: named("glider") | named("replicator"), "with_rule"),
+        (lambda: named("glider").translate(0.5, 0), "whole number"),
+        (lambda: named("glider").rotate(1), "multiple of 90"),
+        (lambda: named("glider").flip("x"), "horizontal"),
+        (lambda: named("glider").crop((0, 0, 3)), "a box is"),
+        (lambda: named("glider").to_numpy(box=(0, 0, -1, 3)), "width"),
+        (lambda: load("x = 1, y = 1\no!"), "use loads"),
+        (lambda: loads(None), "text or bytes"),
+        (lambda: soup(0, 5), "width"),
+        (lambda: soup(5, 5, density=30), "density"),
+        (lambda: soup(5, 5, density=np.nan), "density"),
+        (lambda: soup(5, 5, seed=-1), "seed"),
+        (lambda: soup(10**9, 10**9), "memory"),
+    ],
+)
+def test_bad_input_is_refused(job, message):
+    with pytest.raises(LifelabError, match=message) as caught:
+        job()
+    assert isinstance(caught.value, ValueError)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(LifelabError, match=r"cannot read .*absent\.rle"):
+        load(tmp_path / "absent.rle")
+
+
+@pytest.mark.parametrize("density", [0, 1e-4, 0.3, 0.5, 0.999, 1])
+def test_a_soup_has_its_density(density):
+    cells = 3001 * 2000
+    spread = (cells * density * (1 - density)) ** 0.5
+    assert abs(soup(3001, 2000, density=density, seed=1).population - cells * density) <= 4 * spread
+
+
+def test_neighbouring_cells_of_a_soup_are_independent():
+    board = soup(1000, 1000, seed=2, rule="B3/S23:T").to_numpy()
+    for shift in [(0, 1), (1, 0), (0, 64)]:
+        assert (board & np.roll(board, shift, (0, 1))).mean() == pytest.approx(0.09, abs=0.002)
+
+
+def test_a_seed_gives_the_same_soup_for_ever():
+    board = lifelab.soup(2000, 1500, seed=1).to_numpy()
+    assert hashlib.sha256(board).hexdigest()[:16] == "d7ee47618204a635"
+    assert soup(64, 64) != soup(64, 64)
