@@ -16,7 +16,7 @@ from lifelab._cells import Bitmap, Box, Cells, checked_states
 from lifelab._errors import InputError
 from lifelab._formats.document import Document, board_of
 from lifelab._formats.limits import require_few_cells
-from lifelab._formats.source import Source, centered
+from lifelab._formats.source import Source, centred
 
 NPY_MAGIC = b"\x93NUMPY"
 
@@ -30,7 +30,7 @@ def document_of(source: Source, states: NDArray[np.uint8]) -> Document:
         states = states.reshape(0, 0)
     else:
         source.rule = source.rule._fitted(width, height)
-    corner = centered(source.rule.grid, width, height)
+    corner = centred(source.rule.grid, width, height)
     return source.document(Bitmap.from_states(states, source.rule._planes, *corner))
 
 

@@ -1,7 +1,7 @@
 """Golly's macrocell format: a quadtree, one node a line, children first and the root last.
 
 Two-state files start from 8x8 leaves drawn with '.', '*' and '$', others from 2x2 nodes of states.
-The root, of level k, has its top left at (-2^(k-1), 1 - 2^(k-1)): one row lower than centered.
+The root, of level k, has its top left at (-2^(k-1), 1 - 2^(k-1)): one row lower than centred.
 """
 
 import re

@@ -23,7 +23,7 @@ class _Row(NamedTuple):
     rest: bytes  # The states of the other fields.
 
 
-class _Values(dict[str, float | None]):
+class _Numbers(dict[str, float | None]):
     """The number that each field spells, if any. A matrix has few distinct fields."""
 
     def __missing__(self, field: str) -> float | None:
@@ -42,10 +42,10 @@ class _States(dict[str, int]):
 
     def __init__(self, states: int) -> None:
         self.valid = range(states)
-        self.values = _Values()
+        self.numbers = _Numbers()
 
     def __missing__(self, field: str) -> int:
-        value = self.values[field]
+        value = self.numbers[field]
         if value is None or value not in self.valid:
             return _NOT_A_STATE
         return self.setdefault(field, int(value))
@@ -123,7 +123,7 @@ def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
     firsts = [row.first for row in rows]
     if not rows or not rows[0].rest:
         return False
-    if all(first.strip() and states.values[first] is None for first in firsts):
+    if all(first.strip() and states.numbers[first] is None for first in firsts):
         return True
     # R and pandas leave the corner blank, or out. A lone title must not pass for the latter.
     width = len(rows[0].rest)
@@ -135,7 +135,7 @@ def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
 
 def _count_up(fields: list[str], states: _States, *, past_states: bool) -> bool:
     """Tell whether the fields count from 0 or 1, and if asked, too far to be states."""
-    values = [states.values[field] for field in fields]
+    values = [states.numbers[field] for field in fields]
     counts = any(values == list(range(first, first + len(values))) for first in (0, 1))
     return counts and not (past_states and states[fields[-1]] != _NOT_A_STATE)
 
@@ -148,6 +148,6 @@ def _checked(source: Source, place: int, fields: list[str], states: _States) -> 
         field = next(field for field in fields if states[field] == _NOT_A_STATE).strip()
     if not field:
         raise source.error(place, "a value is missing; write 0 for a dead cell")
-    if (value := states.values[field]) is None:
+    if (value := states.numbers[field]) is None:
         raise source.error(place, f"{quoted(field)} is not a cell's state")
     raise source.error(place, source.no_such_state(f"{value:g}"))

@@ -53,14 +53,14 @@ def read(data: bytes, source: str, *, rule: Rule | None = None) -> Document:
     require_memory(3 * len(data), f"reading {source}", "use a smaller file")
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     file = Source(source, text, rule)
-    reader, start = _recognize(file)
+    reader, start = _recognise(file)
     try:
         return reader(file, start)
     except TooLargeError as error:
         raise TooLargeError(f"{source}: {error}") from None
 
 
-def _recognize(source: Source) -> tuple[Reader, int]:
+def _recognise(source: Source) -> tuple[Reader, int]:
     """Return the reader for a text, and the place of the line that told."""
     titles: list[tuple[int, str]] = []
     guess: tuple[Reader, int] | None = None

@@ -54,7 +54,7 @@ def decode(source: Source, body: str, start: int, dialect: Dialect) -> Cells:
     for place, chunk in _chunks(body, dialect):
         squeezed = "".join(chunk.split()) if dialect.prefixes else chunk
         try:
-            tokens = _tokenize(squeezed, dialect, source)
+            tokens = _tokenise(squeezed, dialect, source)
             population += _live_cells(tokens, population)
         except _BadTokenError as bad:
             raise _located(source, start + place, chunk, dialect, *bad.args) from None
@@ -95,7 +95,7 @@ def _meanings(dialect: Dialect) -> tuple[NDArray[np.int16], NDArray[np.int16]]:
     return states, extras
 
 
-def _tokenize(text: str, dialect: Dialect, source: Source) -> _Tokens:
+def _tokenise(text: str, dialect: Dialect, source: Source) -> _Tokens:
     """Split a chunk that has no spaces, and check its symbols."""
     # The extra byte is no digit. It is seen from both ends, since index -1 is the last.
     codes = np.frombuffer(text.encode("ascii", "replace") + b"\0", np.uint8)

@@ -96,10 +96,10 @@ class Source:
 
         They go where Golly puts them. If that is outside the caller's grid, they go to its middle.
         """
-        placed = cells.translate(*centered(self.own_grid, width, height))
+        placed = cells.translate(*centred(self.own_grid, width, height))
         box, grid = cells.bounding_box, self.rule.grid
         if self.override and grid and box and not _holds(grid, placed.bounding_box or box):
-            return cells.translate(*centered(grid, max(width, box.right), max(height, box.bottom)))
+            return cells.translate(*centred(grid, max(width, box.right), max(height, box.bottom)))
         return placed
 
     def document(self, cells: Cells) -> Document:
@@ -108,7 +108,7 @@ class Source:
         return Document(cells, self.rule, self.generation, self.name, self.author, comments)
 
 
-def centered(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
+def centred(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
     """Return the top left of a board of this size in the middle of the grid, if it fits there."""
     if grid is None or not (grid.width or grid.height):
         return 0, 0

@@ -1,6 +1,6 @@
 """Read a rule in any notation, and write it in the simplest one that Golly reads.
 
-Invariant: the text that is written depends on the rule's behavior alone, not on how it was typed.
+Invariant: the text that is written depends on the rule's behaviour alone, not on how it was typed.
 """
 
 import binascii
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from lifelab._errors import InputError
 from lifelab._rules.names import text_named, why_unknown
 from lifelab._rules.tables import (
-    CENTER,
+    CENTRE,
     NE,
-    NEIGHBORS,
+    NEIGHBOURS,
     NW,
     SE,
     SW,
@@ -36,14 +36,14 @@ _BIRTH_SURVIVAL = (
 
 # The cells that index a MAP's bits, most significant first, by the length of its data.
 _MAP_CELLS = {
-    86: (NW, N, NE, W, CENTER, E, SW, S, SE),
-    22: (NW, N, W, CENTER, E, S, SE),
-    6: (N, W, CENTER, E, S),
+    86: (NW, N, NE, W, CENTRE, E, SW, S, SE),
+    22: (NW, N, W, CENTRE, E, S, SE),
+    6: (N, W, CENTRE, E, S),
 }
-_TWO_STATE_HEXAGONAL_CELLS = (S, SE, W, CENTER, E, NW, N)  # Golly mirrors this one.
+_TWO_STATE_HEXAGONAL_CELLS = (S, SE, W, CENTRE, E, NW, N)  # Golly mirrors this one.
 
 
-class Behavior(NamedTuple):
+class Behaviour(NamedTuple):
     """What a rule does, wherever it runs."""
 
     table: int
@@ -51,34 +51,34 @@ class Behavior(NamedTuple):
     history: bool = False
 
 
-def parse_behavior(text: str) -> Behavior:
-    """Return the behavior of a rule's text, which has no grid and no spaces."""
+def parse_behaviour(text: str) -> Behaviour:
+    """Return the behaviour of a rule's text, which has no grid and no spaces."""
     text = text_named(text) or text
     lower = text.lower()
     if lower == "lifehistory":
-        return Behavior(parse_behavior("B3/S23").table, 7, history=True)
+        return Behaviour(parse_behaviour("B3/S23").table, 7, history=True)
     if lower.startswith("map"):
         return _parse_map(text[3:])
     if lower.startswith(("{", "[", "(")):
         from lifelab._rules.wolfram import parse_weighted
 
-        return Behavior(parse_weighted(text).table())
+        return Behaviour(parse_weighted(text).table())
     if re.fullmatch("w[0-9]+", lower):
         if (number := int(lower[1:])) > 254 or number % 2:
             raise InputError(
                 "W takes an even number from 0 to 254; "
                 "lifelab.cellular_automaton runs the other one-dimensional rules"
             )
-        return Behavior(_elementary_table(number))
+        return Behaviour(_elementary_table(number))
     match = re.fullmatch(_BIRTH_SURVIVAL, lower.replace("_", "/"))
     if not match or not set(match["parts"]) & set("bs/"):
         raise InputError(why_unknown(lower))
     return _parse_birth_survival(match)
 
 
-def behavior_text(behavior: Behavior) -> str:
-    """Return the canonical text of a behavior."""
-    table, states, history = behavior
+def behaviour_text(behaviour: Behaviour) -> str:
+    """Return the canonical text of a behaviour."""
+    table, states, history = behaviour
     if history:
         return "LifeHistory"
     if parts := birth_survival(table):
@@ -95,7 +95,7 @@ def behavior_text(behavior: Behavior) -> str:
 def birth_survival(table: int) -> tuple[str, str, str] | None:
     """Return the B part, the S part and the suffix, if counts or Hensel's letters can say it."""
     for suffix, letters in ("", False), ("V", False), ("H", False), ("", True):
-        born, survives = (_part_text(half, suffix, letters) for half in (table, table >> CENTER))
+        born, survives = (_part_text(half, suffix, letters) for half in (table, table >> CENTRE))
         if born is not None and survives is not None:
             return born, survives, suffix
     return None
@@ -115,10 +115,10 @@ def elementary_number(table: int) -> int | None:
 
 def _elementary_table(number: int) -> int:
     """Live cells stay, and the three cells above select the bit that says whether one is born."""
-    return tabulate(lambda cells: cells & CENTER or number >> cells // NE & 1)
+    return tabulate(lambda cells: cells & CENTRE or number >> cells // NE & 1)
 
 
-def _parse_birth_survival(match: re.Match[str]) -> Behavior:
+def _parse_birth_survival(match: re.Match[str]) -> Behaviour:
     parts = re.split("/|(?<=[^/])(?=[bs])", match["parts"])
     counts = [count for count in (*parts[2:], match["lead"], match["tail"]) if count is not None]
     if len(counts) > 1 or not all(count.isdigit() for count in counts):
@@ -129,31 +129,31 @@ def _parse_birth_survival(match: re.Match[str]) -> Behavior:
     birth_first = first.startswith("b") or second.startswith("s")
     born, survives = (first, second) if birth_first else (second, first)
     suffix = match["suffix"].upper()
-    table = _part_set(born, suffix) | _part_set(survives, suffix) << CENTER
-    return _generations(table, counts[0]) if counts else Behavior(table)
+    table = _part_set(born, suffix) | _part_set(survives, suffix) << CENTRE
+    return _generations(table, counts[0]) if counts else Behaviour(table)
 
 
 def _part_set(part: str, suffix: str) -> int:
-    """Return the neighborhoods that a B or S part names, round a dead cell."""
+    """Return the neighbourhoods that a B or S part names, round a dead cell."""
     named = 0
     for digit, minus, letters in re.findall("([0-9])(-?)([a-z]*)", part):
-        count, most = int(digit), NEIGHBORS[suffix].bit_count()
+        count, most = int(digit), NEIGHBOURS[suffix].bit_count()
         if count > most:
-            raise InputError(f"a cell has only {most} neighbors, not {count}")
+            raise InputError(f"a cell has only {most} neighbours, not {count}")
         if suffix and (minus or letters):
             raise InputError(f"Hensel's letters do not combine with {suffix}")
         chosen = 0
         for letter in letters:
             if letter not in by_letter(count):
                 known = "".join(by_letter(count)) or "no letters"
-                raise InputError(f"{count}{letter} is not a neighborhood; {count} takes {known}")
+                raise InputError(f"{count}{letter} is not a neighbourhood; {count} takes {known}")
             chosen |= by_letter(count)[letter]
         named |= chosen if letters and not minus else by_count(suffix)[count] & ~chosen
     return named
 
 
 def _part_text(table: int, suffix: str, letters: bool) -> str | None:
-    """Return the shortest part that names the table's neighborhoods round a dead cell, if any."""
+    """Return the shortest part that names the table's neighbourhoods round a dead cell, if any."""
     text = ""
     for count, every in enumerate(by_count(suffix)):
         if (named := table & every) in (0, every):
@@ -167,12 +167,12 @@ def _part_text(table: int, suffix: str, letters: bool) -> str | None:
     return text
 
 
-def _parse_map(text: str) -> Behavior:
+def _parse_map(text: str) -> Behaviour:
     for length, order in _MAP_CELLS.items():
         if match := re.fullmatch(f"([A-Za-z0-9+/]{{{length}}})(?:==)?(?:/([0-9]{{1,9}}))?", text):
             cells = _TWO_STATE_HEXAGONAL_CELLS if length == 22 and not match[2] else order
             table = _map_table(binascii.a2b_base64(match[1] + "=="), cells)
-            return _generations(table, match[2]) if match[2] else Behavior(table)
+            return _generations(table, match[2]) if match[2] else Behaviour(table)
     raise InputError("MAP takes 6, 22 or 86 characters of base64")
 
 
@@ -184,10 +184,10 @@ def _map_table(data: bytes, order: tuple[int, ...]) -> int:
     return tabulate(lives)
 
 
-def _generations(table: int, count: str) -> Behavior:
+def _generations(table: int, count: str) -> Behaviour:
     states = int(count)
     if not 2 <= states <= MOST_STATES:
         raise InputError(f"a Generations rule has 2 to {MOST_STATES} states")
     if table & 1:
         raise InputError("a Generations rule cannot have B0")
-    return Behavior(table, states)
+    return Behaviour(table, states)

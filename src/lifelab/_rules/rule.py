@@ -1,4 +1,4 @@
-"""A rule is a behavior and a grid. The layers above see every family through one small model.
+"""A rule is a behaviour and a grid. The layers above see every family through one small model.
 
 A sense marks the cells that are in certain states, and looks each 3x3 of marks up in a table.
 A cell's next state depends only on its own state and on the verdicts of the senses.
@@ -13,16 +13,14 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from lifelab._errors import InputError, whole_number
 from lifelab._rules.grid import Grid, parse_grid
-from lifelab._rules.notation import Behavior, behavior_text, parse_behavior
-from lifelab._rules.tables import CENTER, EVERYTHING, reverse
-
-RuleLike: TypeAlias = "Rule | str | Sequence[Any]"
+from lifelab._rules.notation import Behaviour, behaviour_text, parse_behaviour
+from lifelab._rules.tables import CENTRE, EVERYTHING, reverse
 
 _LONGEST_TEXT = 1000
 
 
 class Sense(NamedTuple):
-    """One bit that a cell learns about its neighborhood."""
+    """One bit that a cell learns about its neighbourhood."""
 
     states: frozenset[int]  # the states that are marked
     table: int
@@ -38,7 +36,7 @@ _HISTORY = (
     (4, 5, 4, 4),
     (6, 6, 6, 6),
 )
-_ANY_NEIGHBOR = EVERYTHING ^ 1 ^ 1 << CENTER
+_ANY_NEIGHBOUR = EVERYTHING ^ 1 ^ 1 << CENTRE
 
 
 class Rule:
@@ -47,10 +45,10 @@ class Rule:
     Rules are equal when they behave alike on the same grid. str(rule) is text that Golly reads.
     """
 
-    _behavior: Behavior
+    _behaviour: Behaviour
     _grid: Grid | None
 
-    def __new__(cls, rule: RuleLike = "B3/S23") -> "Rule":
+    def __new__(cls, rule: "RuleLike" = "B3/S23") -> "Rule":
         if isinstance(rule, Rule):
             return rule
         if isinstance(rule, list | tuple):
@@ -62,7 +60,7 @@ class Rule:
     @property
     def states(self) -> int:
         """The number of states that a cell can be in, the dead one included."""
-        return self._behavior.states
+        return self._behaviour.states
 
     @property
     def grid(self) -> Grid | None:
@@ -85,7 +83,7 @@ class Rule:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):
             return NotImplemented
-        return self._behavior == other._behavior and self._grid == other._grid
+        return self._behaviour == other._behaviour and self._grid == other._grid
 
     def __hash__(self) -> int:
         return self._hash
@@ -99,11 +97,11 @@ class Rule:
     @staticmethod
     def _from_table(table: int) -> "Rule":
         """Return the unbounded two-state rule that has this table."""
-        return _make(Behavior(table), None)
+        return _make(Behaviour(table), None)
 
     def _with_grid(self, grid: Grid | None) -> "Rule":
-        """Return the same behavior on another grid."""
-        return _make(self._behavior, grid)
+        """Return the same behaviour on another grid."""
+        return _make(self._behaviour, grid)
 
     def _fitted(self, width: int, height: int) -> "Rule":
         """Return the rule with a bare :T or :P given this size. Any other is left as it is."""
@@ -113,13 +111,13 @@ class Rule:
 
     @property
     def _table(self) -> int:
-        """The true next liveness of every neighborhood."""
-        return self._behavior.table
+        """The true next liveness of every neighbourhood."""
+        return self._behaviour.table
 
     @property
     def _history(self) -> bool:
         """Whether this is LifeHistory. Any other rule of more than two states is Generations."""
-        return self._behavior.history
+        return self._behaviour.history
 
     @property
     def _planes(self) -> int:
@@ -131,7 +129,7 @@ class Rule:
         """The senses of the step from generation g are _phases[g % len(_phases)]."""
         table = self._table
         if self._history:
-            return ((Sense(frozenset({1, 3, 5}), table), Sense(frozenset({6}), _ANY_NEIGHBOR)),)
+            return ((Sense(frozenset({1, 3, 5}), table), Sense(frozenset({6}), _ANY_NEIGHBOUR)),)
         if not table & 1:
             tables = [table]
         elif table >> 511:
@@ -150,29 +148,32 @@ class Rule:
 
     @cached_property
     def _text(self) -> str:
-        return behavior_text(self._behavior) + (f":{self._grid}" if self._grid else "")
+        return behaviour_text(self._behaviour) + (f":{self._grid}" if self._grid else "")
 
     @cached_property
     def _hash(self) -> int:
-        return hash((self._behavior, self._grid))
+        return hash((self._behaviour, self._grid))
+
+
+RuleLike: TypeAlias = Rule | str | Sequence[Any]  # A sequence is a Wolfram list.
 
 
 @lru_cache(maxsize=1024)
-def _make(behavior: Behavior, grid: Grid | None) -> Rule:
+def _make(behaviour: Behaviour, grid: Grid | None) -> Rule:
     rule = object.__new__(Rule)
-    vars(rule).update(_behavior=behavior, _grid=grid)
+    vars(rule).update(_behaviour=behaviour, _grid=grid)
     return rule
 
 
 @lru_cache(maxsize=1024)
 def _parse(text: str) -> Rule:
-    behavior, _, grid = "".join(text.split()).partition(":")
+    behaviour, _, grid = "".join(text.split()).partition(":")
     try:
-        if len(behavior) + len(grid) > _LONGEST_TEXT:
+        if len(behaviour) + len(grid) > _LONGEST_TEXT:
             raise InputError(f"a rule's text has at most {_LONGEST_TEXT} characters")
-        if not behavior:
+        if not behaviour:
             raise InputError("it is empty; Life is B3/S23")
-        return _make(parse_behavior(behavior), parse_grid(grid) if grid else None)
+        return _make(parse_behaviour(behaviour), parse_grid(grid) if grid else None)
     except InputError as error:
         shown = text if len(text) <= 120 else text[:100] + "..."
         raise InputError(f"rule {shown!r}: {error}") from None

@@ -1,18 +1,18 @@
-"""Every two-state rule of the 3x3 neighborhood is one 512-bit integer, its table.
+"""Every two-state rule of the 3x3 neighbourhood is one 512-bit integer, its table.
 
 Bit i is the next state when NW N NE W C E SW S SE spell i in binary, NW most significant.
-A set of neighborhoods is an integer of the same kind, so a notation is a list of named sets,
+A set of neighbourhoods is an integer of the same kind, so a notation is a list of named sets,
 and a rule's table is the union of the sets that its text names.
 """
 
 from collections.abc import Callable
 from functools import cache
 
-NW, N, NE, W, CENTER, E, SW, S, SE = (256 >> place for place in range(9))
+NW, N, NE, W, CENTRE, E, SW, S, SE = (256 >> place for place in range(9))
 EVERYTHING = (1 << 512) - 1
 
-# The neighbors that count, by the suffix of the rule.
-NEIGHBORS = {
+# The neighbours that count, by the suffix of the rule.
+NEIGHBOURS = {
     "": NW | N | NE | W | E | SW | S | SE,
     "V": N | W | E | S,
     "H": NW | N | W | E | S | SE,
@@ -54,7 +54,7 @@ _CLOCKWISE = (NW, N, NE, E, SE, S, SW, W)
 
 
 def tabulate(lives: Callable[[int], object]) -> int:
-    """Return the table of the neighborhoods for which `lives` is true."""
+    """Return the table of the neighbourhoods for which `lives` is true."""
     return sum(1 << cells for cells in range(512) if lives(cells))
 
 
@@ -65,22 +65,22 @@ def reverse(table: int) -> int:
 
 @cache
 def by_count(suffix: str) -> tuple[int, ...]:
-    """Return, for each number of live neighbors, its neighborhoods round a dead cell.
+    """Return, for each number of live neighbours, its neighbourhoods round a dead cell.
 
-    Shifting such a set left by CENTER gives the same neighborhoods round a live cell.
+    Shifting such a set left by CENTRE gives the same neighbourhoods round a live cell.
     """
-    neighbors = NEIGHBORS[suffix]
-    sets = [0] * (neighbors.bit_count() + 1)
+    neighbours = NEIGHBOURS[suffix]
+    sets = [0] * (neighbours.bit_count() + 1)
     for cells in range(512):
-        if not cells & CENTER:
-            sets[(cells & neighbors).bit_count()] |= 1 << cells
+        if not cells & CENTRE:
+            sets[(cells & neighbours).bit_count()] |= 1 << cells
     return tuple(sets)
 
 
 @cache
 def by_letter(count: int) -> dict[str, int]:
-    """Return, for each of Hensel's letters for `count`, its neighborhoods round a dead cell."""
-    negative = NEIGHBORS[""] if count > 4 else 0
+    """Return, for each of Hensel's letters for `count`, its neighbourhoods round a dead cell."""
+    negative = NEIGHBOURS[""] if count > 4 else 0
     return {
         letter: sum(1 << (image ^ negative) for image in _images(picture))
         for letter, picture in _PICTURES.get(min(count, 8 - count), {}).items()
@@ -88,7 +88,7 @@ def by_letter(count: int) -> dict[str, int]:
 
 
 def _images(picture: int) -> set[int]:
-    """Return the rotations and reflections of a neighborhood."""
+    """Return the rotations and reflections of a neighbourhood."""
     places = [place for place, cell in enumerate(_CLOCKWISE) if picture & cell]
     return {
         sum(_CLOCKWISE[(turn + mirror * place) % 8] for place in places)

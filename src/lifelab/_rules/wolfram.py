@@ -1,7 +1,7 @@
 """The Wolfram Language's rule lists, such as {224,{2,{{2,2,2},{2,1,2},{2,2,2}}},{1,1}}.
 
 Every such rule is a weighted sum: the cell's next state is the bit of the rule's number that the
-total of weight times state over the neighborhood selects.
+total of weight times state over the neighbourhood selects.
 """
 
 import json
@@ -16,21 +16,25 @@ GENERAL = tuple(256 >> place for place in range(9))
 WEIGHTINGS = {
     "totalistic": (1, 1, 1, 1, 1, 1, 1, 1, 1),
     "outer totalistic": (2, 2, 2, 2, 1, 2, 2, 2, 2),
-    "5-neighbor totalistic": (0, 1, 0, 1, 1, 1, 0, 1, 0),
-    "5-neighbor outer totalistic": (0, 2, 0, 2, 1, 2, 0, 2, 0),
+    "5-neighbour totalistic": (0, 1, 0, 1, 1, 1, 0, 1, 0),
+    "5-neighbour outer totalistic": (0, 2, 0, 2, 1, 2, 0, 2, 0),
     "hexagonal outer totalistic": (2, 2, 0, 2, 1, 2, 0, 2, 2),
     "general": GENERAL,
 }
 
 
 class WeightedRule(NamedTuple):
-    """A two-color rule of the 3x3 neighborhood, as Wolfram gives it."""
+    """A two-colour rule of the 3x3 neighbourhood, as Wolfram gives it."""
 
     number: int
     weights: tuple[int, ...]  # nine, in reading order
 
+    def cells(self) -> list[int]:
+        """Return the cells of the neighbourhood that have any weight."""
+        return [cell for weight, cell in zip(self.weights, GENERAL, strict=True) if weight]
+
     def total(self, cells: int) -> int:
-        """Return the weighted total of a neighborhood."""
+        """Return the weighted total of a neighbourhood."""
         return sum(
             weight for weight, cell in zip(self.weights, GENERAL, strict=True) if cells & cell
         )
@@ -56,24 +60,28 @@ def simplest_weighted(table: int) -> WeightedRule:
     return rule
 
 
-def parse_weighted(text: str) -> WeightedRule:
-    """Return the rule of a list written with braces, brackets or parentheses."""
+def parse_list(text: str) -> object:
+    """Return the numbers nested in braces, brackets or parentheses, or None if they are not."""
     try:
-        spec = json.loads(text.translate(str.maketrans("{}()", "[][]")))
+        return json.loads(text.translate(str.maketrans("{}()", "[][]")))
     except (ValueError, RecursionError):
-        spec = None
-    match spec:
-        case [int(number), int(colors), [int(down), int(across)]]:
+        return None
+
+
+def parse_weighted(text: str) -> WeightedRule:
+    """Return the rule that a list gives."""
+    match parse_list(text):
+        case [int(number), int(colours), [int(down), int(across)]]:
             given: object = None
-        case [int(number), [int(colors), given], [int(down), int(across)]] if given is not None:
+        case [int(number), [int(colours), given], [int(down), int(across)]] if given is not None:
             pass
         case [int(), _] | [int(), _, int()]:
             raise InputError("one-dimensional lists run through lifelab.cellular_automaton")
         case _:
             raise InputError("a Wolfram list looks like {224,{2,{{2,2,2},{2,1,2},{2,2,2}}},{1,1}}")
-    if colors != 2 or not {down, across} <= {0, 1}:
+    if colours != 2 or not {down, across} <= {0, 1}:
         raise InputError(
-            "lists with other than two colors or a 3x3 neighborhood "
+            "lists with other than two colours or a 3x3 neighbourhood "
             "run through lifelab.cellular_automaton"
         )
     places = [3 * y + x for y in range(1 - down, 2 + down) for x in range(1 - across, 2 + across)]

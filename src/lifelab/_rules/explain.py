@@ -1,0 +1,152 @@
+"""Say what a rule does: in words, as Wolfram's weighted totals, and in the other notations."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lifelab._rules.grid import KINDS, Grid
+from lifelab._rules.names import NAMES
+from lifelab._rules.notation import birth_survival, elementary_number, map_text
+from lifelab._rules.rule import Rule
+from lifelab._rules.tables import CENTRE, NEIGHBOURS, by_count, by_letter
+from lifelab._rules.wolfram import WEIGHTINGS, WeightedRule, parse_weighted, simplest_weighted
+
+_NEIGHBOURHOODS = {"": "Moore", "V": "von Neumann", "H": "hexagonal"}
+_COUNTED = {
+    "": "its 8 neighbours",
+    "V": "its 4 orthogonal neighbours",
+    "H": "its 6 neighbours (all but NE and SW)",
+}
+
+
+def explain(text: str) -> dict[str, Any]:
+    """Return the facts about a rule, as plain data. A Wolfram list keeps its own weights."""
+    rule = Rule(text)
+    parts = birth_survival(rule._table)
+    suffix = parts[2] if parts else ""
+    weighted = None
+    if text.lstrip().startswith(("{", "[", "(")):
+        weighted = parse_weighted("".join(text.partition(":")[0].split()))
+    elif rule.states == 2:
+        weighted = simplest_weighted(rule._table)
+    unbounded = rule._with_grid(None)
+    return {
+        "rule": str(rule),
+        "name": next((name for name in NAMES if Rule(name) == unbounded), None),
+        "states": rule.states,
+        "neighbourhood": _NEIGHBOURHOODS[suffix],
+        "grid": rule.grid and _grid_words(rule.grid),
+        "births": _cases(rule._table, suffix) if parts else None,
+        "survivals": _cases(rule._table >> CENTRE, suffix) if parts else None,
+        "description": _words(rule, suffix if parts else None),
+        "wolfram": weighted and _weighted_facts(weighted),
+        "notations": _notations(rule, weighted),
+    }
+
+
+def _cases(table: int, suffix: str) -> list[str]:
+    """Return the counts, with Hensel's letters if needed, that a table names round a dead cell."""
+    cases = []
+    for count, every in enumerate(by_count(suffix)):
+        if named := table & every:
+            letters = (letter for letter, cells in by_letter(count).items() if named & cells)
+            cases.append(str(count) + ("" if named == every else "".join(letters)))
+    return cases
+
+
+def _words(rule: Rule, suffix: str | None) -> list[str]:
+    """Return sentences that say what the rule does. `suffix` is None if counts cannot say it."""
+    table = rule._table
+    if suffix is not None:
+        born, survives = _cases(table, suffix), _cases(table >> CENTRE, suffix)
+        when = f"of {_COUNTED[suffix]} are alive."
+        words = [
+            f"A dead cell is born when {_either(born)} {when}" if born else "No cell is born.",
+            f"A live cell survives when {_either(survives)} {when}"
+            if survives
+            else "No live cell survives.",
+        ]
+        if not all(case.isdigit() for case in born + survives):
+            words.append("Hensel's letters after a count name the arrangements that qualify.")
+    elif (number := elementary_number(table)) is not None:
+        above = [f"{cells:03b}" for cells in range(8) if number >> cells & 1]
+        words = [f"A dead cell is born when the three cells above it are {_either(above)}."]
+        words.append("A live cell always survives.")
+    else:
+        dead = sum(by_count(""))
+        born_in, survives_in = (table & dead).bit_count(), (table >> CENTRE & dead).bit_count()
+        words = [f"A dead cell is born in {born_in} of the 256 arrangements of its neighbours."]
+        words.append(f"A live cell survives in {survives_in} of them.")
+
+    if rule._history:
+        words.append("Odd states are alive. State 2 has been alive; 3, 4 and 5 are marked cells.")
+        words.append("State 6 never changes, and kills its live neighbours.")
+    elif rule.states > 2:
+        words.append(
+            f"A live cell that does not survive moves up one state a step, to {rule.states - 1} "
+            "and then 0. Until then it is no neighbour, and cannot be born."
+        )
+    if rule.background(1):
+        state = "always alive" if rule.background(0) else "alive in odd generations"
+        words.append(f"The background is {state}; a pattern is the cells that differ from it.")
+    return words
+
+
+def _either(items: Sequence[str]) -> str:
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} or {items[-1]}"
+
+
+def _weighted_facts(weighted: WeightedRule) -> dict[str, Any]:
+    """Return the weights, and for each total that can occur, what gives it and what it selects."""
+    cases: dict[int, set[tuple[int, int]]] = {}
+    counted = sum(cell for cell in weighted.cells() if cell & NEIGHBOURS[""])
+    for cells in range(512):
+        case = int(bool(cells & CENTRE)), (cells & counted).bit_count()
+        cases.setdefault(weighted.total(cells), set()).add(case)
+    kinds = (kind for kind, weights in WEIGHTINGS.items() if weights == weighted.weights)
+    return {
+        "number": weighted.number,
+        "kind": next(kinds, "weighted"),
+        "weights": [list(weighted.weights[start : start + 3]) for start in (0, 3, 6)],
+        "totals": [
+            {
+                "total": total,
+                "next": weighted.number >> total & 1,
+                "cases": [{"cell": cell, "neighbours": count} for cell, count in sorted(found)],
+            }
+            for total, found in sorted(cases.items())
+        ],
+    }
+
+
+def _notations(rule: Rule, weighted: WeightedRule | None) -> dict[str, str]:
+    """Return the rule's text, without its grid, in each notation that can express it."""
+    if rule._history:
+        return {"Golly": "LifeHistory"}
+    texts = {}
+    states = f"/{rule.states}" if rule.states > 2 else ""
+    if parts := birth_survival(rule._table):
+        born, survives, suffix = parts
+        texts["B/S"] = f"B{born}/S{survives}{states}{suffix}"
+        texts["S/B"] = f"{survives}/{born}{states}{suffix}"
+    if not states and (number := elementary_number(rule._table)) is not None:
+        texts["Elementary"] = f"W{number}"
+    texts["MAP"] = map_text(rule._table) + states
+    if weighted:
+        texts["Wolfram"] = str(weighted)
+    return texts
+
+
+def _grid_words(grid: Grid) -> str:
+    kind = (
+        "tube" if grid.kind == "T" and bool(grid.width) != bool(grid.height) else KINDS[grid.kind]
+    )
+    if not (grid.width or grid.height):
+        return f"{kind} of the board's size"
+    words = f"{kind}, {grid.width or 'infinite'} x {grid.height or 'infinite'}"
+    if grid.kind == "K":
+        words += (
+            f", with the {'top and bottom' if grid.twist_x else 'left and right'} edges twisted"
+        )
+    if shift := grid.shift_x or grid.shift_y:
+        words += f", shifted by {shift:+} in {'x' if grid.shift_x else 'y'}"
+    return words
