@@ -1,0 +1,75 @@
+"""`lifelab compare`: race the classic programs, lifelab's engine and Golly."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lifelab._cli.options import JsonOption, StepsOption, count
+from lifelab._errors import InputError, import_extra
+from lifelab._host.files import check_writable
+from lifelab._host.progress import progress_bar
+from lifelab.classic import _compare
+from lifelab.classic._compare import Entry
+
+_SEED = 0
+
+
+def command(
+    size: Annotated[
+        int, typer.Option("--size", metavar="N", parser=count, help="The side of the board.")
+    ] = 512,
+    steps: StepsOption = 200,
+    as_json: JsonOption = False,
+    plot: Annotated[
+        Path | None, typer.Option("--plot", metavar="FILE.png", help="Also draw the times.")
+    ] = None,
+) -> None:
+    """Time the classic Life programs against lifelab and Golly.
+
+    The four Wolfram Language programs, Life as three morph calls, lifelab's engine, and bgolly if
+    it is on PATH, run one random torus on one thread. The exit status is 1 if they disagree.
+
+    \b
+    Examples:
+      lifelab compare
+      lifelab compare --size 1024 --steps 100 --plot times.png
+    """
+    if plot is not None:
+        if plot.suffix.lower() != ".png":
+            raise InputError(f"--plot writes a .png file, not {plot}")
+        import_extra("matplotlib", "plot")
+        check_writable(plot)
+    entries = []
+    with progress_bar("Comparing") as report:
+        for entry in _compare.race(size, steps, _SEED):
+            entries.append(entry)
+            report(len(entries) / (len(_compare.PROGRAMS) + 1))
+    engine = entries[0]
+    entries.sort(key=lambda entry: entry.seconds)
+    wrong = [entry.name for entry in entries if not entry.agrees]
+    title = f"{size:,} x {size:,} torus, {steps:,} steps, one thread"
+
+    if as_json:
+        rows = [{**entry._asdict(), "ratio": entry.seconds / engine.seconds} for entry in entries]
+        print(json.dumps({"size": size, "steps": steps, "agree": not wrong, "programs": rows}))
+    else:
+        print(f"{title}\n\n{_table(entries, engine)}\n")
+        if wrong:
+            print(f"These disagree with lifelab: {', '.join(wrong)}.")
+        else:
+            print(f"All {len(entries)} agree, with a population of {engine.population:,}.")
+        if len(entries) == len(_compare.PROGRAMS):
+            print("Golly was left out: bgolly is not on PATH.")
+    if plot is not None:
+        _compare.plot(entries, title, plot)
+    if wrong:
+        raise typer.Exit(1)
+
+
+def _table(entries: list[Entry], engine: Entry) -> str:
+    lines = [f"{'program':<18}{'method':<36}{'seconds':>10}{'x lifelab':>12}"]
+    for name, method, seconds, *_ in entries:
+        lines.append(f"{name:<18}{method:<36}{seconds:>10.5f}{seconds / engine.seconds:>12,.1f}")
+    return "\n".join(lines)
