@@ -1,0 +1,38 @@
+"""Sets single cells of a pattern, however large it is and however far out they lie."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lifelab._cells import cells_from_runs
+from lifelab._cells.algebra import combined, difference, union
+from lifelab._errors import InputError
+from lifelab._pattern import Pattern
+
+
+def drawn(pattern: Pattern, x: int, y: int, offsets: list[tuple[int, int]], state: int) -> Pattern:
+    """Return the pattern with the cells at `offsets` from (x, y) in `state`.
+
+    Those off a bounded grid are left out. If that is all of them, the pattern itself comes back.
+    """
+    rule = pattern.rule
+    if not 0 <= state < rule.states:
+        raise InputError(f"{rule} has no state {state}; its last is {rule.states - 1}")
+    inside = {(dx, dy) for dx, dy in offsets if _on_grid(pattern, x + dx, y + dy)}
+    if not inside:
+        return pattern
+    xs, ys = np.array(list(inside), np.int64).T
+    ones = np.ones_like(xs)
+    stroke = cells_from_runs(xs, ys, ones, ones * (state or 1), rule._planes, x, y)
+    cells = combined(pattern._cells, stroke, difference)
+    if state:
+        cells = combined(cells, stroke, union)
+    return Pattern._of(replace(pattern._document, cells=cells))
+
+
+def _on_grid(pattern: Pattern, x: int, y: int) -> bool:
+    grid = pattern.rule.grid
+    return grid is None or all(
+        length == 0 or 0 <= offset < length
+        for offset, length in [(x - grid.left, grid.width), (y - grid.top, grid.height)]
+    )

@@ -1,0 +1,51 @@
+"""Puts the interactive viewer where the user is: in the notebook, or else in a browser."""
+
+import sys
+import time
+import webbrowser
+from contextlib import suppress
+
+from lifelab._errors import import_extra
+from lifelab._pattern import Pattern
+
+_POLL_SECONDS = 0.2
+
+
+def show(pattern: Pattern) -> None:
+    """Display the viewer in a notebook. Elsewhere open a browser, until its tab closes."""
+    if not in_notebook():
+        serve(pattern, until_closed=True)
+        return
+    import_extra("anywidget", "notebook")
+    from IPython.display import display
+
+    from lifelab._view.browser.widget import Viewer
+
+    display(Viewer(pattern))
+
+
+def serve(
+    pattern: Pattern,
+    *,
+    port: int = 0,
+    playing: bool = False,
+    browser: bool = True,
+    until_closed: bool = False,
+) -> None:
+    """Print the viewer's address and serve it until Ctrl-C. Port 0 means any free one."""
+    from lifelab._view.browser.server import Server
+
+    with suppress(KeyboardInterrupt), Server(pattern, port=port, playing=playing) as server:
+        print(server.address, flush=True)
+        ending = "Close the tab or press Ctrl-C" if until_closed else "Press Ctrl-C"
+        print(f"The viewer is at that address. {ending} to stop.", file=sys.stderr, flush=True)
+        if browser:
+            webbrowser.open(server.address)
+        while not (until_closed and server.abandoned):
+            time.sleep(_POLL_SECONDS)
+
+
+def in_notebook() -> bool:
+    """Tell whether this process is a Jupyter kernel; IPython in a terminal has none."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
