@@ -5,8 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from reference import SAMPLE_RULES, background, random_states, reference_step
+from reference import SAMPLE_RULES, background, random_states, reference_evolve, reference_step
 
+import lifelab
 from lifelab._compiler.targets import runnable_targets
 from lifelab._engines import batch
 from lifelab._engines.protocol import Resources
@@ -136,3 +137,30 @@ def test_results_that_cannot_fit_are_refused():
         batch.stack_populations(boards, 10**30, LIFE, TORUS, TWO_THREADS, ignore)
     with pytest.raises(TooLargeError, match="stack of 100 boards"):
         batch.evolve_stack(boards, 1, LIFE, TORUS, Resources(1, 1000), ignore)
+
+
+@pytest.mark.parametrize(
+    ("rule", "boundary"),
+    [
+        ("B3/S23", None),
+        ("B03/S23", "dead"),
+        ("B0123478/S01234678", ("dead", "wrap")),
+        ("345/2/4", ("wrap", "dead")),
+        ("B3/S23:P13,9", None),
+        ("B03/S23:K13*,9", None),
+    ],
+)
+def test_the_public_functions_speak_of_true_states(rule, boundary):
+    boards = random_states((3, 9, 13), rule)
+    history = [[reference_evolve(b, steps, rule, boundary) for steps in range(6)] for b in boards]
+    counts, options = np.count_nonzero(history, (2, 3)), {"rule": rule, "boundary": boundary}
+    assert_array_equal(lifelab.evolve(boards, 5, **options), np.array(history)[:, 5], strict=True)
+    assert_array_equal(lifelab.populations(boards, 5, **options), counts)
+    assert_array_equal(lifelab.populations(boards[1].tolist(), 5, **options), counts[1])
+
+
+def test_a_wrong_cell_in_a_stack_is_named():
+    boards = np.zeros((3, 4, 5))
+    boards[2, 1, 0] = 0.5
+    with pytest.raises(lifelab.LifelabError, match=r"\[2, 1, 0\] is 0.5"):
+        lifelab.populations(boards, 1)

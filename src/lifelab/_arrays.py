@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifelab._cells import Bitmap, Box, checked_states
+from lifelab._engines.batch import evolve_stack, population_table, stack_populations
 from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import open_dense
 from lifelab._engines.dense.board import Board, require_board
@@ -22,6 +23,8 @@ from lifelab._rules import Rule, RuleLike
 
 Boundary = str | tuple[str, str] | None
 States = NDArray[np.uint8]
+
+_DLPACK_CUDA_DEVICES = (2, 13)  # A card's own memory, and managed memory.
 
 
 def evolve(
@@ -39,15 +42,66 @@ def evolve(
 
     `boundary` is "wrap" (the default), "dead", or a pair of them for (rows, columns). A grid in
     `rule` serves instead, and must match the board. The other options are those of Simulation.
+    A CuPy or PyTorch array on a GPU is evolved there, and gives one of the same kind.
     """
     steps, rule = whole_number(steps, "steps"), Rule(rule)
     resources = Resources.checked(threads, memory)
     check_engine(engine, bounded=True)
-    states = checked_states(board, rule.states)
-    job = _Job.checked(states.shape, steps, rule, boundary, engine, resources)
+    states, engine = _taken(board, rule, engine)
+    job = _Job.checked(tuple(states.shape), steps, rule, boundary, engine, resources)
     with progress_bar("Evolving", enabled=progress) as report:
+        if engine == "cuda":
+            from lifelab._engines.cuda import evolve_on_gpu
+
+            return evolve_on_gpu(states, steps, job.rule, job.wraps, report)
         cells = _against_background(states, rule, 0)
-        return _against_background(_evolve_board(cells, job, report), rule, steps)
+        run = _evolve_board if cells.ndim == 2 else _evolve_stack
+        return _against_background(run(cells, job, report), rule, steps)
+
+
+def populations(
+    boards: ArrayLike,
+    steps: int,
+    *,
+    rule: RuleLike = "B3/S23",
+    boundary: Boundary = None,
+    engine: str = "auto",
+    threads: int | None = None,
+    memory: int | None = None,
+    progress: bool = False,
+) -> Any:
+    """Return the number of cells not in state 0 at each generation from 0 to `steps`, as int64.
+
+    A stack [board, y, x] gives [board, generation], and one board gives [generation]. The boards
+    are not kept. The options are those of `evolve`.
+    """
+    steps, rule = whole_number(steps, "steps"), Rule(rule)
+    resources = Resources.checked(threads, memory)
+    check_engine(engine, bounded=True)
+    states, engine = _taken(boards, rule, engine)
+    job = _Job.checked(tuple(states.shape), steps, rule, boundary, engine, resources)
+    with progress_bar("Evolving", enabled=progress) as report:
+        if engine == "cuda":
+            from lifelab._engines.cuda import populations_on_gpu
+
+            return populations_on_gpu(states, steps, job.rule, job.wraps, report)
+        height, width = states.shape[-2:]
+        cells = _against_background(states, rule, 0).reshape(-1, height, width)
+        table = _count_stack(cells, job, report)
+    for parity in (0, 1):
+        if rule.background(parity):
+            np.subtract(height * width, table[:, parity::2], out=table[:, parity::2])
+    return table if states.ndim == 3 else table[0]
+
+
+def _taken(board: Any, rule: Rule, engine: str) -> tuple[Any, str]:
+    """Return checked states and their engine. An array on a GPU stays there, to be checked."""
+    place = getattr(board, "__dlpack_device__", None)
+    if place is None or place()[0] not in _DLPACK_CUDA_DEVICES:
+        return checked_states(board, rule.states), engine
+    if engine not in ("auto", "cuda"):
+        raise InputError(f"the {engine} engine cannot read an array on a GPU; copy it to the host")
+    return board, "cuda"
 
 
 class _Job(NamedTuple):
@@ -107,15 +161,47 @@ def _against_background(states: States, rule: Rule, generation: int) -> States:
 
 
 def _evolve_board(states: States, job: _Job, report: Callable[[float], None]) -> States:
-    grid = job.rule.grid
-    if grid is None:
-        bitmap = Bitmap.from_states(states, job.rule._planes)
-        dense = Board(bitmap, job.wraps, job.rule, 0, job.resources)
-    else:
-        bitmap = Bitmap.from_states(states, job.rule._planes, grid.left, grid.top)
-        dense = open_dense(bitmap, job.rule, 0, job.resources)
+    dense = _open_board(states, job)
     engine: Engine = CycleSkipper(dense) if job.engine == "auto" else dense
     while engine.generation < job.steps:
         engine.work(job.steps)
         report(engine.generation / job.steps)
     return dense.view().to_states()
+
+
+def _open_board(states: States, job: _Job) -> Any:
+    grid = job.rule.grid
+    if grid is None:
+        bitmap = Bitmap.from_states(states, job.rule._planes)
+        return Board(bitmap, job.wraps, job.rule, 0, job.resources)
+    bitmap = Bitmap.from_states(states, job.rule._planes, grid.left, grid.top)
+    return open_dense(bitmap, job.rule, 0, job.resources)
+
+
+def _evolve_stack(stack: States, job: _Job, report: Callable[[float], None]) -> States:
+    """Evolve the boards together, or one by one on a twisted or shifted grid."""
+    if job.rule.grid is None:
+        return evolve_stack(stack, job.steps, job.rule, job.wraps, job.resources, report)
+    final = np.empty(stack.shape, np.uint8)
+    for index, states in enumerate(stack):
+        final[index] = _evolve_board(states, job, _part_of(report, index, len(stack)))
+    return final
+
+
+def _count_stack(stack: States, job: _Job, report: Callable[[float], None]) -> NDArray[np.int64]:
+    """Count the boards together, or one by one on a twisted or shifted grid."""
+    if job.rule.grid is None:
+        return stack_populations(stack, job.steps, job.rule, job.wraps, job.resources, report)
+    table = population_table(len(stack), job.steps, job.resources)
+    for index, states in enumerate(stack):
+        dense = _open_board(states, job)
+        for generation in range(job.steps + 1):
+            while dense.generation < generation:
+                dense.work(generation)
+            table[index, generation] = dense.population()
+            report((index + generation / (job.steps + 1)) / len(stack))
+    return table
+
+
+def _part_of(report: Callable[[float], None], part: int, parts: int) -> Callable[[float], None]:
+    return lambda fraction: report((part + fraction) / parts)

@@ -74,11 +74,16 @@ def stack_populations(
     report: Report,
 ) -> NDArray[np.int64]:
     """Return the populations [board, generation], from generation 0 to `steps`."""
-    size, advice = 8 * max(len(states), 1) * (steps + 1), "take fewer boards or fewer steps"
-    require_memory(size, "the table of populations", advice, budget=resources.memory)
-    populations = np.empty((len(states), steps + 1), np.int64)
+    populations = population_table(len(states), steps, resources)
     _perform(_Run(states, steps, rule, wraps, None, populations), resources, report)
     return populations
+
+
+def population_table(boards: int, steps: int, resources: Resources) -> NDArray[np.int64]:
+    """Return a table [board, generation] to be filled in, or refuse one that cannot fit."""
+    size, advice = 8 * max(boards, 1) * (steps + 1), "take fewer boards or fewer steps"
+    require_memory(size, "the table of populations", advice, budget=resources.memory)
+    return np.empty((boards, steps + 1), np.int64)
 
 
 class _Grouping(NamedTuple):
