@@ -137,7 +137,7 @@ def test_only_what_changes_is_computed():
 
 
 def test_empty_space_is_freed():
-    engine = advance(start(GLIDER, memory=30_000), 400_000)
+    engine = advance(start(GLIDER, memory=50_000), 400_000)
     assert_holds(engine, GLIDER, 100_000, 100_000)
     assert engine.tile_count < 40
 

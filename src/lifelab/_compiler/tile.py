@@ -31,7 +31,7 @@ _TILE_NUMBER = ir.IntType(32)
 _BANDS = SIDE // _LANES  # A band is eight rows in order, in one vector.
 _BORDER = 2 * HALO  # The cells along an edge that a neighbour's window takes in.
 
-Window = list[list[Value]]  # [plane][vector]
+Window = list[list[Variable]]  # [plane][vector]
 
 
 @lru_cache(maxsize=256)
@@ -56,53 +56,45 @@ def write_tile_kernel(rule: Rule, target: Target) -> ir.Function:
     def queued(place: Value) -> Value:
         return queue.pointer(_TILE_NUMBER)[place.at_most(last - 1)].resized(WORD)
 
-    def linked(tile: Value) -> Pointer:
+    def linked(tile: Value, sheet: int) -> Pointer:
         return links.pointer(_TILE_NUMBER) + (tile * 2 + sheet) * 4
 
     def cells(sheet_address: Value, tile: Value) -> Pointer:
         return sheet_address.pointer(_VECTOR) + tile * (planes * _BANDS)
 
-    def bands(tile: Value) -> list[tuple[Pointer, Pointer]]:
-        quarters = (linked(tile)[sheet * 3 ^ quarter] for quarter in range(4))
-        return _window_bands(sheet, *(cells(source, tile.resized(WORD)) for tile in quarters))
+    def bands(tile: Value, sheet: int) -> list[tuple[Pointer, Pointer]]:
+        """Return where the west and east parts of each of a window's bands lie, in plane 0."""
+        near = [cells(source, linked(tile, sheet)[link].resized(WORD)) for link in range(4)]
+        nw, ne, sw, se = reversed(near) if sheet else near
+        pairs = ((nw, ne), (sw, se))
+        whole = [(west + band, east + band) for west, east in pairs for band in range(_BANDS)]
+        return whole[-_LANES:] if sheet else whole[:_LANES]
 
     with code.loop(last, start=first) as place:
-        tile = queued(place)
-        window = [[Variable(v) for v in plane] for plane in _load(bands(tile), sheet, planes)]
-        linked(queued(place + 2)).prefetch()
-        coming = queued(place + 1)
-        _prefetch(bands(coming), cells(result, coming), planes)
+        tile, coming = queued(place), queued(place + 1)
+        zero = code.constant(0, _VECTOR)
+        window = [[Variable(zero) for _ in range(_LANES)] for _ in range(planes)]
+        for number in (0, 1):
+            with code.when(sheet.equals(number)):
+                _load(bands(tile, number), number, window)
+                linked(queued(place + 2), number).prefetch()
+                _prefetch(bands(coming, number), cells(result, coming), planes)
         with code.loop(phase + generations, start=phase) as generation:
             for index, circuit in enumerate(phases):
                 with code.when((generation & len(phases) - 1).equals(index)):
                     _step(code, circuit, window)
-        stepped = [[variable.value for variable in plane] for plane in window]
-        changes = _store(cells(result, tile), stepped)
+        changes = _store(cells(result, tile), window)
         news.pointer(_TILE_NUMBER)[place] = _news(changes, sheet).resized(_TILE_NUMBER)
     return code.finish()
 
 
-def _window_bands(
-    sheet: Value, nw: Pointer, ne: Pointer, sw: Pointer, se: Pointer
-) -> list[tuple[Pointer, Pointer]]:
-    """Return where the west and east parts of each of a window's bands lie, in plane 0."""
-    skipped = sheet * ((SIDE - _BORDER) // _LANES)
-
-    def band(north: Pointer, south: Pointer, index: Value) -> Pointer:
-        address = north.code.builder.select(
-            (index < _BANDS).ir, (north + index).ir, (south + (index - _BANDS)).ir
-        )
-        return Pointer(north.code, address, _VECTOR)
-
-    return [(band(nw, sw, skipped + i), band(ne, se, skipped + i)) for i in range(_LANES)]
-
-
-def _load(bands: list[tuple[Pointer, Pointer]], sheet: Value, planes: int) -> Window:
+def _load(bands: list[tuple[Pointer, Pointer]], sheet: int, window: Window) -> None:
     skipped = sheet * (SIDE - _BORDER)
-    return [
-        _transposed([west[at] >> skipped | east[at] << SIDE - skipped for west, east in bands])
-        for at in range(0, planes * _BANDS, _BANDS)
-    ]
+    for plane, variables in enumerate(window):
+        at = plane * _BANDS
+        rows = [west[at] >> skipped | east[at] << SIDE - skipped for west, east in bands]
+        for variable, vector in zip(variables, _transposed(rows), strict=True):
+            variable.value = vector
 
 
 def _prefetch(bands: list[tuple[Pointer, Pointer]], result: Pointer, planes: int) -> None:
@@ -126,13 +118,14 @@ def _transposed(vectors: list[Value]) -> list[Value]:
     return vectors
 
 
-def _step(code: Code, circuit: Circuit, window: list[list[Variable]]) -> None:
+def _step(code: Code, circuit: Circuit, window: Window) -> None:
     """Advance the window by one generation. One more cell along each edge turns to rubbish."""
     cells = [[plane[index].value for plane in window] for index in range(_LANES)]
 
     def row(index: int) -> list[Value]:
         marks = circuit.marks(code.gate, cells[index])
-        return circuit.row(code.gate, [m + m for m in marks], marks, [m >> 1 for m in marks])
+        west, east = [mark << 1 for mark in marks], [mark >> 1 for mark in marks]
+        return circuit.row(code.gate, west, marks, east)
 
     def rolled(signals: list[Value], by: int) -> list[Value]:
         return [s.shuffle([(lane + by) % _LANES for lane in range(_LANES)]) for s in signals]
@@ -153,8 +146,8 @@ def _step(code: Code, circuit: Circuit, window: list[list[Variable]]) -> None:
 def _store(tile: Pointer, window: Window) -> list[Value]:
     """Write the middle of the window over a tile, and return the cells changed in each band."""
     changes = [tile.code.constant(0, _VECTOR)] * _BANDS
-    for plane, vectors in enumerate(window):
-        for band, rows in enumerate(_transposed(vectors)[1:-1]):
+    for plane, variables in enumerate(window):
+        for band, rows in enumerate(_transposed([vector.value for vector in variables])[1:-1]):
             new = rows >> HALO & (1 << SIDE) - 1
             changes[band] |= new ^ tile[plane * _BANDS + band]
             tile[plane * _BANDS + band] = new

@@ -4,10 +4,12 @@ Each thread has a share of the queue, much the same from round to round, so its 
 cache. It claims a chunk at a time from that share, then from the others. The leader waits only for
 chunks that have been claimed, so a thread that starts late, or never, holds up nothing.
 
-A crew is an array with a cache line for each share's ticket, and a last one for the totals. A ticket
+A crew is an array with a cache line for each share's ticket, and a last one common to all. A ticket
 is the end of the share, shifted up 32 bits, plus its first unclaimed place: one addition claims.
 """
 
+import ctypes
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,19 +18,29 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lifelab._engines.tiles.pool import Pool
-from lifelab._host.jit import call, helper, kernel
+from lifelab._host.jit import call, call_void, helper, kernel
 
 Crew = NDArray[np.int64]
 
-LEAST_SHARE = 24  # Fewer tiles than this are quicker done than handed over.
+LEAST_SHARE = 48  # Fewer tiles than this are quicker done than handed over.
 
 _LINE = 16  # Words. Processors fetch cache lines in pairs.
-_UNFINISHED, _DISMISSED = -_LINE, -_LINE // 2
-_PATIENCE = 1 << 22  # Looks at an idle queue, some milliseconds' worth, before a thread gives up.
+_UNFINISHED, _DISMISSED, _YIELDER = -_LINE, -_LINE // 2, -1  # Places in the last line.
+_LOOKS_PER_YIELD = 1 << 12
+_PATIENCE = 1 << 23  # Looks at an idle queue, some milliseconds' worth, before a thread gives up.
+
+if sys.platform == "win32":
+    _give_way = ctypes.windll.kernel32.SwitchToThread
+else:
+    _give_way = ctypes.CDLL(None).sched_yield
+_GIVE_WAY = ctypes.cast(_give_way, ctypes.c_void_p).value or 0
 
 
 def new_crew(workers: int) -> Crew:
-    return np.zeros((workers + 1) * _LINE, np.int64)
+    """Return a crew with nothing to do yet."""
+    crew = np.zeros((workers + 1) * _LINE, np.int64)
+    crew[_YIELDER] = _GIVE_WAY
+    return crew
 
 
 def dismiss(crew: Crew) -> None:
@@ -70,6 +82,14 @@ else:
 
 
 @helper
+def _wait(crew: Crew, looks: int) -> int:
+    """Count one more look, and now and then offer the core: the awaited thread may need it."""
+    if (looks + 1) % _LOOKS_PER_YIELD == 0:
+        call_void(crew[_YIELDER])
+    return looks + 1
+
+
+@helper
 def _advance(pool: Pool, code: int, parity: int, first: int, last: int) -> None:
     """Call the rule's kernel, at address `code`, on part of this round's queue."""
     status = pool.status[0]
@@ -84,9 +104,9 @@ def _advance(pool: Pool, code: int, parity: int, first: int, last: int) -> None:
 @helper
 def _take_chunks(pool: Pool, code: int, parity: int, crew: Crew, worker: int) -> int:
     """Advance chunks until none is left to claim, and return the number of tiles done."""
-    totals = len(crew) - _LINE
+    common = len(crew) - _LINE
     done, share = 0, worker * _LINE
-    for _ in range(0, totals, _LINE):
+    for _ in range(0, common, _LINE):
         while True:
             ticket = _atomic_read(crew, share)
             left = (ticket >> 32) - (ticket & 0xFFFFFFFF)
@@ -99,7 +119,7 @@ def _take_chunks(pool: Pool, code: int, parity: int, crew: Crew, worker: int) ->
             if first < last:
                 _advance(pool, code, parity, first, last)
                 done += last - first
-        share = share + _LINE if share + _LINE < totals else 0
+        share = share + _LINE if share + _LINE < common else 0
     if done:
         _atomic_add(crew, len(crew) + _UNFINISHED, -done)
     return done
@@ -117,8 +137,9 @@ def lead_round(pool: Pool, code: int, parity: int, crew: Crew, due: int) -> None
         first, last = due * share // shares, due * (share + 1) // shares
         _atomic_swap(crew, share * _LINE, last << 32 | first)
     _take_chunks(pool, code, parity, crew, np.int64(0))  # type: ignore[arg-type]
+    looks = 0
     while _atomic_read(crew, len(crew) + _UNFINISHED):
-        pass
+        looks = _wait(crew, looks)
 
 
 @kernel
@@ -127,7 +148,7 @@ def assist(pool: Pool, code: int, parity: int, crew: Crew, worker: int) -> None:
     idle = 0
     while idle < _PATIENCE and not _atomic_read(crew, len(crew) + _DISMISSED):
         ticket = _atomic_read(crew, worker * _LINE)
-        idle += 1
+        idle = _wait(crew, idle)
         if ticket >> 32 > ticket & 0xFFFFFFFF:
             _take_chunks(pool, code, parity, crew, worker)
             idle = 0

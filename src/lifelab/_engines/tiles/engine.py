@@ -26,6 +26,7 @@ _WIDEST = 2**62  # Cells. Places are int64, and the rest of the range is more th
 _MOST_TILES = 2**30  # Tiles are numbered in 32 bits.
 _SPARE_TILES = 256  # Room beyond what is in use, so that a small pattern is seldom swept.
 _MODEST_MEMORY = 64 << 20  # Any machine has it, so a small run need not ask.
+_OVERHEAD = 16_000  # Bytes of Python objects.
 _TEAM_VISITS = 2000  # Less work than this is over before another thread has started.
 _FEW_ROUNDS = 16
 _VISITS_PER_SWEEP = 1000  # For each tile. Sweeps are that rare unless the pool fills.
@@ -33,7 +34,7 @@ _COUNTING_BATCH = 1024  # Tiles.
 
 
 class Tiles:
-    """The unbounded plane as a sparse set of tiles, of which only the changing ones are computed."""
+    """The unbounded plane as a sparse set of tiles. Only those that change are computed."""
 
     name = "tiles"
 
@@ -132,7 +133,7 @@ class Tiles:
             self._make_room(grow=True)
 
     def _make_room(self, *, grow: bool) -> None:
-        """Free the empty tiles, and move to another pool if this one is a poor fit, or must grow."""
+        """Free the empty tiles, and move to another pool if this one fits poorly or must grow."""
         sweep(self._pool)
         self._swept_at = self._status("visits")
         count, held = self._status("count"), len(self._pool.places)
@@ -144,12 +145,12 @@ class Tiles:
             self._pool = resized(self._pool, self._affordable(count, held))
 
     def _affordable(self, count: int, held: int) -> int:
-        """Return the capacity for `count` tiles, given a pool of `held` that lives during the move."""
+        """Return the capacity for `count` tiles, beside the old pool's capacity `held`."""
         wanted = 2 * count + _SPARE_TILES
         size = bytes_per_tile(self._planes)
         if self._resources.memory is None and (wanted + held) * size < _MODEST_MEMORY:
             return wanted
-        limit = min(self._budget() // size, _MOST_TILES)
+        limit = min((self._budget() - _OVERHEAD) // size, _MOST_TILES)
         # A pool of over a third of the limit leaves no room to double, so take all that is left.
         return wanted if 3 * wanted < limit - held else limit - held
 
