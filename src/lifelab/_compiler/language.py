@@ -70,7 +70,9 @@ class Value:
 
     def choose(self, if_true: Operand, if_false: Operand) -> "Value":
         """Select by this condition, lane by lane if it is a vector."""
-        model = next((v for v in (if_true, if_false) if isinstance(v, Value)), self.code.constant(0))
+        model = next(
+            (v for v in (if_true, if_false) if isinstance(v, Value)), self.code.constant(0)
+        )
         choice = self.code.builder.select(self.ir, model.like(if_true).ir, model.like(if_false).ir)
         return Value(self.code, choice)
 
@@ -161,7 +163,10 @@ class Code:
     def __init__(self, name: str, target: Target, arguments: int) -> None:
         self.target = target
         self.vector = ir.VectorType(WORD, target.lanes)
-        self.function = ir.Function(ir.Module(), ir.FunctionType(WORD, [WORD] * arguments), name)
+        self._begin(ir.Function(ir.Module(), ir.FunctionType(WORD, [WORD] * arguments), name))
+
+    def _begin(self, function: ir.Function) -> None:
+        self.function = function
         self.arguments = [Value(self, argument) for argument in self.function.args]
         self.prologue = ir.IRBuilder(self.function.append_basic_block())
         self.builder = ir.IRBuilder(self.function.append_basic_block())

@@ -1,0 +1,246 @@
+"""The GPU's kernels: advance, pack, unpack and count a stack of boards.
+
+A stack is 32-bit words [board, plane, y, word], each board laid out as a Bitmap.
+
+To advance it, each board is cut into bands of rows, and a thread walks down one word of a band.
+It is a pipeline with a stage for each generation: a stage keeps its last two rows in registers,
+takes a row from the stage before, and hands on the row above that, one generation later. So
+memory is read and written once for many generations.
+
+The words to the west and east are in the next threads of the warp. Where they are not, rubbish
+creeps in at a cell a generation, so the threads at each end of a band and of a warp are a halo:
+they compute, and store nothing. Bands lie end to end in the warps, so that narrow boards fill them.
+
+Invariant: the spare bits at the end of each row are 0.
+"""
+
+from functools import cache, lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+from lifelab._compiler.circuit import Circuit, circuits
+from lifelab._compiler.language import WORD, Value, Variable
+from lifelab._compiler.ptx import BYTE, REGISTER, WARP, Program, Threads
+from lifelab._rules import Rule
+
+T = TypeVar("T", int, Value)
+
+BITS = 32  # Cells in a word. A halo is one word wide, so this also bounds a launch's generations.
+_USEFUL_THREADS = WARP - 2
+_DEPTHS = (16, 8, 4, 2, 1)
+_GATES_IN_REGISTERS = 256  # The stages' rows fit in registers while their gates are no more.
+_UNROLL = 2  # Rows in one turn of the loop.
+
+
+class Shape(NamedTuple, Generic[T]):
+    """A stack's size: the first arguments of every kernel."""
+
+    boards: T
+    height: T
+    width: T
+
+    @property
+    def words(self) -> T:
+        """The words in a row."""
+        return (self.width + 63) // 64 * 2
+
+
+def depths(rule: Rule) -> list[int]:
+    """Return the numbers of generations that one launch may take, greatest first."""
+    gates = max(circuit.size() for circuit in circuits(rule, ternary=True))
+    return [depth for depth in _DEPTHS if depth == 1 or depth * gates <= _GATES_IN_REGISTERS]
+
+
+def advance_threads(shape: Shape[int], band: int) -> int:
+    """Return the threads that `advance_program` needs, with bands of this many rows."""
+    places = shape.boards * -(-shape.height // band) * (shape.words + 2)
+    return -(-places // _USEFUL_THREADS) * WARP
+
+
+@lru_cache(maxsize=256)
+def advance_program(rule: Rule, depth: int, phase: int, wraps: tuple[bool, bool]) -> Program:
+    """Return advance(*shape, band, source, result), which takes `depth` generations.
+
+    `phase` is the number of the first one's circuit, and `wraps` is for (x, y).
+    """
+    code = Threads("advance", 6)
+    shape, (band, source, result) = Shape(*code.arguments[:3]), code.arguments[3:]
+    phases = circuits(rule, ternary=True)
+    stages = [_Stage(code, phases[(phase + age) % len(phases)], rule) for age in range(depth)]
+    walk = _Walk(code, shape, band, rule._planes, depth, wraps)
+    with code.loop(band + 2 * depth, step=_UNROLL) as first:
+        for turn in (first + offset for offset in range(_UNROLL)):
+            cells = walk.load(source, turn)
+            for age, stage in enumerate(stages, 1):
+                cells = walk.clip(stage.take(cells), age)
+            walk.store(result, turn, cells)
+    return code.program()
+
+
+class _Stage:
+    """Writes one generation of the pipeline."""
+
+    def __init__(self, code: Threads, circuit: Circuit, rule: Rule) -> None:
+        self.code, self.circuit = code, circuit
+        cells = [code.constant(0, REGISTER)] * rule._planes
+        marks = cells[:1] * len(circuit.judges)
+        row = circuit.row(lambda table, a, b, c: a, marks, marks, marks)
+        self.kept = [[Variable(value) for value in part] for part in (row, row, cells)]
+
+    def take(self, cells: list[Value]) -> list[Value]:
+        """Take the planes of a row, and return the next generation of the row above it."""
+        gate, marks = self.code.gate, self.circuit.marks(self.code.gate, cells)
+        west, east = [], []
+        for mark in marks:
+            before, after = self.code.beside(mark)
+            west.append(before.funnel(mark, BITS - 1))
+            east.append(mark.funnel(after, 1))
+        below = self.circuit.row(gate, west, marks, east)
+        above, middle, old = ([variable.value for variable in part] for part in self.kept)
+        for variables, values in zip(self.kept, (middle, below, cells), strict=True):
+            for variable, value in zip(variables, values, strict=True):
+                variable.value = value
+        return self.circuit.step(gate, (above, middle, below), old)
+
+
+class _Walk:
+    """Writes one thread's way down its band, from `depth` rows above it to as many below."""
+
+    def __init__(
+        self,
+        code: Threads,
+        shape: Shape[Value],
+        band: Value,
+        planes: int,
+        depth: int,
+        wraps: tuple[bool, bool],
+    ) -> None:
+        self.code, self.shape, self.depth = code, shape, depth
+        self.wrap_x, self.wrap_y = wraps
+        lane, bands = code.thread % WARP, (shape.height + band - 1) // band
+        place = (code.thread // WARP * _USEFUL_THREADS + lane - 1).at_least(0)
+        number, self.word = place // (shape.words + 2), place % (shape.words + 2) - 1
+        board, self.top = number // bands, number % bands * band
+
+        in_halo = (lane < 1) | (lane > _USEFUL_THREADS) | (self.word < 0)
+        idle = in_halo | (self.word >= shape.words) | (board >= shape.boards)
+        self.rows_to_store = idle.choose(0, (shape.height - self.top).at_most(band))
+        first_plane = board.at_most(shape.boards - 1) * planes
+        self.starts = [(first_plane + p) * shape.height * shape.words for p in range(planes)]
+
+        x = self.word * BITS
+        self.on_board = _low_bits((x < 0).choose(0, shape.width - x))
+        self.x = _modulo(x, shape.width)
+        self.y = Variable(_modulo(self.top - depth, shape.height))
+        # Bit i is set if the row loaded i turns ago is on the board.
+        self.recent_rows = Variable(code.constant(0, REGISTER))
+        # A bit is set wherever a wrapped row starts again within this word.
+        self.restarts = Variable(code.constant(0, REGISTER))
+        if self.wrap_x:
+            with code.loop(BITS, start=shape.width - self.x, step=shape.width) as bit:
+                self.restarts.value |= (code.constant(1) << bit).resized(REGISTER)
+
+    def load(self, source: Value, turn: Value) -> list[Value]:
+        """Return the planes of this thread's word in the next row."""
+        shape, y = self.shape, self.y.value
+        self.y.value = (y + 1 < shape.height).choose(y + 1, 0)
+        unwrapped = self.top - self.depth + turn
+        inside = (unwrapped >= 0) & (unwrapped < shape.height)
+        self.recent_rows.value = self.recent_rows.value << 1 | inside.resized(REGISTER)
+        index, planes = self.x // BITS, []
+        for start in self.starts:
+            row = self.code.array(source) + start + y * shape.words
+            cells = row[index]
+            if self.wrap_x:
+                following = row[(index + 1).at_most(shape.words - 1)]
+                cells = cells.funnel(following, self.x.resized(REGISTER))
+                # The product lays a copy of the row at each restart. They never overlap.
+                cells = cells & _low_bits(shape.width - self.x) | row[0] * self.restarts.value
+            planes.append(cells)
+        return self.clip(planes, 0)
+
+    def clip(self, planes: list[Value], age: int) -> list[Value]:
+        """Clear what lies past a dead edge, in the row that was loaded `age` turns ago."""
+        if not self.wrap_x:
+            planes = [cells & self.on_board for cells in planes]
+        if not self.wrap_y:
+            inside = (self.recent_rows.value & 1 << age).differs(0)
+            planes = [inside.choose(cells, 0) for cells in planes]
+        return planes
+
+    def store(self, result: Value, turn: Value, planes: list[Value]) -> None:
+        """Store what leaves the pipeline, if it is this thread's to store."""
+        row = turn - 2 * self.depth
+        with self.code.when((row >= 0) & (row < self.rows_to_store)):
+            words = self.code.array(result) + (self.top + row) * self.shape.words + self.word
+            for start, cells in zip(self.starts, planes, strict=True):
+                words[start] = cells & self.on_board
+
+
+@cache
+def pack_program(planes: int) -> Program:
+    """Return pack(*shape, background, states, words): a thread for each word of one plane."""
+    code = Threads("pack", 6)
+    shape, (background, states, words) = Shape(*code.arguments[:3]), code.arguments[3:]
+    row, word = code.thread // shape.words, code.thread % shape.words
+    with code.when(row < shape.boards * shape.height):
+        cells = code.array(states, BYTE) + row * shape.width + word * BITS
+        packed = [Variable(code.constant(0)) for _ in range(planes)]
+        with code.loop((shape.width - word * BITS).at_most(BITS)) as bit:
+            state = cells[bit].resized(WORD) ^ background
+            for plane, bits in enumerate(packed):
+                bits.value |= (state >> plane & 1) << bit
+        for plane, bits in enumerate(packed):
+            start = _row_start(shape, planes, row, plane)
+            code.array(words)[start + word] = bits.value.resized(REGISTER)
+    return code.program()
+
+
+@cache
+def unpack_program(planes: int) -> Program:
+    """Return unpack(*shape, background, words, states): a thread for each cell."""
+    code = Threads("unpack", 6)
+    shape, (background, words, states) = Shape(*code.arguments[:3]), code.arguments[3:]
+    row, x = code.thread // shape.width, code.thread % shape.width
+    with code.when(row < shape.boards * shape.height):
+        state = background
+        for plane in range(planes):
+            bits = code.array(words)[_row_start(shape, planes, row, plane) + x // BITS]
+            state ^= (bits.resized(WORD) >> x % BITS & 1) << plane
+        code.array(states, BYTE)[code.thread] = state.resized(BYTE)
+    return code.program()
+
+
+@cache
+def count_program(planes: int) -> Program:
+    """Return count(*shape, team, words, table, columns, column), with `team` threads a board.
+
+    It adds each board's population to table[board, column].
+    """
+    code = Threads("count", 8)
+    shape, (team, words, table, columns, column) = Shape(*code.arguments[:3]), code.arguments[3:]
+    board, size = code.thread // team, shape.height * shape.words
+    with code.when(board < shape.boards):
+        first, population = code.array(words) + board * planes * size, Variable(code.constant(0))
+        with code.loop(size, start=code.thread % team, step=team) as index:
+            occupied = first[index]
+            for plane in range(1, planes):
+                occupied |= first[index + plane * size]
+            population.value += code.intrinsic("llvm.ctpop", occupied).resized(WORD)
+        code.array(table, WORD).add_atomically(board * columns + column, population.value)
+    return code.program()
+
+
+def _row_start(shape: Shape[Value], planes: int, row: Value, plane: int) -> Value:
+    """Return where one plane of a row starts. Rows are numbered through the whole stack."""
+    board, y = row // shape.height, row % shape.height
+    return ((board * planes + plane) * shape.height + y) * shape.words
+
+
+def _low_bits(count: Value) -> Value:
+    """Return a word with its lowest `count` bits set, for any count."""
+    return ((count.like(1) << count.at_least(0).at_most(BITS)) - 1).resized(REGISTER)
+
+
+def _modulo(number: Value, modulus: Value) -> Value:
+    remainder = number % modulus
+    return (remainder < 0).choose(remainder + modulus, remainder)

@@ -1,0 +1,129 @@
+"""A stack of packed boards that stays on the GPU. One board is a stack of one.
+
+A launch takes the front stack some generations on, into the back stack, and then the two swap.
+
+Invariant: the front stack is a whole generation, even after a launch fails or is interrupted.
+"""
+
+from functools import lru_cache
+from time import perf_counter
+
+import numpy as np
+
+from lifelab._compiler import warps
+from lifelab._compiler.warps import Shape
+from lifelab._engines.batch import evolve_stack
+from lifelab._engines.cuda.device import Array, Device
+from lifelab._engines.protocol import SLICE, Resources
+from lifelab._errors import UnavailableError
+from lifelab._rules import Rule
+
+_THREADS_PER_MULTIPROCESSOR = 2048  # Launched, not resident: enough to keep each one busy.
+_SHORTEST_BAND = 64  # Rows. A band also computes two rows of halo for each generation.
+_WORDS_PER_COUNTER = 64
+_MOST_COUNTERS = 1 << 16  # Threads that count one board.
+
+
+class Boards:
+    """Boards of one size, holding the cells that differ from the background."""
+
+    def __init__(
+        self, device: Device, shape: Shape[int], rule: Rule, wraps: tuple[bool, bool]
+    ) -> None:
+        """Make room for the boards; `pack` or `upload` fills it. `wraps` is for (x, y)."""
+        self.device, self.shape, self.rule, self.wraps = device, shape, rule, wraps
+        self.generation = 0
+        layout = shape.boards, rule._planes, shape.height, shape.words // 2
+        with device.active():
+            self._front, self._back = (device.cupy.empty(layout, np.uint64) for _ in range(2))
+        wanted = device.multiprocessors * _THREADS_PER_MULTIPROCESSOR
+        bands = wanted // max(warps.advance_threads(shape, shape.height), 1) + 1
+        self._band = min(max(-(-shape.height // bands), _SHORTEST_BAND), shape.height)
+        self._depths = warps.depths(rule)
+
+    def upload(self, words: np.ndarray, generation: int) -> None:
+        """Take a generation from the host, as the words of Bitmaps."""
+        with self.device.active():
+            self._front.set(words)
+        self.generation = generation
+
+    def download(self) -> np.ndarray:
+        """Return the words of each board's Bitmap."""
+        with self.device.active():
+            words: np.ndarray = self._front.get()
+        return words
+
+    def pack(self, states: Array) -> None:
+        """Take generation 0 from a C-contiguous uint8 array of true states on the device."""
+        program, shape = warps.pack_program(self.rule._planes), self.shape
+        threads, background = shape.boards * shape.height * shape.words, self.rule.background(0)
+        with self.device.active():
+            self.device.launch(program, threads, *shape, background, states, self._front)
+
+    def unpack(self, states: Array) -> None:
+        """Write the true states to such an array."""
+        program = warps.unpack_program(self.rule._planes)
+        background = self.rule.background(self.generation)
+        with self.device.active():
+            self.device.launch(program, states.size, *self.shape, background, self._front, states)
+
+    def count(self, table: Array, column: int) -> None:
+        """Add the populations to one column of an int64 table on the device, a row a board."""
+        program, shape = warps.count_program(self.rule._planes), self.shape
+        team = min(-(-shape.height * shape.words // _WORDS_PER_COUNTER), _MOST_COUNTERS)
+        arguments = *shape, team, self._front, table, table.shape[1], column
+        with self.device.active():
+            self.device.launch(program, shape.boards * team, *arguments)
+
+    def populations(self) -> list[int]:
+        """Return the number of cells in each board that are not in state 0."""
+        with self.device.active():
+            table = self.device.cupy.zeros((self.shape.boards, 1), np.int64)
+            self.count(table, 0)
+            return [int(population) for population in table.get()[:, 0]]
+
+    def work(self, target: int) -> None:
+        """Work for about SLICE towards the generation `target`."""
+        deadline, threads = perf_counter() + SLICE, warps.advance_threads(self.shape, self._band)
+        while self.generation < target:
+            depth = next(depth for depth in self._depths if depth <= target - self.generation)
+            phase, later = self.generation % len(self.rule._phases), self.generation + depth
+            program = warps.advance_program(self.rule, depth, phase, self.wraps)
+            arguments = *self.shape, self._band, self._front, self._back
+            with self.device.active():
+                self.device.launch(program, threads, *arguments)
+            self._front, self._back, self.generation = self._back, self._front, later
+            if perf_counter() > deadline:
+                break
+
+
+def checked_boards(
+    device: Device, shape: Shape[int], rule: Rule, wraps: tuple[bool, bool]
+) -> Boards:
+    """Return new Boards, on a card that has agreed with the CPU for this rule and these edges."""
+    _check_against_cpu(device, rule, wraps)
+    return Boards(device, shape, rule, wraps)
+
+
+@lru_cache(maxsize=256)
+def _check_against_cpu(device: Device, rule: Rule, wraps: tuple[bool, bool]) -> None:
+    """Take a few small soups through every kernel: enough of them to span two warps."""
+    shape, steps = Shape(7, 11, 70), warps.depths(rule)[0] + 1
+    random = np.random.default_rng(0)
+    start = random.integers(2, size=shape, dtype=np.uint8)
+    start[0] = random.integers(rule.states, size=shape[1:])
+    cells = start ^ rule.background(0)
+    expected = evolve_stack(cells, steps, rule, wraps, Resources(1, None), lambda fraction: None)
+    boards = Boards(device, shape, rule, wraps)
+    with device.active():
+        states = device.cupy.asarray(start)
+        boards.pack(states)
+        while boards.generation < steps:
+            boards.work(steps)
+        boards.unpack(states)
+        same_cells = np.array_equal(states.get() ^ rule.background(steps), expected)
+    if not same_cells or boards.populations() != np.count_nonzero(expected, (1, 2)).tolist():
+        raise UnavailableError(
+            f"the GPU disagrees with the CPU on a test board under {rule}, so it will not be "
+            "used; choose another engine, and please report your card and driver"
+        )
