@@ -1,0 +1,1 @@
+"""The Numba kernels that take a soup from its first generation to its census, without the GIL."""

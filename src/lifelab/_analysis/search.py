@@ -1,0 +1,141 @@
+"""Census many soups, on threads or on any executor.
+
+Batches are sized by the clock and may finish in any order, but they are added up in the order of
+their soups. So neither the result nor the file depends on the workers.
+"""
+
+import secrets
+import time
+from collections import deque
+from collections.abc import Generator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+from lifelab._analysis.batch import Batch, Plan, census_soups
+from lifelab._analysis.findings import Findings, Ledger, checked_seed, read, save
+from lifelab._analysis.laboratory import require_objects
+from lifelab._analysis.soups import checked_symmetry
+from lifelab._errors import InputError, whole_number
+from lifelab._host.files import StrPath, check_writable
+from lifelab._host.progress import progress_bar
+from lifelab._host.threads import core_count
+from lifelab._rules import Rule, RuleLike
+
+_BATCH_SECONDS = 0.2
+_LARGEST_BATCH = 4096
+_QUEUED = 4  # Batches for each worker, so that one slow batch does not idle the others.
+_CHECKPOINT_SECONDS = 2.0
+
+
+def search(
+    soups: int,
+    *,
+    seed: str | None = None,
+    rule: RuleLike | None = None,
+    symmetry: str | None = None,
+    output: StrPath | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Findings:
+    """Census the soups whose seeds are `seed` followed by 0, 1, ... `soups` - 1.
+
+    The defaults are a random `seed`, the rule B3/S23 and the symmetry C1. `output` is a JSON file
+    that is kept up to date. If it exists the search resumes from it, and takes its defaults from it.
+    The work runs on `workers` threads, by default one for each core; or on `executor`, and then
+    `workers` says how many of its workers to keep busy.
+
+    >>> search(3000, seed="lifelab").objects["xs4_33"]
+    19579
+    """
+    soups = whole_number(soups, "soups")
+    workers = core_count() if workers is None else whole_number(workers, "workers", least=1)
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(
+            "executor must be a concurrent.futures.Executor, such as Dask's client.get_executor()"
+        )
+    ledger = Ledger(_starting_point(soups, seed, rule, symmetry, output))
+
+    def checkpoint() -> Findings:
+        findings = ledger.close()
+        if output is not None:
+            save(findings, output)
+        return findings
+
+    checkpoint()  # From here on, even a random root is on record.
+    with ExitStack() as stack:
+        report = stack.enter_context(progress_bar("Searching", enabled=progress))
+        if executor is None:
+            workers = min(workers, 4 * core_count())
+            executor = stack.enter_context(ThreadPoolExecutor(workers, "lifelab-search"))
+        batches = _batches(ledger.plan, ledger.soups, soups, executor, workers)
+        due = time.monotonic() + _CHECKPOINT_SECONDS
+        for batch in stack.enter_context(closing(batches)):
+            ledger.add(batch)
+            report(ledger.soups / soups)
+            if time.monotonic() > due:
+                checkpoint()
+                due = time.monotonic() + _CHECKPOINT_SECONDS
+    return checkpoint()
+
+
+def _starting_point(
+    soups: int,
+    seed: str | None,
+    rule: RuleLike | None,
+    symmetry: str | None,
+    output: StrPath | None,
+) -> Findings:
+    """Return the findings to add to: those in the file, if it is of the search that is asked for."""
+    earlier = None
+    if output is not None:
+        check_writable(output)
+        earlier = read(output)
+    usual = earlier or Findings(root=f"{secrets.token_hex(6)}_", rule=Rule(), symmetry="C1")
+    asked = Findings(
+        root=usual.root if seed is None else checked_seed(seed),
+        rule=usual.rule if rule is None else Rule(rule),
+        symmetry=usual.symmetry if symmetry is None else checked_symmetry(symmetry),
+    )
+    require_objects(asked.rule, "a search")
+    if earlier is None:
+        return asked
+    for field in ("root", "rule", "symmetry"):
+        held, wanted = str(getattr(earlier, field)), str(getattr(asked, field))
+        if held != wanted:
+            raise InputError(
+                f"{output} holds a search whose {field} is {held!r}, not {wanted!r}; "
+                "name another file"
+            )
+    if earlier.soups > soups:
+        raise InputError(
+            f"{output} already holds {earlier.soups:,} soups; ask for at least so many"
+        )
+    return earlier
+
+
+def _batches(
+    plan: Plan, first: int, end: int, executor: Executor, workers: int
+) -> Generator[Batch, None, None]:
+    """Yield the batches from soup `first` to soup `end` - 1, in order."""
+    pending: deque[Future[tuple[Batch, float]]] = deque()
+    size = 1
+    try:
+        while pending or first < end:
+            while first < end and len(pending) < _QUEUED * workers:
+                # Towards the end they shrink, so that all the workers finish together.
+                count = min(size, end - first, (end - first) // (2 * workers) + size // 16 + 1)
+                pending.append(executor.submit(_timed_census, plan, first, count))
+                first += count
+            batch, seconds = pending.popleft().result()
+            fitting = int(len(batch.settled) * _BATCH_SECONDS / max(seconds, 1e-6))
+            size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
+            yield batch
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _timed_census(plan: Plan, first: int, count: int) -> tuple[Batch, float]:
+    start = time.perf_counter()
+    return census_soups(plan, first, count), time.perf_counter() - start

@@ -1,0 +1,84 @@
+"""Soups as Catagolue makes them: the SHA-256 of a seed, as 16 x 16 cells, under a symmetry.
+
+The 16 x 16 is the bottom right corner of a board, whose images under the symmetry are added to it.
+A side of 31 puts the centre on a cell, and a side of 32 between two.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._errors import InputError
+
+Boards = NDArray[np.uint8]  # [soup, y, x]
+
+
+def _upturn(boards: Boards) -> Boards:
+    return boards[:, ::-1]
+
+
+def _mirror(boards: Boards) -> Boards:
+    return boards[:, :, ::-1]
+
+
+def _transpose(boards: Boards) -> Boards:
+    return boards.swapaxes(1, 2)
+
+
+def _half_turn(boards: Boards) -> Boards:
+    return _upturn(_mirror(boards))
+
+
+def _quarter_turn(boards: Boards) -> Boards:
+    return _mirror(_transpose(boards))
+
+
+class _Symmetry(NamedTuple):
+    width: int
+    height: int
+    moves: tuple[Callable[[Boards], Boards], ...]
+
+
+SYMMETRIES = {
+    "C1": _Symmetry(16, 16, ()),
+    "C2_1": _Symmetry(31, 31, (_half_turn,)),
+    "C2_2": _Symmetry(31, 32, (_half_turn,)),
+    "C2_4": _Symmetry(32, 32, (_half_turn,)),
+    "C4_1": _Symmetry(31, 31, (_half_turn, _quarter_turn)),
+    "C4_4": _Symmetry(32, 32, (_half_turn, _quarter_turn)),
+    "D2_+1": _Symmetry(16, 31, (_upturn,)),
+    "D2_+2": _Symmetry(16, 32, (_upturn,)),
+    "D2_x": _Symmetry(16, 16, (_transpose,)),
+    "D4_+1": _Symmetry(31, 31, (_upturn, _mirror)),
+    "D4_+2": _Symmetry(32, 31, (_upturn, _mirror)),
+    "D4_+4": _Symmetry(32, 32, (_upturn, _mirror)),
+    "D4_x1": _Symmetry(31, 31, (_transpose, _half_turn)),
+    "D4_x4": _Symmetry(32, 32, (_transpose, _half_turn)),
+    "D8_1": _Symmetry(31, 31, (_transpose, _upturn, _mirror)),
+    "D8_4": _Symmetry(32, 32, (_transpose, _upturn, _mirror)),
+}
+
+
+def checked_symmetry(text: object) -> str:
+    """Return a symmetry's name as Catagolue spells it."""
+    for name in SYMMETRIES:
+        if isinstance(text, str) and text.strip().lower() == name.lower():
+            return name
+    raise InputError(f"the symmetry must be one of {', '.join(SYMMETRIES)}, not {text!r}")
+
+
+def soup_boards(seeds: Sequence[str], symmetry: str) -> Boards:
+    """Return the soup of each seed."""
+    width, height, moves = SYMMETRIES[symmetry]
+    digests = b"".join([hashlib.sha256(seed.encode()).digest() for seed in seeds])
+    bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, 16, 16)
+    boards = np.zeros((len(seeds), height, width), np.uint8)
+    boards[:, -16:, -16:] = np.triu(bits) if _transpose in moves else bits
+    if moves == (_transpose, _half_turn):  # The other diagonal gets the other half of the bits.
+        _mirror(boards)[:, -16:, -16:] |= np.tril(bits)
+    for move in moves:
+        boards = boards | move(boards)
+    return boards

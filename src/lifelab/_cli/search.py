@@ -1,0 +1,91 @@
+"""`lifelab search`: census many random soups."""
+
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lifelab._cli.options import JsonOption, RuleOption, ThreadsOption, count
+from lifelab._errors import InputError, UnavailableError, import_extra, whole_number
+from lifelab._host.progress import notice
+
+_CONNECT_SECONDS = 10
+
+
+def command(
+    soups: Annotated[
+        int, typer.Option(metavar="N", parser=count, help="How many in all: 1000, 1e6 or 2^20.")
+    ],
+    seed: Annotated[
+        str | None,
+        typer.Option(metavar="ROOT", help="The seeds are ROOT0, ROOT1...  [default: random]"),
+    ] = None,
+    rule: RuleOption = None,
+    symmetry: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Such as C2_4, D2_+1 or D8_1.  [default: C1]"),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keep the findings here, and resume if it exists."),
+    ] = None,
+    threads: ThreadsOption = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Census many random soups, made as Catagolue makes them. Nothing is uploaded.
+
+    \b
+    Examples:
+      lifelab search --soups 1e5
+      lifelab search --soups 1e7 --seed mine --output mine.json
+      lifelab search --soups 1e9 --symmetry D8_1 --scheduler tcp://127.0.0.1:8786
+      lifelab census seed:mine42          (one soup again; or seed:D8_1:mine42)
+    """
+    from lifelab._analysis.findings import as_json as json_text  # Numba loads only if needed.
+    from lifelab._analysis.search import search
+
+    if threads is not None:
+        whole_number(threads, "threads", least=1)
+        if scheduler:
+            raise InputError("--threads does not go with --scheduler; set `dask worker --nthreads`")
+    with _cluster(scheduler) if scheduler else nullcontext((None, threads)) as (executor, workers):
+        findings = search(
+            soups,
+            seed=seed,
+            rule=rule,
+            symmetry=symmetry,
+            output=output,
+            workers=workers,
+            executor=executor,
+            progress=True,
+        )
+    print(json_text(findings) if as_json else findings)
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    """Give an executor on a Dask scheduler, and the number of its threads."""
+    distributed = import_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        if not client.nthreads():
+            notice(f"Waiting for a worker. Start one with: dask worker {address}")
+            client.wait_for_workers(1)
+        try:
+            yield client.get_executor(pure=False), sum(client.nthreads().values()) or 1
+        except (
+            CancelledError,
+            distributed.KilledWorker,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise UnavailableError(f"the cluster at {address} stopped the search") from error
