@@ -1,124 +1,178 @@
 """The viewer's frame rates in headless Chromium at 1280 x 720, or with --minutes, its memory.
 
 A frame counts when a new picture from the server is painted. Moving an old one does not count.
+Chromium is driven over its DevTools socket, because Playwright has it copy out every WebSocket
+message, which costs more than the viewer does.
 """
 
 import argparse
-import shutil
+import json
+import os
 import subprocess
-from contextlib import contextmanager
+import tempfile
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import psutil
 from harness import GOLLY_PATTERNS, LIFELAB, print_machine, print_table
-from playwright.sync_api import expect, sync_playwright
+from websockets.sync.client import connect
 
 import lifelab
 
+CHROMIUM = [
+    "chromium",
+    "--headless",
+    "--remote-debugging-port=0",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),
+]
+
 # The page calls putImageData once for each new picture, from within an animation frame.
-COUNT_PICTURES = """
-window.pictures = 0;
+PROBES = """
+let pictures = 0;
 const context = OffscreenCanvasRenderingContext2D.prototype;
 const put = context.putImageData;
 context.putImageData = function (...values) {
-    window.pictures++;
+    pictures++;
     put.apply(this, values);
 };
-"""
-MEASURE = """async ([seconds, panning]) => {
-    const keys = ["ArrowRight", "ArrowDown", "ArrowLeft", "ArrowUp"];
-    const [start, before] = [performance.now(), window.pictures];
+const part = (id) => document.getElementById("viewer")?.shadowRoot?.getElementById(id);
+const read = (id) => part(id)?.value ?? part(id)?.textContent;
+const press = (key) =>
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+
+async function frameRate(seconds, panning) {
+    const square = ["ArrowRight", "ArrowDown", "ArrowLeft", "ArrowUp"];
+    const [start, before] = [performance.now(), pictures];
     for (let tick = 0; tick % 12 || performance.now() < start + 1000 * seconds; tick++) {
-        const press = { key: keys[Math.floor(tick / 3) % 4], bubbles: true };
-        if (panning) document.body.dispatchEvent(new KeyboardEvent("keydown", press));
+        if (panning) press(square[Math.floor(tick / 3) % 4]);
         await new Promise(requestAnimationFrame);
     }
-    return (1000 * (window.pictures - before)) / (performance.now() - start);
-}"""
+    return (1000 * (pictures - before)) / (performance.now() - start);
+}
+"""
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the viewer did not respond"
+        time.sleep(0.05)
+    return result
 
 
 @contextmanager
-def viewing(browser, *arguments):
-    """Run `lifelab view`, and give its page and its process."""
-    command = [*LIFELAB, "view", "--no-browser", *map(str, arguments)]
+def running(command):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
-    with subprocess.Popen(command, **pipes) as server:
+    with subprocess.Popen(command, **pipes) as process:
         try:
-            with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-                context.add_init_script(COUNT_PICTURES)
-                page = context.new_page()
-                page.goto(server.stdout.readline())
-                expect(page.locator("#population")).not_to_be_empty()
-                yield page, psutil.Process(server.pid)
+            yield process
         finally:
-            server.terminate()
+            process.terminate()
 
 
-def play(page):
-    """Start playing at 60 steps a second, and wait until the engine is warm."""
-    page.keyboard.press("]")
-    page.keyboard.press("Space")
-    expect(page.locator("#generation")).not_to_have_value("0")
-    page.wait_for_timeout(500)
+class Browser:
+    """One tab of a Chromium that lives as long as `stack`."""
+
+    def __init__(self, stack):
+        profile = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        self.process = stack.enter_context(running([*CHROMIUM, f"--user-data-dir={profile}"]))
+        announced = Path(profile, "DevToolsActivePort")
+        port, path = wait_for(lambda: announced.exists() and announced.read_text().split())
+        self.socket = stack.enter_context(connect(f"ws://127.0.0.1:{port}{path}", proxy=None))
+        self.session = {}
+        self.version = self.call("Browser.getVersion")["product"]
+        tab = self.call("Target.createTarget", url="about:blank")
+        self.session = self.call("Target.attachToTarget", **tab, flatten=True)
+        screen = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **screen)
+        self.call("Page.enable")
+        self.call("Page.addScriptToEvaluateOnNewDocument", source=PROBES)
+
+    def call(self, method, **params):
+        self.socket.send(json.dumps({"id": 1, "method": method, "params": params, **self.session}))
+        return next(reply for reply in map(json.loads, self.socket) if "id" in reply)["result"]
+
+    def evaluate(self, expression):
+        reply = self.call("Runtime.evaluate", expression=expression, awaitPromise=True)
+        return reply["result"].get("value")
+
+    def read(self, part):
+        return self.evaluate(f"read({part!r})")
+
+    def press(self, keys):
+        self.evaluate(f"[...{keys!r}].forEach(press)")
+
+    @contextmanager
+    def viewing(self, *arguments):
+        """Run `lifelab view`, open its page, and give its process."""
+        with running([*LIFELAB, "view", "--no-browser", *map(str, arguments)]) as server:
+            self.call("Page.navigate", url=server.stdout.readline().strip())
+            wait_for(lambda: self.read("population"))
+            yield server
+
+    def play(self):
+        """Play at 60 generations a second, and wait until the engine is warm."""
+        self.press("] ")
+        wait_for(lambda: int(self.read("generation")) > 10)
+
+    def row(self, work, seconds, *, panning=False):
+        rate = self.evaluate(f"frameRate({seconds}, {json.dumps(panning)})")
+        return work, self.read("scale"), f"{rate:.0f}"
 
 
-def row(page, work, seconds, *, panning=False):
-    rate = page.evaluate(MEASURE, [seconds, panning])
-    return work, page.locator("#scale").text_content(), f"{rate:.0f}"
-
-
-def number(text):
-    return int(text.replace(",", ""))
+# From the nearest zoom, each step out is a whole power of two: the most pixels that a frame has.
+ONE_PIXEL_A_CELL = "+" * 16 + "-" * 6
 
 
 def soup_rows(browser):
     for grid, rule in [("torus", "B3/S23:T"), ("plane", "B3/S23")]:
-        with viewing(browser, "soup:4096x4096", "--seed", 1, "--rule", rule) as (page, _):
-            play(page)
-            work = f"running 4096 x 4096 soup, {grid}"
-            yield row(page, work, 2)
-            page.keyboard.type("++")
-            yield row(page, work, 1.5)
-            page.keyboard.press("Space")
-            expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
-            generation = number(page.locator("#generation").input_value())
-            population = number(page.locator("#population").text_content())
+        with browser.viewing("soup:4096x4096", "--seed", 1, "--rule", rule):
+            browser.play()
+            for keys in ["f", ONE_PIXEL_A_CELL, "-"]:
+                browser.press(keys)
+                yield browser.row(f"running 4096 x 4096 soup, {grid}", 1.5)
+            browser.press(" ")
+            wait_for(lambda: browser.evaluate("part('play').ariaPressed") == "false")
+            generation, population = (
+                int(browser.read(part).replace(",", "")) for part in ("generation", "population")
+            )
         soup = lifelab.soup(4096, 4096, seed=1, rule=rule)
         assert population == soup.evolve(generation, engine="dense").population
 
 
 def galaxy_rows(browser):
-    with viewing(browser, GOLLY_PATTERNS / "HashLife" / "metapixel-galaxy.mc.gz") as (page, _):
-        # From the nearest zoom, each step out is a whole power of two: the most pixels a frame.
-        page.keyboard.type("+" * 16 + "--")
-        for doublings in (2, 2, 1, 1, 1, 1, 1, 1, 2, 0):
-            yield row(page, "panning over metapixel-galaxy", 1, panning=True)
-            page.keyboard.type("-" * doublings)
+    with browser.viewing(GOLLY_PATTERNS / "HashLife" / "metapixel-galaxy.mc.gz"):
+        for keys in [ONE_PIXEL_A_CELL + "++++", "--", "--", *"------", "--"]:
+            browser.press(keys)
+            yield browser.row("panning over metapixel-galaxy", 1, panning=True)
 
 
 def memory_rows(browser, minutes):
-    devtools = browser.new_browser_cdp_session()
-    with viewing(browser, "soup:128x128", "--seed", 1, "--rule", "B34/S34:T") as (page, server):
-        play(page)
+    with browser.viewing("soup:128x128", "--seed", 1, "--rule", "B34/S34:T") as server:
+        browser.play()
+        chromium = psutil.Process(browser.process.pid)
         for minute in range(minutes + 1):
-            processes = devtools.send("SystemInfo.getProcessInfo")["processInfo"]
-            chromium = sum(psutil.Process(each["id"]).memory_info().rss for each in processes)
-            sizes = [f"{size / 1e6:.0f}" for size in (server.memory_info().rss, chromium)]
-            yield minute, page.locator("#generation").input_value(), *sizes
-            if minute < minutes:
-                page.wait_for_timeout(60_000)
+            time.sleep(60 if minute else 0)
+            groups = [[psutil.Process(server.pid)], [chromium, *chromium.children(recursive=True)]]
+            sizes = [sum(each.memory_full_info().uss for each in group) for group in groups]
+            yield minute, browser.read("generation"), *(f"{size / 1e6:.0f}" for size in sizes)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, help="play for so long, and watch the memory")
     minutes = parser.parse_args().minutes
-    expect.set_options(timeout=120_000)
     print_machine()
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        print(f"Chromium {browser.version}, headless, 1280 x 720\n")
+    with ExitStack() as stack:
+        browser = Browser(stack)
+        print(f"{browser.version}, headless, 1280 x 720\n")
         if minutes:
-            headings = ["Minute", "Generation", "Server, MB", "Chromium's processes, MB"]
+            headings = ["Minute", "Generation", "Server, private MB", "Chromium, private MB"]
             print_table(headings, memory_rows(browser, minutes))
         else:
             rows = (each for rows in (soup_rows, galaxy_rows) for each in rows(browser))

@@ -1,5 +1,7 @@
 """`lifelab view`: serve the interactive viewer and open it in a browser."""
 
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +13,7 @@ from lifelab._cli.options import (
     SeedOption,
     open_pattern,
 )
+from lifelab._pattern import Pattern
 from lifelab._view.show import serve
 
 PortOption = Annotated[
@@ -47,4 +50,5 @@ def command(
       lifelab view soup:512x512 --rule B36/S23:T
     """
     opened = open_pattern(pattern or "gosper-gun", rule=rule, density=density, seed=seed)
+    opened = Pattern._of(replace(opened._document, name=opened.name or Path(pattern).name))
     serve(opened, port=port, playing=not pattern, browser=not no_browser)

@@ -37,7 +37,9 @@ class Timeline:
         self.redoable: list[Moment] = []
         self.samples: deque[tuple[int, int]] = deque(maxlen=_SAMPLES)  # (generation, population)
         self.version = 0  # Changes whenever the pattern on show does.
-        self._enter(_opening(pattern))
+        self._checkpoints: list[Pattern] = []
+        self.now = _opening(pattern)
+        self.show(pattern)
 
     @property
     def shown(self) -> Pattern:
@@ -106,7 +108,7 @@ class Timeline:
 
     def _enter(self, moment: Moment) -> None:
         self.now = moment
-        self._checkpoints: list[Pattern] = []
+        self._checkpoints.clear()
         self.samples.clear()
         self.show(moment.shown)
 
@@ -123,5 +125,6 @@ def _total_size(moments: deque[Moment]) -> int:
 
 def _size(pattern: Pattern) -> int:
     cells = pattern._cells
-    arrays = [cells.words] if isinstance(cells, Bitmap) else [cells.leaves, *cells.levels]
-    return sum(array.nbytes for array in arrays)
+    if isinstance(cells, Bitmap):
+        return cells.words.nbytes
+    return cells.leaves.nbytes + sum(nodes.nbytes for nodes in cells.levels)
