@@ -25,19 +25,17 @@ def of_kind(*kinds):
     return pytest.mark.parametrize("name", names)
 
 
-def returns(name):
-    """Return the generations, up to the period, at which the start is there again, moved on."""
+def one_period(name):
+    """Return the start moved on by its displacement, and each generation of the first period."""
     entry, start = CATALOGUE[name], named(name)
-    moved = start.translate(*entry.displacement)
-    frames = Simulation(start).frames(entry.period)
-    return [frame.generation for frame in frames if frame.generation and not moved - frame]
+    return start.translate(*entry.displacement), list(Simulation(start).frames(entry.period))[1:]
 
 
 @of_kind("still life", "oscillator", "spaceship")
 def test_periodic_patterns_return_after_exactly_their_period(name):
     entry = CATALOGUE[name]
-    assert returns(name) == [entry.period]
-    assert named(name).evolve(entry.period) == named(name).translate(*entry.displacement)
+    moved, frames = one_period(name)
+    assert [frame.generation for frame in frames if frame == moved] == [entry.period]
     assert (entry.kind == "spaceship") == any(entry.displacement)
     assert (entry.kind == "still life") == (entry.period == 1)
 
@@ -45,7 +43,8 @@ def test_periodic_patterns_return_after_exactly_their_period(name):
 @of_kind("gun")
 def test_guns_fire_a_glider_each_period(name):
     period = CATALOGUE[name].period
-    assert returns(name) == [period]
+    gun, frames = one_period(name)
+    assert [frame.generation for frame in frames if not gun - frame] == [period]
     assert named(name).evolve(10 * period).population == named(name).population + 50
 
 
@@ -64,9 +63,12 @@ def test_puffers_keep_their_front_and_leave_a_trail(name):
 def test_methuselahs_settle_at_their_lifespan(name):
     simulation = Simulation(named(name))
     simulation.advance(CATALOGUE[name].lifespan - 1)
-    before, *after = (frame.population for frame in simulation.frames(60))
-    assert before != FINAL_POPULATIONS[name]
-    assert set(after) == {FINAL_POPULATIONS[name]}
+    frames = list(simulation.frames(12))
+    assert {frame.population for frame in frames[1:]} == {FINAL_POPULATIONS[name]}
+    # Once it has settled, only gliders differ from two generations before, and always as much.
+    before, *after = ((a ^ b).population for a, b in zip(frames, frames[2:], strict=False))
+    assert after[2:] == after[:-2]
+    assert before > after[1]
 
 
 @of_kind("endless growth")

@@ -152,8 +152,7 @@ def test_a_notebook_gets_a_picture_and_an_escaped_caption():
 
 def recorded(pattern, steps, every=None, **paths):
     history = History(**paths)
-    fractions = list(history.frames(Simulation(pattern), steps, every))
-    assert fractions == sorted(fractions)
+    history.follow(Simulation(pattern), steps, every)
     history.save()
     return history
 

@@ -227,11 +227,11 @@ class Pattern:
         """Write a file, whole or not at all, in the format that its suffix names."""
         _formats.write(self._document, path)
 
-    def show(self) -> object:
+    def show(self) -> None:
         """Open the interactive viewer: in the notebook if this is one, else in a browser."""
         from lifelab._view.show import show
 
-        return show(self)
+        show(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         from lifelab._view.picture import mimebundle

@@ -132,8 +132,8 @@ _MIRROR = ((0x55 * EVERY_ROW, 1), (0x33 * EVERY_ROW, 2), (0x0F * EVERY_ROW, 4))
 
 def _swapped(leaves: Words, swaps: tuple[tuple[int, int], ...]) -> Words:
     for mask, distance in swaps:
-        differing = (leaves ^ leaves >> np.uint64(distance)) & np.uint64(mask)
-        leaves = leaves ^ differing ^ differing << np.uint64(distance)
+        differing = np.bitwise_and(leaves ^ (leaves >> distance), np.uint64(mask))
+        leaves = leaves ^ differing ^ (differing << distance)
     return leaves
 
 

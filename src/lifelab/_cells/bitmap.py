@@ -53,9 +53,10 @@ class Bitmap:
         """Pack a 2-D array of states below 2^planes, with its first cell at (x, y)."""
         height, width = states.shape
         octets = np.zeros((planes, height, (width + 63) // 64 * 8), np.uint8)
-        for plane in range(planes):
-            bits = states if planes == 1 else states & (1 << plane)
-            octets[plane, :, : (width + 7) // 8] = np.packbits(bits, axis=1, bitorder="little")
+        for rows in bands(height, width // 16):
+            for plane, packed in enumerate(octets[:, rows, : (width + 7) // 8]):
+                bits = states[rows] if planes == 1 else states[rows] & (1 << plane)
+                packed[:] = np.packbits(bits, axis=1, bitorder="little")
         return cls(octets.view(np.uint64), Box(x, y, width, height))
 
     @classmethod

@@ -91,7 +91,7 @@ class Quadtree:
 
     def to_leaves(self) -> tuple[Integers, Integers, Words]:
         """Return the columns, rows and words of every non-empty leaf, counted from (x, y)."""
-        count = self._total(self.leaves.any(axis=1).astype(np.int64))
+        count = self._total(np.sign(occupied(self.leaves.T)).astype(np.int64))
         size = count * (_BYTES_PER_LEAF + self.level // 2)
         require_memory(size, "listing this pattern's cells", "crop it, or save it as .mc")
         nodes = np.array([self.root] if self.root else [], np.int32)
@@ -253,7 +253,8 @@ def level_for(side: int) -> int:
 def _cut_across(west: Words, east: Words, columns: int) -> Words:
     """Return the leaves that start `columns` into `west` and run on into `east`."""
     from_west = np.uint64(EVERY_ROW * (0xFF >> columns))
-    return (west >> np.uint64(columns)) & from_west | (east << np.uint64(8 - columns)) & ~from_west
+    leaves: Words = (west >> columns) & from_west | (east << 8 - columns) & ~from_west
+    return leaves
 
 
 def _shadow(leaf: int) -> int:

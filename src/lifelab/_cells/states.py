@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifelab._errors import InputError
+from lifelab._errors import InputError, LifelabError
 
 
 def checked_states(values: ArrayLike, states: int) -> NDArray[np.uint8]:
     """Return `values`, of any shape, as uint8 below `states`; bytes and Booleans are not copied."""
     try:
         array = np.asarray(values)
+    except LifelabError:  # A Pattern too large to be an array.
+        raise
     except (TypeError, ValueError) as error:
         raise InputError("the board must be an array, or rows of equal length") from error
     kind = array.dtype.kind

@@ -111,11 +111,13 @@ def _pyramid(bitmap: Bitmap) -> list[Integers]:
         counts[rows] = _counts(bitmap, band, LEAF_LEVEL)
     pyramid = [counts]
     while max(counts.shape) > 2:
-        level, even = level + 1, aligned(box, 1)
-        padded = np.zeros((even.height, even.width), np.min_scalar_type(4**level))
-        _part(padded, even, box)[:] = counts
-        pairs = padded[::2] + padded[1::2]
-        counts, box = pairs[:, ::2] + pairs[:, 1::2], in_pixels(box, 1)
+        level, coarse = level + 1, in_pixels(box, 1)
+        sums = np.zeros((coarse.height, coarse.width), np.min_scalar_type(4**level))
+        for row, column in np.ndindex(2, 2):
+            quarter = counts[row::2, column::2]
+            place = Box((box.x + column) >> 1, (box.y + row) >> 1, *quarter.shape[::-1])
+            _part(sums, coarse, place)[:] += quarter
+        counts, box = sums, coarse
         pyramid.append(counts)
     return pyramid
 

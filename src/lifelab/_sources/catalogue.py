@@ -47,7 +47,7 @@ CATALOGUE = {
     "snake": Entry("Snake", "still life", _JHC, 1970, "2obo$ob2o!", 1),
     "eater": Entry("Eater 1", "still life", _GOSPER, 1971, "2o$obo$2bo$2b2o!", 1),
 
-    "blinker": Entry("Blinker", "oscillator", _CONWAY, 1969, "3o!", 2),
+    "blinker": Entry("Blinker", "oscillator", _CONWAY, 1970, "3o!", 2),
     "toad": Entry("Toad", "oscillator", _NORTON, 1970, "b3o$3o!", 2),
     "beacon": Entry("Beacon", "oscillator", _CONWAY, 1970, "2o$o$3bo$2b2o!", 2),
     "clock": Entry("Clock", "oscillator", _NORTON, 1970, "2bo$obo$bobo$bo!", 2),
@@ -80,7 +80,7 @@ CATALOGUE = {
         "Twin bees shuttle", "oscillator", _GOSPER, 1971,
         "17b2o$2o15bobo7b2o$2o17bo7b2o$17b3o4$17b3o$2o17bo$2o15bobo$17b2o!", 46),
 
-    "glider": Entry("Glider", "spaceship", "Richard Guy", 1969, "bo$2bo$3o!", 4, (1, 1)),
+    "glider": Entry("Glider", "spaceship", "Richard Guy", 1970, "bo$2bo$3o!", 4, (1, 1)),
     "lwss": Entry(
         "Lightweight spaceship", "spaceship", _CONWAY, 1970, "bo2bo$o$o3bo$4o!", 4, (-2, 0)),
     "mwss": Entry(
@@ -110,7 +110,7 @@ CATALOGUE = {
         "21b3o$23bo!", 120),
 
     "puffer-train": Entry(
-        "Puffer 2", "puffer", _GOSPER, 1971,
+        "Puffer train", "puffer", _GOSPER, 1971,
         "3bo$4bo$o3bo$b4o4$o$b2o$2bo$2bo$bo3$3bo$4bo$o3bo$b4o!", 140, (70, 0)),
     "blinker-puffer": Entry(
         "Blinker puffer 1", "puffer", "Robert Wainwright", 1984,

@@ -1,6 +1,5 @@
 """A record of a run: generation, population and bounding box, as a table and as a curve."""
 
-from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -39,10 +38,8 @@ class History:
         self._title = self._title or ", ".join(filter(None, [pattern.name, str(pattern.rule)]))
         self.samples.append(Sample(pattern.generation, pattern.population, pattern.bounding_box))
 
-    def frames(
-        self, simulation: Simulation, steps: int, every: int | None = None
-    ) -> Iterator[float]:
-        """Advance by `steps`, yielding the fraction done and recording each `every`-th generation.
+    def follow(self, simulation: Simulation, steps: int, every: int | None = None) -> None:
+        """Advance by `steps`, recording each `every`-th generation.
 
         The start and the end are always recorded. By default so is every generation of a run of
         up to 10,000 steps, and about 1,000 of a longer one.
@@ -52,12 +49,8 @@ class History:
         every = whole_number(every, "every", least=1)
         if steps // every > MOST_SAMPLES:
             raise TooLargeError(f"a history has at most {MOST_SAMPLES:,} rows; sample less often")
-        self.record(simulation.pattern)
-        for done in range(0, steps, every):
-            stride = min(every, steps - done)
-            for fraction in simulation._slices(stride):
-                yield done / steps + fraction * (stride / steps)
-            self.record(simulation.pattern)
+        for pattern in simulation.frames(steps, every=every):
+            self.record(pattern)
 
     def save(self) -> None:
         """Write whichever files were asked for."""

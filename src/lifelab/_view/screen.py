@@ -86,9 +86,8 @@ else:
         """Do nothing: these terminals always obey ANSI sequences."""
 
     def _borrow(stack: ExitStack) -> Keyboard:
-        # Standard input may be the pipe that the pattern came from, so open the terminal itself.
-        device = os.open(os.ttyname(sys.stdout.fileno()), os.O_RDONLY | os.O_NOCTTY)
-        stack.callback(os.close, device)
+        # Standard input may be the pipe that the pattern came from, but a terminal is two-way.
+        device = (sys.stdin if sys.stdin and sys.stdin.isatty() else sys.stdout).fileno()
         settings = termios.tcgetattr(device)
 
         def enter() -> None:

@@ -33,6 +33,8 @@ class Player:
         self.speed = speed  # Generations a second.
         self.paused = paused
         self.following = False
+        self.x = self.y = 0  # The cell at the centre.
+        self.level = 0  # As in a TextView.
         self._simulation = Simulation(pattern)
         self._work: Iterator[float] | None = None  # The step that is under way.
         self._target = pattern.generation

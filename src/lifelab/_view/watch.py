@@ -47,7 +47,9 @@ def _has_windows() -> bool:
     import matplotlib
     from matplotlib.backends.registry import backend_registry
 
-    return backend_registry.resolve_backend(matplotlib.get_backend())[1] is not None
+    backend = matplotlib.get_backend()
+    _, toolkit = backend_registry.resolve_backend(backend)  # type: ignore[no-untyped-call]
+    return toolkit is not None
 
 
 class _Notebook:
