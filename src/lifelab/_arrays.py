@@ -5,12 +5,14 @@ thing except under a B0 rule. An array is at generation 0, and past a dead edge 
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lifelab._cells import Bitmap, Box, checked_states
+from lifelab._distributed import evolve_lazily, is_dask_array
 from lifelab._engines.batch import evolve_stack, population_table, stack_populations
 from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import open_dense
@@ -43,10 +45,15 @@ def evolve(
     `boundary` is "wrap" (the default), "dead", or a pair of them for (rows, columns). A grid in
     `rule` serves instead, and must match the board. The other options are those of Simulation.
     A CuPy or PyTorch array on a GPU is evolved there, and gives one of the same kind.
+    A Dask array gives a lazy one; `threads` (by default 1) and `memory` are then for each chunk.
     """
     steps, rule = whole_number(steps, "steps"), Rule(rule)
     resources = Resources.checked(threads, memory)
     check_engine(engine, bounded=True)
+    if is_dask_array(board):
+        job = _Job.checked(np.shape(board), steps, rule, boundary, engine, resources, whole=False)
+        evolve_chunk = partial(evolve, engine=engine, threads=threads or 1, memory=memory)
+        return evolve_lazily(board, steps, job.rule, job.wraps, evolve_chunk)
     states, engine = _taken(board, rule, engine)
     job = _Job.checked(tuple(states.shape), steps, rule, boundary, engine, resources)
     with progress_bar("Evolving", enabled=progress) as report:
@@ -122,6 +129,8 @@ class _Job(NamedTuple):
         boundary: Boundary,
         engine: str,
         resources: Resources,
+        *,
+        whole: bool = True,  # whether a board must fit in memory all at once
     ) -> "_Job":
         if len(shape) not in (2, 3) or 0 in shape[-2:]:
             raise InputError(
@@ -129,7 +138,8 @@ class _Job(NamedTuple):
                 f"this has shape {shape}"
             )
         height, width = shape[-2:]
-        require_board(Box(0, 0, width, height), rule, resources)
+        if whole:
+            require_board(Box(0, 0, width, height), rule, resources)
         rule = rule._fitted(width, height)
         grid = rule.grid
         if grid is None:

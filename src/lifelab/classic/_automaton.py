@@ -4,7 +4,6 @@ Two-colour rules of the 3x3 neighbourhood become a Rule and go to lifelab's engi
 a weighted sum in NumPy.
 """
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule
 from lifelab._rules.tables import EVERYTHING, reverse
-from lifelab._rules.wolfram import WeightedRule
+from lifelab._rules.wolfram import WeightedRule, parse_list
 from lifelab._simulation import Simulation
 from lifelab.classic._weighted import Automaton, Colours, parse_automaton
 
@@ -195,10 +194,9 @@ def _require_room(size: int) -> None:
 def _from_text(argument: Any) -> Any:
     if not isinstance(argument, str):
         return argument
-    try:
-        return json.loads(argument.translate(str.maketrans("{}", "[]")))
-    except (ValueError, RecursionError):
-        raise InputError(f"{argument!r:.60} is no number or list such as {{{{1}}, 0}}") from None
+    if (parsed := parse_list(argument)) is None:
+        raise InputError(f"{argument!r:.60} is no number or list such as {{{{1}}, 0}}")
+    return parsed
 
 
 def _cells(values: Any, automaton: Automaton) -> Colours:
