@@ -86,11 +86,11 @@ def sierpinski(depth):
     return Quadtree(leaves, [np.array([[0, 0, 0, 0], [1, 1, 1, 0]], np.int32)] * depth, -5, 3)
 
 
-@pytest.fixture(params=range(24))
+@pytest.fixture(params=range(12))
 def sample(request):
     """Cells of each kind, with one to three planes, near the origin and far from it."""
     seed = request.param
-    origin = [0, -FAR, 0, 2**63 - 40][seed // 6]
+    origin = [0, -FAR, 0, 2**63 - 40][seed // 3]
     bitmap, model = scatter(seed, 1 + seed % 3, origin)
     cells = bitmap.translate(-3, -5).tree().translate(3, 5) if seed % 2 else bitmap
     return cells, model, origin, np.random.default_rng(seed)

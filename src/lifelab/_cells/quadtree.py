@@ -253,7 +253,8 @@ def level_for(side: int) -> int:
 def _cut_across(west: Words, east: Words, columns: int) -> Words:
     """Return the leaves that start `columns` into `west` and run on into `east`."""
     from_west = np.uint64(EVERY_ROW * (0xFF >> columns))
-    leaves: Words = (west >> columns) & from_west | (east << 8 - columns) & ~from_west
+    leaves: Words = np.right_shift(west, columns) & from_west
+    leaves |= np.left_shift(east, 8 - columns) & ~from_west
     return leaves
 
 
