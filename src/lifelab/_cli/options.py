@@ -77,19 +77,23 @@ def open_pattern(
     text: str, *, rule: str | None = None, density: float | None = None, seed: int | None = None
 ) -> Pattern:
     """Return the pattern that a PATTERN argument names. A file of that name comes first."""
-    is_file = os.path.exists(text) and not os.path.isdir(text)  # noqa: PTH110, PTH112 - never raise
-    if not is_file and text.lower().startswith("soup:"):
+    if text.lower().startswith("soup:") and not is_file(text):
         return _soup(text, rule, density, seed)
     if density is not None or seed is not None:
         raise InputError("--density and --seed are only for a soup, such as soup:256x256")
-    if text == "-" and not is_file:
-        return loads(sys.stdin.buffer.read(), rule=rule)
-    if not is_file and is_apgcode(text):
-        return loads(text, rule=rule)
-    if is_file or Path(text).suffix or Path(text).name != text:
+    if is_file(text) or Path(text).suffix or Path(text).name != text:
         return load(text, rule=rule)
+    if text == "-":
+        return loads(sys.stdin.buffer.read(), rule=rule)
+    if is_apgcode(text):
+        return loads(text, rule=rule)
     pattern = named(text)
     return pattern if rule is None else pattern.with_rule(rule)
+
+
+def is_file(text: str) -> bool:
+    """Tell whether a PATTERN argument names a file or a pipe. Unlike Path, this takes any text."""
+    return os.path.exists(text) and not os.path.isdir(text)  # noqa: PTH110, PTH112
 
 
 def _soup(text: str, rule: str | None, density: float | None, seed: int | None) -> Pattern:

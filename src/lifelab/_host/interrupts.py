@@ -21,10 +21,9 @@ def interrupts_held() -> Iterator[None]:
     held: list[FrameType | None] = []
 
     def hold(number: int, frame: FrameType | None) -> None:
+        held.append(frame)  # Even if raised now, since a callback from LLVM may swallow it.
         if _compiling(frame):
             handler(number, frame)
-        else:
-            held.append(frame)
 
     try:
         signal.signal(signal.SIGINT, hold)

@@ -1,0 +1,99 @@
+"""Keep a long run's progress in an ordinary pattern file, so that the same job can resume it.
+
+The file's last comment names the job by a digest of what the user asked for, which does not
+depend on how any release holds cells.
+
+Invariant: the file is always a whole generation of that job, since it is replaced in one rename.
+"""
+
+import hashlib
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from time import monotonic
+
+from lifelab._cli.options import is_file
+from lifelab._errors import InputError
+from lifelab._formats import check_output, write
+from lifelab._host.interrupts import interrupts_held
+from lifelab._host.progress import progress_bar
+from lifelab._pattern import Pattern
+from lifelab._simulation import Simulation
+from lifelab._sources import load
+
+_MARK = "lifelab checkpoint 1 "  # The number is the version of the digest that follows it.
+_SUFFIXES = (".mc", ".rle", ".mc.gz", ".rle.gz")  # The formats that hold all of a Pattern.
+
+
+def origin_of(source: str, density: float | None, seed: int | None) -> str:
+    """Return text that is the same whenever a PATTERN argument gives the same pattern."""
+    if is_file(source) and Path(source).is_file():
+        with Path(source).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    if is_file(source) or source == "-":
+        raise InputError("--checkpoint needs a pattern that can be read again, not a pipe")
+    if source.lower().startswith("soup:") and seed is None:
+        raise InputError("--checkpoint needs the same soup every time; give it a --seed")
+    return f"{source} {density} {seed}"
+
+
+class Checkpoint:
+    """The file of one job: `start`, taken on by `steps`. `origin` tells where `start` is from."""
+
+    def __init__(self, path: Path, origin: str, start: Pattern, steps: int) -> None:
+        if not path.name.lower().endswith(_SUFFIXES):
+            raise InputError(f"{path}: a checkpoint's name ends in one of {', '.join(_SUFFIXES)}")
+        check_output(path, start.rule)
+        self.path, self.target = path, start.generation + steps
+        job = f"{origin} {start.rule} {steps}"
+        self._mark = _MARK + hashlib.sha256(job.encode(errors="replace")).hexdigest()[:32]
+
+    def resumed(self, start: Pattern) -> Pattern:
+        """Return the pattern to go on from: the one in the file, or `start` if there is none."""
+        if not self.path.exists():
+            return start
+        saved = load(self.path)
+        in_range = start.generation <= saved.generation <= self.target
+        if self._mark not in saved.comments or saved.rule != start.rule or not in_range:
+            raise InputError(
+                f"{self.path} is not a checkpoint of this pattern, rule and number of steps; "
+                "remove it, or name another file"
+            )
+        return Pattern._of(
+            replace(start._document, cells=saved._cells, generation=saved.generation)
+        )
+
+    def run(self, simulation: Simulation, interval: float) -> None:
+        """Advance to the job's end. Save every `interval` seconds, and however the run stops."""
+        saved, due = simulation.generation, monotonic() + interval
+        steps = self.target - simulation.generation
+        try:
+            with _terminations() as terminated, progress_bar("Evolving") as report:
+                for fraction in simulation._slices(steps):
+                    report(fraction)
+                    if terminated:
+                        raise SystemExit(128 + signal.SIGTERM)
+                    if monotonic() > due and simulation.generation != saved:
+                        saved = simulation.generation
+                        self._save(simulation.pattern)
+                        due = monotonic() + interval
+        finally:
+            if simulation.generation != saved or not self.path.exists():
+                self._save(simulation.pattern)
+
+    def _save(self, pattern: Pattern) -> None:
+        with interrupts_held():
+            write(replace(pattern._document, comments=(*pattern.comments, self._mark)), self.path)
+
+
+@contextmanager
+def _terminations() -> Iterator[list[int]]:
+    """Give a list to which SIGTERM adds an item, instead of ending the process."""
+    received: list[int] = []
+    previous = signal.signal(signal.SIGTERM, lambda number, _: received.append(number))
+    try:
+        yield received
+    finally:
+        signal.signal(signal.SIGTERM, previous)

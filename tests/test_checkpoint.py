@@ -1,0 +1,108 @@
+"""A run that is killed, stopped or starved of disk resumes to the result of an unbroken one."""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from shell import LIFELAB, assert_refused, lifelab
+
+from lifelab import load, named, soup
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+START = soup(256, 256, rule="B34/S34:T", seed=1)
+ENDLESS = "run soup:256x256 --rule B34/S34:T --seed 1 --steps 1e12 --checkpoint kept.rle".split()
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def kept_generation():
+    return load("kept.rle").generation if Path("kept.rle").exists() else 0
+
+
+def wait_for_progress(process):
+    before = kept_generation()
+    while kept_generation() == before and process.poll() is None:
+        time.sleep(0.005)
+
+
+def test_kills_at_random_moments_lose_nothing():
+    chance, steps = random.Random(0), 1_000_000
+    job = [*ENDLESS, "--steps", str(steps), "--checkpoint-seconds", "0", "--output", "end.rle"]
+    generations = []
+    for _ in range(4):
+        with subprocess.Popen([*LIFELAB, *job], stdout=subprocess.DEVNULL) as process:
+            wait_for_progress(process)
+            time.sleep(chance.uniform(0, 0.03))
+            process.kill()
+        generations.append(kept_generation())
+    assert generations == sorted(generations)
+    assert 0 < generations[0] < steps
+    assert lifelab(*job).returncode == 0
+    assert (load("end.rle"), load("end.rle").generation) == (START.evolve(steps), steps)
+    assert load("end.rle").comments == START.comments
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_the_run(number):
+    command = [*LIFELAB, *ENDLESS, "--checkpoint-seconds", "0.5"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        wait_for_progress(process)
+        periodic = kept_generation()
+        time.sleep(0.1)
+        process.send_signal(number)
+        assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
+    assert kept_generation() > periodic
+    assert load("kept.rle") == START.evolve(kept_generation())
+
+
+def test_a_full_disk_leaves_the_last_good_file(tmp_path):
+    import resource
+
+    job = [*ENDLESS, "--checkpoint-seconds", "0"]
+    with subprocess.Popen([*LIFELAB, *job]) as process:
+        wait_for_progress(process)
+        process.terminate()
+    good = Path("kept.rle").read_bytes()
+    done = lifelab(*job, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
+    assert_refused(done, "cannot write kept.rle")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [good]
+
+
+@pytest.mark.parametrize("other", ["acorn --steps 8", "glider --steps 9", "glider --steps 8 --rule B36/S23"])
+def test_another_job_is_refused(other):
+    lifelab("run", "glider", "--steps", 8, "--checkpoint", "kept.mc")
+    before = Path("kept.mc").read_bytes()
+    assert_refused(lifelab("run", *other.split(), "--checkpoint", "kept.mc"), "not a checkpoint")
+    assert Path("kept.mc").read_bytes() == before
+
+
+def test_a_changed_file_is_another_job():
+    job = "run", "start.rle", "--steps", 8, "--checkpoint", "kept.mc"
+    named("glider").save("start.rle")
+    assert lifelab(*job).returncode == lifelab(*job).returncode == 0
+    named("glider").flip().save("start.rle")
+    assert_refused(lifelab(*job), "not a checkpoint")
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [("soup:9x9 --checkpoint a.mc", "--seed"), ("glider --checkpoint a.cells", ".mc")],
+)
+def test_what_cannot_be_resumed_is_refused(job, message):
+    assert_refused(lifelab("run", *job.split(), "--steps", 1), message)
+
+
+def test_a_stored_checkpoint_resumes():
+    shutil.copy(Path(__file__).parent / "fixtures" / "checkpoint-1.rle", "kept.rle")
+    assert 0 < kept_generation() < 400
+    assert lifelab("run", "glider", "--steps", 400, "--checkpoint", "kept.rle").returncode == 0
+    assert load("kept.rle") == named("glider").translate(100, 100)
