@@ -1,15 +1,17 @@
 """Chaotic patterns on the plane: the tile engine, auto and HashLife, beside Golly.
 
 Run `python benchmarks/chaotic.py`, or name some cases: `python benchmarks/chaotic.py lidka`.
-Each run is a fresh process. Reading the file and start-up are left out, on both sides.
+Each engine has a fresh process for each case, and each run a fresh Simulation. Reading the file
+and start-up are left out, on both sides.
 """
 
 import json
+import math
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from harness import GOLLY_PATTERNS, bgolly, measured_process, print_machine, pri
 import lifelab
 from lifelab._host.threads import core_count
 
-HASHLIFE_CAP = 3.0  # Seconds.
+CAPS = {"tiles": math.inf, "auto": 5, "hashlife": 3}  # Seconds.
 REPEATS = 3
 LONG = 1.0  # Seconds. A run that takes longer is not repeated.
 
@@ -39,46 +41,48 @@ CHAOTIC = [
 ]
 OTHER_RULES = [
     Case("tlife soup 1024", 1024, 12, "B3/S2-i34q"),
-    Case("Star Wars soup 256", 256, 8, "345/2/4", "Generations"),
+    Case("Star Wars soup 512", 512, 9, "345/2/4", "Generations"),
 ]
 
 
-def time_here(path: str, steps: int, engine: str, threads: int) -> tuple[int | None, float]:
-    """Return the population and the seconds of one run; no population if it hit the cap."""
-    pattern = lifelab.load(path)
-    warm_up = lifelab.soup(512, 512, seed=0, rule=pattern.rule)
-    for name in ("dense", "tiles", "hashlife") if engine == "auto" else (engine,):
-        simulation = lifelab.Simulation(warm_up, engine=name, threads=threads)
-        simulation.advance(8 if name == "hashlife" else 64)
+def time_once(pattern: lifelab.Pattern, steps: int, engine: str, threads: int) -> tuple[int, float]:
+    """Return the population and the seconds of one run: infinite if it passed the engine's cap."""
     start = time.perf_counter()
     simulation = lifelab.Simulation(pattern, engine=engine, threads=threads)
     for _ in simulation._slices(steps):
-        if engine == "hashlife" and time.perf_counter() - start > HASHLIFE_CAP:
-            return None, HASHLIFE_CAP
+        if time.perf_counter() - start > CAPS[engine]:
+            return 0, math.inf
     return simulation.population, time.perf_counter() - start
 
 
-def time_lifelab(path: Path, steps: int, engine: str, threads: int, expected: int) -> float | None:
-    """Return the median seconds, or None if over the cap."""
-    times: list[float] = []
-    while len(times) < REPEATS and max(times, default=0) < LONG:
-        job = json.dumps([str(path), steps, engine, threads])
-        output, _, _ = measured_process([sys.executable, __file__, "--one", job])
-        population, seconds = json.loads(output)
-        if population is None:
-            return None
-        if population != expected:
-            sys.exit(f"{engine} on {path.name}: population {population}, Golly's {expected}")
-        times.append(seconds)
-    return statistics.median(times)
+def time_here(path: str, steps: int, engine: str, threads: int) -> tuple[int, float]:
+    """Start the engines on another pattern, then return the population and the median seconds."""
+    pattern = lifelab.load(path)
+    warm_up = lifelab.soup(1536, 1536, seed=0, rule=pattern.rule)
+    for name in ("dense", "tiles", "hashlife") if engine == "auto" else (engine,):
+        lifelab.Simulation(warm_up, engine=name, threads=threads).advance(16)
+    return median_run(lambda: time_once(pattern, steps, engine, threads))
+
+
+def median_run(run: Callable[[], tuple[int, float]]) -> tuple[int, float]:
+    runs = [run()]
+    while len(runs) < REPEATS and runs[0][1] < LONG:
+        runs.append(run())
+    return runs[0][0], statistics.median(seconds for _, seconds in runs)
+
+
+def time_lifelab(path: Path, steps: int, engine: str, threads: int, expected: int) -> float:
+    """Return an engine's seconds in a new process, having checked its population."""
+    job = json.dumps([str(path), steps, engine, threads])
+    population, seconds = json.loads(measured_process([sys.executable, __file__, "--one", job])[0])
+    if population != expected and seconds < math.inf:
+        sys.exit(f"{engine} on {path.name}: population {population}, Golly's {expected}")
+    return seconds
 
 
 def time_golly(path: Path, steps: int, algorithm: str) -> tuple[int, float]:
     """Return the population and the median seconds."""
-    runs = [bgolly(path, steps, algorithm)]
-    while len(runs) < REPEATS and runs[0][1] < LONG:
-        runs.append(bgolly(path, steps, algorithm))
-    return runs[0][0], statistics.median(run[1] for run in runs)
+    return median_run(lambda: bgolly(path, steps, algorithm)[:2])
 
 
 def file_for(case: Case, folder: Path) -> Path:
@@ -98,12 +102,15 @@ def rows(cases: list[Case], folder: Path) -> Iterator[list[str]]:
         population, golly = time_golly(path, steps, case.algorithm)
         runs = [("tiles", 1), ("tiles", cores), ("auto", cores), ("hashlife", cores)]
         one, every, auto, hashlife = (time_lifelab(path, steps, *run, population) for run in runs)
-        ratios.append([golly / one, golly / every, auto / min(every, hashlife or every)])
+        ratios.append([golly / one, golly / every, auto / min(every, hashlife)])
         yield [
             case.name,
             f"2^{case.doublings}",
-            *(f"{seconds:.3f}" for seconds in (golly, one, every, auto)),
-            f"{hashlife:.3f}" if hashlife else f"over {HASHLIFE_CAP:g}",
+            *(f"{seconds:.3f}" for seconds in (golly, one, every)),
+            *(
+                f"{seconds:.3f}" if seconds < math.inf else f"over {CAPS[engine]}"
+                for engine, seconds in (("auto", auto), ("hashlife", hashlife))
+            ),
             *(f"{ratio:.2f}" for ratio in ratios[-1]),
         ]
     means = map(statistics.geometric_mean, zip(*ratios, strict=True))
