@@ -6,7 +6,7 @@ from lifelab._errors import TooLargeError
 MOST_DIGITS = 4000  # In a count, coordinate or generation. Python itself converts up to 4,300.
 LONGEST_RUN = 10**8  # Live cells in one run.
 MOST_CELLS = 10**10  # Spelt out one by one, in any format but macrocell.
-DEEPEST_TREE = 10_000  # The level of a macrocell file's root.
+DEEPEST_TREE = 14_000  # The level of a macrocell file's root: room for the longest coordinates.
 
 
 def most_unpacked(packed: int) -> int:

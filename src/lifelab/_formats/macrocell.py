@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from lifelab._cells import Box, Quadtree
 from lifelab._cells.bitmap import unpack
 from lifelab._cells.nodes import LEAF_LEVEL, Integers, distinct
-from lifelab._errors import TooLargeError
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import DEEPEST_TREE
 from lifelab._formats.source import Source, quoted
@@ -167,9 +166,7 @@ def write(document: Document) -> Iterator[bytes]:
 def _root_level(box: Box) -> int:
     """Return the level of the smallest root, placed as Golly places it, that holds the box."""
     reach = max(-box.x, box.right, 1 - box.y, box.bottom - 1, 8)
-    if (level := (reach - 1).bit_length() + 1) > DEEPEST_TREE:
-        raise TooLargeError(f"a macrocell file's tree is at most {DEEPEST_TREE:,} levels deep")
-    return level
+    return (reach - 1).bit_length() + 1
 
 
 def _leaf_lines(leaves: NDArray[np.uint64]) -> Iterator[bytes]:

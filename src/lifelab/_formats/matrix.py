@@ -14,7 +14,7 @@ from lifelab._formats.arrays import document_of
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, quoted
 
-_NOT_A_STATE = 256
+_NOT_A_STATE = 256  # No byte, so that bytes() refuses it.
 
 
 class _Row(NamedTuple):
@@ -62,7 +62,7 @@ def read(source: Source, start: int) -> Document:
             header = fields
             continue
         if rows and len(fields) != len(rows[0].rest) + 1:
-            cause = f"this row has {len(fields)} values, and the first has {len(rows[0].rest) + 1}"
+            cause = f"this row has length {len(fields)}, and the first {len(rows[0].rest) + 1}"
             raise source.error(place, cause)
         rows.append(_Row(place, fields[0], _checked(source, place, fields[1:], states)))
 
@@ -74,6 +74,11 @@ def read(source: Source, start: int) -> Document:
     return document_of(source, board)
 
 
+def is_comment(line: str) -> bool:
+    """Tell a # comment from a row that starts with a spreadsheet's error, such as #DIV/0!."""
+    return line[0] == "#" and not re.match(r"#(N/A|[A-Z]{3,}(/0)?[!?])[,;\t]", line)
+
+
 def _table_rows(source: Source, start: int) -> Iterator[tuple[int, list[str]]]:
     """Yield the fields of each line but comments. The line at `start` sets the delimiter."""
     sample = next(source.lines(start))[1]
@@ -82,7 +87,7 @@ def _table_rows(source: Source, start: int) -> Iterator[tuple[int, list[str]]]:
     digits = re.fullmatch("[01]{2,}", sample)
     for match in re.finditer(r"(?m)^.*\S.*", source.text):
         line = match[0].rstrip(delimiter + " \t")
-        if line.lstrip().startswith("#") or not line:
+        if not line or is_comment(line.lstrip()):
             continue
         if digits:
             fields = list(line.strip())
@@ -108,7 +113,7 @@ def _nested_rows(source: Source, start: int) -> Iterator[tuple[int, list[str]]]:
             yield row.start(1), fields
         place = row.end()
     if not re.fullmatch(r"[\s,]*[}\])][\s;]*", source.text[place:]):
-        place = next(source.lines(place), (place, ""))[0]
+        place = len(source.text) - len(source.text[place:].lstrip(", \t\n"))
         raise source.error(place, "a matrix is a closed list of rows, like {{0, 1}, {1, 0}}")
 
 

@@ -11,6 +11,7 @@ from textwrap import dedent
 import numpy as np
 
 from lifelab._cells import Box
+from lifelab._errors import InputError
 from lifelab._formats import runlength
 from lifelab._formats.arrays import bands_of
 from lifelab._formats.document import Document, board_of, credit_lines
@@ -24,7 +25,7 @@ LIVE = "Oo*Xx"
 
 def read(source: Source, start: int) -> Document:
     """Read a file whose first row that is not blank stands at `start`."""
-    text = source.text
+    text = source.text + "\n"
     top = 0  # Just past the last comment above the picture. Blank lines below that are rows.
     for place, line in source.lines():
         if place >= start:
@@ -66,7 +67,7 @@ def _read_comment(source: Source, place: int, line: str) -> None:
         source.add_remark(line)
 
 
-def _stray_error(source: Source, start: int, stray: str) -> Exception:
+def _stray_error(source: Source, start: int, stray: str) -> InputError:
     """Return the error for a character that is no cell, on the first row that shows it."""
     rows = (place for place, line in source.lines(start) if line[0] != "!" and stray in line)
     return source.error(next(rows, start), f"{stray!r} is not a cell; draw them with '.' and 'O'")

@@ -52,6 +52,8 @@ def read(data: bytes, source: str, *, rule: Rule | None = None) -> Document:
             raise InputError(f"{source}: this is not a pattern but {what}")
     require_memory(3 * len(data), f"reading {source}", "use a smaller file")
     text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    if "```" in text:  # Copied from a chat or a forum, with its fence.
+        text = re.sub(r"(?m)^```\w*$", "", text)
     file = Source(source, text, rule)
     reader, start = _recognise(file)
     try:
@@ -69,14 +71,14 @@ def _recognise(source: Source) -> tuple[Reader, int]:
         for signature, reader in _SIGNATURES.items():
             if re.match(signature, line):
                 return reader, place
-        if line[0] in "#!":
+        if line[0] == "!" or matrix.is_comment(line):
             continue
         if re.match("(?i)<(!doctype|html|[?]xml)", line):
             raise source.error(place, "this is a web page, not a pattern; download the raw file")
         if not guess and (likely := _reader_for(line)):
             guess = likely, place
         titles.append((place, line))
-        if len(titles) > _MOST_TITLES or "\0" in line or (guess and line.endswith("!")):
+        if len(titles) > _MOST_TITLES or "\0" in line or (guess and "!" in line):
             break
     if guess:
         reader, start = guess
@@ -85,6 +87,8 @@ def _recognise(source: Source) -> tuple[Reader, int]:
     if titles:
         cause = f"{quoted(titles[0][1])} starts no pattern in a format that lifelab reads"
         raise source.error(titles[0][0], cause + " (text must be UTF-8)" * ("\0" in source.text))
+    if source.text.lstrip().startswith("!"):  # Comments alone are an empty picture.
+        return plaintext.read, len(source.text)
     raise InputError(f"{source.label}: there is no pattern in this file")
 
 
@@ -99,7 +103,7 @@ def _reader_for(line: str) -> Reader | None:
     if _mostly(marks, "." + plaintext.LIVE) and not re.search("[0-9$!bAB]", marks):
         return plaintext.read
     runs = marks.partition("!")[0]
-    if _mostly(runs, "0123456789bo$.ABO") or re.fullmatch(r"[0-9.A-Xp-y]*[$.][0-9.A-Xp-y$]*", runs):
+    if _mostly(runs, "0123456789bo$.ABO") or re.fullmatch(r"[0-9A-Xp-y]*[$.][0-9.A-Xp-y$]*", runs):
         return rle.read
     return None
 

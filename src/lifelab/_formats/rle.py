@@ -14,9 +14,9 @@ from lifelab._formats.source import Source, quoted
 _DIALECT = Dialect(dead="b.", live="o" + RLE_PREFIXES, prefixes=RLE_PREFIXES)
 _CAPITALS = Dialect(dead="B", live="O", prefixes=RLE_PREFIXES)
 
-_HEADER = r"(?i)x\s*=\s*([^\s,]*)[\s,]*y\s*=\s*([^\s,]*)[\s,]*(?:rule\s*=\s*(.*))?"
+_HEADER = r"(?i)x\s*=\s*+([^\s,]*)[\s,]*y\s*=\s*+([^\s,]*)[\s,]*(?:rule\s*=\s*(.*))?"
 # A pattern pasted as one line has its cells after the rule.
-_RULE_THEN_CELLS = r"(\S+)\s+([0-9bo.A-Xp-y$\s]*[$!].*)"
+_RULE_THEN_CELLS = r"(\S+)\s++([0-9bo.A-Xp-y$\s]*[$!].*)"
 
 
 def read(source: Source, start: int) -> Document:
@@ -26,7 +26,7 @@ def read(source: Source, start: int) -> Document:
     for place, line in source.lines():
         if line.upper().startswith("#CXRLE"):
             position = _read_extension(source, place, line) or position
-        elif re.match(r"#r\s+\S+$|#R\s+[^\s,]*[A-Za-z/]\S*$|(?i:rule\s*=)", line):
+        elif re.match(r"#r\s+\S+$|#R\s+[0-9]*[A-Za-z/]\S*$|(?i:rule\s*=)", line):
             source.set_rule(place, re.sub(r"^(?i:#r|rule\s*=)\s*", "", line))
         elif line.startswith("#") or place < start:
             if not re.fullmatch(r"#[PR][\s0-9+-]*", line):  # Golly ignores these offsets.
@@ -91,6 +91,10 @@ def write(document: Document) -> Iterator[bytes]:
     x, y, width, height = cells.bounding_box or Box(0, 0, 0, 0)
     generation = f" Gen={document.generation}" if document.generation else ""
     yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
-    yield credit_lines(document, "#N", "#O", "#C")
+    credits = credit_lines(document, "#N", "#O", "#C")
+    # To a reader that assumes Latin-1, this byte of UTF-8 ends a line. Past the '!' it is harmless.
+    above, below = (b"", credits) if b"\x85" in credits else (credits, b"")
+    yield above
     yield f"x = {width}, y = {height}, rule = {rule}\n".encode()
     yield from runlength.encode(cells, rule.states)
+    yield below

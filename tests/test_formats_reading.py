@@ -1,0 +1,249 @@
+"""Files as people have them give the right cells in the right place; broken ones say why."""
+
+import gzip
+import io
+import re
+import tracemalloc
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from reference import random_states
+
+from lifelab import Box, LifelabError, Pattern, Rule, loads
+from lifelab._formats import apgcode, encode, read, runlength
+
+GLIDER = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
+FILES = {  # Each is the glider: its text, its top left and its rule.
+    "rle": ("#C Hello!\nx = 3, y = 3, rule = B36/S23\nbo$2bo$\n3o!\n", (0, 0), "B36/S23"),
+    "rle-pos": ("#CXRLE Pos=-7,4\nx = 0, y = 0\n$2bo$3bo$b3o!\n", (-6, 5), "B3/S23"),
+    "rle-grid": ("x = 3, y = 3, rule = 23/3:T9,9\nbo$2bo$3o!\n", (-1, -1), "B3/S23:T9,9"),
+    "rle-grid-no-size": ("x = 0, y = 0, rule = 23/3:P9,0\nbo$2bo$3o!\n", (-4, 0), "B3/S23:P9,0"),
+    "rle-bare": ("bo$2bo$3o!\n", (0, 0), "B3/S23"),
+    "rle-marked-cell": ("bx$2bo$3o!\n", (0, 0), "B3/S23"),
+    "rle-one-line": ("x = 3, y = 3, rule = B36/S23 bo$2bo$3o!\n", (0, 0), "B36/S23"),
+    "rle-spaced-rule": ("x = 3, y = 3, rule = Day & Night\nbo$2bo$3o\n", (0, 0), "Day & Night"),
+    "rle-old": ("#P 5 5\n#r 23/36\nx=3,y=3\nbo$2\n#C a!\nbo$3o! 3o\n", (0, 0), "B36/S23"),
+    "macrocell": ("[M2] (golly)\n#R B36/S23\n.*$..*$***$\n4 0 0 0 1\n", (0, 1), "B36/S23"),
+    "macrocell-leaf": ("[M2]\n.*$..*$***$\n", (-4, -3), "B3/S23"),
+    "macrocell-states": (
+        "[M2]\n#R /2/3\n1 0 1 0 0\n1 0 0 1 0\n1 1 1 0 0\n1 1 0 0 0\n2 1 2 3 4\n",
+        (-2, -1),
+        "/2/3",
+    ),
+    "plaintext": ("!Name: Glider\n!\n\n.O\n..O\nOOO\n", (0, 1), "B3/S23"),
+    "plaintext-bare": (".*.\n..*\n***\n", (0, 0), "B3/S23"),
+    "plaintext-spaces": (" O\n  O\nOOO\n", (0, 0), "B3/S23"),
+    "life-1.05": ("#Life 1.05\n#R 23/36\n#P -1 2\n.*\n..*\n#P -1 4\n***\n", (-1, 2), "B36/S23"),
+    "life-1.06": ("#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1\t1\n1 1\n", (-1, -1), "B3/S23"),
+    "mcell": ("#MCell 4.20\n#GAME Life\n#RULE 23/36\n#L .A$2.\n#L A$3A\n", (0, 0), "B36/S23"),
+    "mcell-board": ("#MCell 4\n#BOARD 10x8\n#WRAP 1\n#L .A$2.A$3A\n", (-1, -1), "Life:T10,8"),
+    **{
+        name: (text, (0, 0), "B3/S23")
+        for name, text in {
+            "csv": "0,1,0\n0,0,1\n1,1,1\n",
+            "digits": "010\n001\n111\n",
+            "r-csv": '"","V1","V2","V3"\n"1",0,1,0\n"2",0,0,1\n"3",1,1,1\n',
+            "r-table": '"V1" "V2" "V3"\n"1" 0 1 0\n"2" 0 0 1\n"3" 1 1 1\n',
+            "r-print": "     [,1] [,2] [,3]\n[1,]  0  1  0\n[2,]  0  0  1\n[3,]  1  1  1\n",
+            "r-logical": "a\tb\tc\nx\tFALSE\tTRUE\tFALSE\ny\tFALSE\tFALSE\tTRUE\nz\tTRUE\t1\t1\n",
+            "pandas": ",0,1,2\n0,0,1,0\n1,0,0,1\n2,1,1,1\n",
+            "pandas-no-index": "0,1,2\n0,1,0\n0,0,1\n1,1,1\n",
+            "sheet": "sep=;\n0,0;1,0;0,0;\n0;0;1;\n1;1;1;\n;;;\n",
+            "savetxt": "# board\n0.0e+00 1.0e+00 0.0e+00\n0.0 0.0 1.0\n1. 1. 1.\n# end\n",
+            "wolfram": "{{0, 1, 0}, {0, 0,\n 1}, {1, 1, 1}}\n",
+            "numpy-print": "[[0 1 0]\n [0 0 1]\n [1 1 1]]\n",
+        }.items()
+    },
+}
+VARIANTS = {
+    "clean": str.encode,
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "no-last-newline": lambda text: text.rstrip().encode(),
+    "blank-lines-round": lambda text: f"\n\n{text}\n\n".encode(),
+    "indented": lambda text: re.sub("(?m)^", "    ", text).encode(),
+    "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
+    "title": lambda text: f"Zoë's glider, found in 1970\n\n{text}".encode("latin-1"),
+    "fenced": lambda text: f"```\n{text}```\n".encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+}
+
+
+def npy(array, **options):
+    file = io.BytesIO()
+    np.save(file, array, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_format_and_its_ordinary_variants_give_the_glider(name):
+    text, corner, rule = FILES[name]
+    for variant, saved in VARIANTS.items():
+        pattern = loads(saved(text))
+        assert (pattern.bounding_box, pattern.rule) == ((*corner, 3, 3), Rule(rule)), variant
+        assert pattern.to_numpy(pattern.bounding_box).tolist() == GLIDER, variant
+
+
+@pytest.mark.parametrize("name", ["rle", "rle-pos", "macrocell", "plaintext", "life-1.05", "r-csv"])
+@pytest.mark.parametrize("case", [str.upper, str.lower])
+def test_letter_case_does_not_matter(name, case):
+    assert loads(case(FILES[name][0])) == loads(FILES[name][0])
+
+
+@pytest.mark.parametrize("dtype", ["?", ">i4", "f8"])
+@pytest.mark.parametrize("order", "CF")
+def test_an_array_of_any_type_and_order_loads(dtype, order):
+    assert loads(npy(np.array(GLIDER, dtype, order=order))).to_numpy().tolist() == GLIDER
+
+
+def test_a_count_before_a_row_end_skips_rows():
+    pattern = loads("3o4$3o!")
+    assert (pattern.population, pattern.bounding_box) == (6, (0, 0, 3, 5))
+
+
+def test_a_blinker_turns_across_the_seam_of_a_torus():
+    later = loads("x = 7, y = 5, rule = B3/S23:T7,5\n2o4bo!").evolve(1)
+    assert np.argwhere(later.to_numpy()).tolist() == [[0, 0], [1, 0], [4, 0]]
+
+
+@pytest.mark.parametrize("text", ["x = 0, y = 0\n!", "[M2]\n", "!Name: Void", "#Life 1.06", "{{}}"])
+def test_an_empty_pattern_loads_steps_and_saves(text):
+    later = loads(text).evolve(3)
+    for suffix in ".rle", ".mc", ".cells", ".lif", ".npy":
+        assert loads(encode(later._document, suffix)).population == 0
+
+
+@pytest.mark.parametrize("gap", [10**15, 2**63, 10**40])
+def test_cells_may_be_any_distance_apart(gap):
+    pattern = loads(f"bo$2bo$3o{gap}${gap}bo${gap + 1}bo${gap - 1}b3o!")
+    glider = loads("bo$2bo$3o!")
+    assert pattern == glider | glider.translate(gap - 1, gap + 2)
+
+
+@pytest.mark.parametrize("chunk", [1, 7, 100])
+@pytest.mark.parametrize("rule", ["B3/S23", "23/3/256"])
+def test_runs_may_be_cut_into_chunks_and_lines_anywhere(chunk, rule, monkeypatch):
+    states = random_states((9, 40), rule)
+    states[3:6], states[7, 5:30] = 0, 1
+    pattern = Pattern.from_numpy(states, rule=rule)
+    *header, body = encode(pattern._document, ".rle").decode().split("\n", 2)
+    monkeypatch.setattr(runlength, "CHUNK", chunk)
+    assert loads("\n".join([*header, *body])) == pattern
+
+
+def test_two_letter_states():
+    assert loads("x=0,y=0,rule=23/3/256\nX2pAyO!").to_numpy().tolist() == [[24, 25, 25, 255]]
+    mcell = "#MCell 4\n#GAME Generations\n#RULE 23/3/256\n#L X2aAjO"
+    assert loads(mcell).to_numpy().tolist() == [[24, 25, 25, 255]]
+
+
+def test_the_callers_rule_applies_once_the_files_has_placed_the_cells():
+    placed = loads("x = 3, y = 1, rule = WireWorld:T9,9\n3o!", rule="B2/S")
+    assert (placed.bounding_box, placed.rule) == ((-1, 0, 3, 1), Rule("B2/S"))
+    assert loads("3o!", rule="Life:T8,8").bounding_box == (0, 0, 3, 1)
+    assert loads("8o!", rule="Life:T8,8").bounding_box == (-4, 0, 8, 1)
+    board = loads("2,0,0,0\n0,0,0,0", rule="/2/3:T")
+    assert (str(board.rule), board.to_numpy().tolist()) == ("/2/3:T4,2", [[2, 0, 0, 0], [0] * 4])
+
+
+REFUSED = [
+    ("", "f: there is no pattern"),
+    ("Dear Bob,\nno pattern here", "f:1: 'Dear Bob,' starts no pattern"),
+    ("<!DOCTYPE html>\n<p>3o!", "f:1: this is a web page"),
+    ("3o!".encode("utf-16"), "UTF-8"),
+    (b"PK\x03\x04", "zip archive"),
+    ("x = 3, y = 3\nbo$\n  2?o$3o!", "f:3:4: '?' is not a cell"),
+    ("bo$2?o$\n3o!", "f:1:5: '?' is not a cell"),
+    ("x = 3, y = 1\n.AB!", "f:2:3: B3/S23 has no state 2; its last is 1"),
+    ("x = 3, y = 3\nbo$2", "f:2:4: a count has no cell after it"),
+    ("x = 3, y = 3, rul = B2/S\n3o!", "f:1: the header should be like"),
+    ("#C\nx = 1, y = 1, rule = R2,C0,M1,S3..5,B3..4,NM\no!", "f:2: rule 'R2,C0"),
+    ("#CXRLE Pos=1\no!", "f:1: Pos's y must be a whole number"),
+    ("#CXRLE Gen=-1\no!", "f:1: the generation must be"),
+    ("99999999999999999999o!", "a run has more than 100,000,000 live cells"),
+    ("100000000o$" * 101, "more than 10,000,000,000 live cells"),
+    ("x = 1, y = 1\n" + "9" * 5000 + "bo!", "more than 4,000 digits"),
+    ("[M2]\n*$\n4 1 0 0 7", "f:3: node 7 is not defined"),
+    ("[M2]\n*$\n5 1 0 0 0", "f:3: node 1 is of level 3, not 4"),
+    ("[M2]\n*$\n4 1 0", "f:3: a node is a level and four children"),
+    ("[M2]\n*$\n4 1 0 0 0\n**$", "f:4: the last node is not the largest"),
+    ("[M2]\n*********$", "f:2: a leaf is 8 rows"),
+    ("[M2]\n$$$$$$$$*$", "f:2: a leaf is 8 rows"),
+    ("[M2]\n1 0 2 0 0", "f:2: B3/S23 has no state 2"),
+    ("[M2]\n999999999 0 0 0 0", "levels deep"),
+    ("!Name: A\n..O?.\nOOO", "f:2: '?' is not a cell"),
+    ("O.O\nO . O", "f:2: ' ' is not a cell"),
+    ("#Life 1.06\n0 1\n2", "f:3: a position is two numbers"),
+    ("#Life 1.05\n#P 0 0\n.*?", "f:3:3: '?' is not a cell"),
+    ("#MCell 4\n#GAME Margolus\n#L A", "f:2: MCell's game 'Margolus' is not supported"),
+    ("#MCell 4\n#L A$\n#L 2.?", "f:3:6: '?' is not a cell"),
+    ("0,1,0\n0,1", "f:2: this row has length 2"),
+    ("0,,1\n0,1,1", "f:1: a value is missing"),
+    ("NA,0,1\n0,1,1", "f:1: 'NA' is not a cell's state"),
+    ("#DIV/0!,0,1\n0,1,1", "f:1: '#DIV/0!' is not a cell's state"),
+    ("0 1\n0.5 1", "f:2: B3/S23 has no state 0.5"),
+    ("{{0, 1},\n{1, 0", "f:2: a matrix is a closed list"),
+    (gzip.compress(b"3o!")[:-6], "cut short"),
+    (gzip.compress(b"3o!")[:-8] + bytes(8), "damaged"),
+    (npy(np.ones(3)), "2-D array"),
+    (npy(np.ones((3, 3)))[:-1], "cut short"),
+    (npy(np.full((3, 3), 2)), "holds no rule"),
+    (npy(np.ones((3, 3), object), allow_pickle=True), "numbers or Booleans"),
+]
+
+
+@pytest.mark.parametrize(("data", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_a_broken_file_is_refused_with_its_place_and_cause(data, message):
+    with pytest.raises(LifelabError, match=re.escape(message)):
+        read(data if isinstance(data, bytes) else data.encode(), "f")
+
+
+def test_a_pattern_outside_its_grid_is_refused():
+    with pytest.raises(LifelabError, match="grid"):
+        loads("x = 5, y = 1, rule = B3/S23:T4,4\n5o!")
+
+
+def test_a_gzip_bomb_is_refused_in_little_memory():
+    bomb = gzip.compress(bytes(1 << 22)) * 1000
+    tracemalloc.start()
+    with pytest.raises(LifelabError, match="unpacks to more than"):
+        loads(bomb)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 64 << 20
+
+
+def test_apgcodes():
+    assert apgcode.decode("xq4_153").bitmap(Box(0, 0, 3, 3)).to_states().tolist() == [
+        [1, 1, 1],
+        [0, 0, 1],
+        [0, 1, 0],
+    ]
+    for gap, text in {1: "0", 2: "w", 3: "x", 4: "y0", 39: "yz", 40: "yz0", 81: "yzyzx"}.items():
+        states = np.zeros((11, gap + 2), np.uint8)
+        states[0, 0] = states[0, -1] = states[10, 0] = 1
+        assert apgcode.wechsler(states) == f"1{text}1zz1"
+        assert_array_equal(loads(f"xs3_1{text}1zz1").to_numpy(), states)
+    with pytest.raises(LifelabError, match="without its count"):
+        apgcode.decode("xs1_1y")
+
+
+SEEDS = [text.encode() for text, _, _ in FILES.values()]
+SEEDS += [path.read_bytes() for path in sorted(Path(__file__).parent.glob("fixtures/saved.*"))]
+SPLICES = st.binary(max_size=3) | st.text('0129-$!#.*obApy \n,"{}', max_size=4).map(str.encode)
+
+
+@given(st.sampled_from(SEEDS), st.lists(st.tuples(st.integers(0, 200), st.integers(0, 4), SPLICES)))
+@settings(derandomize=True, deadline=None, max_examples=600)
+def test_any_damage_gives_a_pattern_or_a_refusal(data, edits):
+    for place, cut, splice in edits:
+        place %= len(data) + 1
+        data = data[:place] + splice + data[place + cut :]
+    with suppress(LifelabError):
+        assert isinstance(loads(data), Pattern)
