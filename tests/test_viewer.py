@@ -148,6 +148,13 @@ def test_ways_to_open_a_pattern():
     assert page.do("open", b" xs4_33\n", name="pasted text").population == 4
 
 
+def test_a_grid_with_no_size_takes_the_present_one():
+    page = Page(small_soup())
+    assert str(page.do("rule", text="B36/S23:P").rule) == "B36/S23:P32,24"
+    assert page.do("rule", text="B36/S23").rule.grid is None
+    assert "size" in page.ask("rule", text="B3/S23:T")["error"]
+
+
 def test_a_name_is_never_read_as_a_path(tmp_path):
     lifelab.named("acorn").save(path := tmp_path / "acorn.rle")
     page = Page(lifelab.named("glider"))

@@ -232,12 +232,12 @@ def test_pause_interrupts_a_long_step(view):
     expect(page.locator("#play")).to_have_attribute("aria-pressed", "false")
 
 
-def test_follow_keeps_a_ship_in_view(view):
-    page = view(lifelab.named("glider"))
+def test_follow_keeps_a_ship_in_view_in_the_systems_theme(view):
+    page = view(lifelab.named("glider"), color_scheme="dark")
     page.keyboard.press("l")
     enter(page, "#generation", "4000")
     expect(page.locator("#generation")).to_have_value("4,000")
-    eventually(lambda: len(painted(page)), 5)
+    eventually(lambda: len(painted(page, theme="dark")), 5)
 
 
 def test_a_finger_draws_and_two_pinch(view):

@@ -16,7 +16,7 @@ from lifelab._formats import encode, read
 from lifelab._formats.apgcode import is_apgcode
 from lifelab._host.counts import parse_count
 from lifelab._pattern import Pattern
-from lifelab._rules import Grid
+from lifelab._rules import Grid, Rule
 from lifelab._sources import loads, named, soup
 from lifelab._sources.catalogue import CATALOGUE
 from lifelab._view.browser import frames
@@ -103,7 +103,7 @@ class Session:
                 player.release()
                 timeline.redo()
             case {"do": "rule", "text": str(text)}:
-                changed, was_playing = timeline.shown.with_rule(text), player.playing
+                changed, was_playing = _with_rule(timeline.shown, text), player.playing
                 player.release()
                 timeline.edit(changed)
                 if was_playing:
@@ -158,6 +158,16 @@ class Session:
             case {"do": "clear"}:
                 return Pattern.from_numpy([[0]]).with_rule(rule)
         raise _not_understood()
+
+
+def _with_rule(pattern: Pattern, text: str) -> Pattern:
+    """Return the pattern under a typed rule. A bare ":T" or ":P" keeps the present grid's size."""
+    rule, grid = Rule(text), pattern.rule.grid
+    if grid and grid.finite:
+        rule = rule._fitted(grid.width, grid.height)
+    if rule.grid and not (rule.grid.width or rule.grid.height):
+        raise InputError(f"give the grid a size, such as :{rule.grid.kind}256,256")
+    return pattern.with_rule(rule)
 
 
 def _opened(data: bytes, name: str) -> Pattern:

@@ -236,5 +236,5 @@ class Viewer {
 /** Follow JupyterLab's theme where there is one, else the system's. */
 function prefersDark() {
   const light = document.body.dataset.jpThemeLight;
-  return light ? light === "false" : matchMedia("(prefers-colour-scheme: dark)").matches;
+  return light ? light === "false" : matchMedia("(prefers-color-scheme: dark)").matches;
 }
