@@ -54,8 +54,8 @@ class Bitmap:
         height, width = states.shape
         octets = np.zeros((planes, height, (width + 63) // 64 * 8), np.uint8)
         for rows in bands(height, width // 16):
-            # In a column-major array, packing a compact copy misses the cache far less.
-            band = states[rows] if states.flags.c_contiguous else states[rows].copy("K")
+            # Only contiguous rows pack fast. Others are gathered first, then reordered in cache.
+            band = states[rows] if states.flags.c_contiguous else states[rows].copy("K").copy("C")
             for plane, packed in enumerate(octets[:, rows, : (width + 7) // 8]):
                 bits = band if planes == 1 else band & (1 << plane)
                 packed[:] = np.packbits(bits, axis=1, bitorder="little")
