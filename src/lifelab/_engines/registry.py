@@ -1,6 +1,9 @@
-"""Open an engine by name. Each is imported only when it is wanted, since Numba is slow to load."""
+"""Open an engine by name. Those that need Numba or CuPy, which load slowly, wait to be wanted."""
 
 from lifelab._cells import Cells
+from lifelab._engines.auto import Auto
+from lifelab._engines.cycles import CycleSkipper
+from lifelab._engines.dense import open_dense
 from lifelab._engines.protocol import Engine, Resources
 from lifelab._errors import InputError
 from lifelab._rules import Rule
@@ -35,7 +38,8 @@ def open_engine(
 
         return Cuda(*job)
 
-    from lifelab._engines.cycles import CycleSkipper
-    from lifelab._engines.dense import open_dense
-
+    if name == "auto" and rule.grid is None:
+        return Auto(
+            cells, generation, lambda name, cells, at: open_engine(name, cells, rule, at, resources)
+        )
     return open_dense(*job) if name == "dense" else CycleSkipper(open_dense(*job))

@@ -4,7 +4,20 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
+
+_allowed = ContextVar("allowed", default=False)
+
+
+@contextmanager
+def interrupts_allowed() -> Iterator[None]:
+    """Let Ctrl-C through for a long part of a held block that may safely be cut short."""
+    token = _allowed.set(True)
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
 
 
 @contextmanager
@@ -22,7 +35,7 @@ def interrupts_held() -> Iterator[None]:
 
     def hold(number: int, frame: FrameType | None) -> None:
         held.append(frame)  # Even if raised now, since a callback from LLVM may swallow it.
-        if _compiling(frame):
+        if _allowed.get() or _compiling(frame):
             handler(number, frame)
 
     try:
