@@ -137,6 +137,10 @@ def test_runs_may_be_cut_into_chunks_and_lines_anywhere(chunk, rule, monkeypatch
     assert loads("\n".join([*header, *body])) == pattern
 
 
+def test_a_rule_in_a_title_is_honoured():
+    assert loads("Rule: B2/S\n0,1\n1,1").rule == Rule("B2/S")
+
+
 def test_two_letter_states():
     assert loads("x=0,y=0,rule=23/3/256\nX2pAyO!").to_numpy().tolist() == [[24, 25, 25, 255]]
     mcell = "#MCell 4\n#GAME Generations\n#RULE 23/3/256\n#L X2aAjO"
@@ -187,6 +191,8 @@ REFUSED = [
     ("0,,1\n0,1,1", "f:1: a value is missing"),
     ("NA,0,1\n0,1,1", "f:1: 'NA' is not a cell's state"),
     ("#DIV/0!,0,1\n0,1,1", "f:1: '#DIV/0!' is not a cell's state"),
+    ("0 0\n1 0\n2 0", "f:3: B3/S23 has no state 2"),
+    (npy(np.ones((3, 3))).replace(b"'<f8'", b"(   )"), "header is damaged"),
     ("0 1\n0.5 1", "f:2: B3/S23 has no state 0.5"),
     ("{{0, 1},\n{1, 0", "f:2: a matrix is a closed list"),
     (gzip.compress(b"3o!")[:-6], "cut short"),

@@ -7,7 +7,6 @@ in its middle. Under B0 the states are those that differ from the background, as
 import io
 import math
 from collections.abc import Iterator
-from tokenize import TokenError
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +49,7 @@ def read_npy(source: Source, data: bytes) -> Document:
         first_version = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
         shape, by_columns, dtype = read_header(file)
-    except (ValueError, TypeError, SyntaxError, TokenError, RecursionError, MemoryError):
+    except Exception:  # NumPy evaluates the header as a literal, and lets many kinds escape.
         raise InputError(f"{source.label}: the .npy header is damaged") from None
     if len(shape) != 2 or not 0 <= min(shape) <= max(shape) < 2**48:
         raise InputError(f"{source.label}: a board is a 2-D array, and this has shape {shape}")
@@ -59,7 +58,7 @@ def read_npy(source: Source, data: bytes) -> Document:
     if math.prod(shape) * dtype.itemsize > len(data) - file.tell():
         raise InputError(f"{source.label}: the array ends early; is the file cut short?")
     values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
-    values = values.reshape(shape, order="F" if by_columns else "C")
+    values = values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
     try:
         return document_of(source, checked_states(values, source.rule.states))
     except InputError as error:

@@ -16,6 +16,7 @@ from lifelab._formats.source import Source, quoted
 from lifelab._rules import Rule
 
 _BATCH = 1 << 16  # Lines written at a time.
+_USUAL_POINT = re.compile("(-?[0-9]{1,20}) (-?[0-9]{1,20})")
 
 
 def read(source: Source, start: int) -> Document:
@@ -60,6 +61,8 @@ def read_description(source: Source, text: str) -> None:
 
 
 def _point(source: Source, place: int, text: str) -> tuple[int, int]:
+    if usual := _USUAL_POINT.fullmatch(text):
+        return int(usual[1]), int(usual[2])
     numbers = text.replace(",", " ").split()
     if len(numbers) != 2:
         raise source.error(place, f"a position is two numbers, x and y, not {quoted(text)}")

@@ -21,6 +21,7 @@ from lifelab._formats.limits import DEEPEST_TREE
 from lifelab._formats.source import Source, quoted
 
 _BATCH = 1 << 14  # Lines written at a time.
+_LONGEST_NODE = 200  # Characters. Converting a number takes time that grows as its length squared.
 
 
 class _Nodes:
@@ -116,7 +117,7 @@ def _read_leaf(source: Source, place: int, line: str) -> int:
 
 def _read_parent(source: Source, place: int, line: str, nodes: _Nodes) -> None:
     try:
-        level, *numbers = map(int, line.split())
+        level, *numbers = map(int, line.split() if len(line) < _LONGEST_NODE else [])
     except ValueError:
         level, numbers = 0, []
     if len(numbers) != 4 or level < 1 or min(numbers) < 0:

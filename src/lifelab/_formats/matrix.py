@@ -135,6 +135,8 @@ def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
     if len(header) == width + 1 and not header[0].strip():
         return True
     short_header = len(header) == width and firsts[0] == "1" and header[0] in ("V1", "X1")
+    if width == 1 and not header:  # More likely a list of coordinates.
+        return False
     return _count_up(firsts, states, past_states=not short_header)
 
 

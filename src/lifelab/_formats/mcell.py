@@ -31,9 +31,6 @@ def read(source: Source, start: int) -> Document:
     if box and grid:
         x = grid.left + (grid.width + 1 - box.width) // 2
         y = grid.top + (grid.height + 1 - box.height) // 2
-        # Golly shifts by this much wherever the first cell lies; keep the cells on the board.
-        x = min(x, grid.left + grid.width - box.right)
-        y = min(y, grid.top + grid.height - box.bottom)
         return source.document(cells.translate(x, y))
     return source.document(source.placed(cells, 0, 0))
 

@@ -82,6 +82,9 @@ def _recognise(source: Source) -> tuple[Reader, int]:
             break
     if guess:
         reader, start = guess
+        for place, title in titles:
+            if place < start and (stated := re.search(r"(?i)\brule\s*[=:]\s*(.+)", title)):
+                source.set_rule(place, stated[1].strip(',;"'))
         blocks = reader is plaintext.read and re.search(r"#P\b", source.text[:start])
         return lif.read if blocks else reader, start
     if titles:
@@ -102,6 +105,8 @@ def _reader_for(line: str) -> Reader | None:
     marks = "".join(line.split())
     if _mostly(marks, "." + plaintext.LIVE) and not re.search("[0-9$!bAB]", marks):
         return plaintext.read
+    if not re.search("[0-9$!.]|^[bo]+$", marks):
+        return None
     runs = marks.partition("!")[0]
     if _mostly(runs, "0123456789bo$.ABO") or re.fullmatch(r"[0-9A-Xp-y]*[$.][0-9.A-Xp-y$]*", runs):
         return rle.read
