@@ -34,7 +34,7 @@ PatternArgument = Annotated[
     str,
     typer.Argument(
         metavar="PATTERN",
-        help="A file, - for standard input, a built-in name, an apgcode, or soup:WxH.",
+        help="A file, - for standard input, a built-in name, an apgcode, soup:WxH or seed:TEXT.",
     ),
 ]
 RuleOption = Annotated[
@@ -81,6 +81,10 @@ def open_pattern(
         return _soup(text, rule, density, seed)
     if density is not None or seed is not None:
         raise InputError("--density and --seed are only for a soup, such as soup:256x256")
+    if text.lower().startswith("seed:") and not is_file(text):
+        from lifelab._analysis.soups import parse_seeded
+
+        return parse_seeded(text.partition(":")[2], "B3/S23" if rule is None else rule)
     if is_file(text) or Path(text).suffix or Path(text).name != text:
         return load(text, rule=rule)
     if text == "-":
