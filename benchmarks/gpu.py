@@ -13,7 +13,7 @@ import lifelab
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.gates import MAJORITY, PARITY
 from lifelab._compiler.language import Variable
-from lifelab._compiler.ptx import REGISTER, Threads
+from lifelab._compiler.ptx import Threads
 from lifelab._compiler.warps import BITS
 from lifelab._engines.cuda.device import open_device
 

@@ -72,7 +72,7 @@ def test_every_instruction_set(target, width, lanes, monkeypatch):
 
 @pytest.mark.parametrize("rule", ["B03/S23", "345/2/4"])
 def test_work_cut_into_many_jobs_calls_and_slices(rule, either_route, monkeypatch):
-    for name in ("_VECTORS_PER_JOB", "_VECTORS_PER_CALL", "_VECTORS_PER_THREAD"):
+    for name in ("_VECTORS_PER_JOB", "_GATES_PER_CALL", "_VECTORS_PER_THREAD"):
         monkeypatch.setattr(batch, name, 1)
     monkeypatch.setattr(batch, "SLICE", 0.001)
     check((19, 9, 70), 7, Rule(rule), (False, True))

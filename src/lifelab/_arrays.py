@@ -15,7 +15,7 @@ from lifelab._cells import Bitmap, Box, checked_states
 from lifelab._distributed import evolve_lazily, is_dask_array
 from lifelab._engines.batch import evolve_stack, population_table, stack_populations
 from lifelab._engines.cycles import CycleSkipper
-from lifelab._engines.dense import open_dense
+from lifelab._engines.dense import Dense, open_dense
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.protocol import Engine, Resources
 from lifelab._engines.registry import check_engine
@@ -167,7 +167,7 @@ def _wraps(boundary: Boundary) -> tuple[bool, bool]:
 
 def _against_background(states: States, rule: Rule, generation: int) -> States:
     """Turn true states into those that differ from the background, or back."""
-    return states ^ 1 if rule.background(generation) else states
+    return states ^ np.uint8(1) if rule.background(generation) else states
 
 
 def _evolve_board(states: States, job: _Job, report: Callable[[float], None]) -> States:
@@ -179,7 +179,7 @@ def _evolve_board(states: States, job: _Job, report: Callable[[float], None]) ->
     return dense.view().to_states()
 
 
-def _open_board(states: States, job: _Job) -> Any:
+def _open_board(states: States, job: _Job) -> Dense:
     grid = job.rule.grid
     if grid is None:
         bitmap = Bitmap.from_states(states, job.rule._planes)

@@ -19,6 +19,8 @@ from lifelab._rules import Rule
 
 T = TypeVar("T", int, Value)
 
+_UNROLL = 2  # Rows in one turn of the inner loop.
+
 
 class Stack(NamedTuple, Generic[T]):
     """The kernel's arguments."""
@@ -128,7 +130,11 @@ class _Group:
 
         top, bottom = (self._read(circuit, columns, gaps, y) for y in (code.constant(0), last))
         carried = [[Variable(signal) for signal in row] for row in (past_edge(bottom), top)]
-        with code.loop(last) as y:
+        unrolled = last // _UNROLL * _UNROLL
+        with code.loop(unrolled, step=_UNROLL) as first:
+            for y in (first + offset for offset in range(_UNROLL)):
+                write(y, self._read(circuit, columns, gaps, y + 1))
+        with code.loop(last, start=unrolled) as y:
             write(y, self._read(circuit, columns, gaps, y + 1))
         write(last, past_edge(top))
         return population.value
@@ -156,5 +162,7 @@ class _Group:
         """Write a generation's populations, for the group that starts at board `first`."""
         stack = self.stack
         table = stack.populations.pointer() + age
-        with self.code.loop((stack.boards - first).at_most(self.lanes)) as lane:
-            table[(first + lane) * stack.populations_stride] = populations.lane(lane)
+        # Lanes past the last board write to its entry, and its own lane then writes over them.
+        for lane in reversed(range(self.lanes)):
+            board = (first + lane).at_most(stack.boards - 1)
+            table[board * stack.populations_stride] = populations.lane(lane)

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box
 from lifelab._cells.bitmap import unpack
+from lifelab._compiler.circuit import circuits
 from lifelab._compiler.stacks import Stack, Variant, stack_kernel
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.board import Board, require_board
@@ -30,7 +31,7 @@ Report = Callable[[float], None]
 Job = Iterator[int]  # Each item takes a short while, and is the steps made, times the boards.
 
 _VECTORS_PER_JOB = 1 << 12  # Or one group, if that is more.
-_VECTORS_PER_CALL = 1 << 21  # A few milliseconds, for most rules.
+_GATES_PER_CALL = 1 << 24  # A few milliseconds.
 _VECTORS_PER_THREAD = 1 << 17  # With fewer steps of a vector, waking a thread does not pay.
 _CACHE = 1 << 19  # Bytes of a group that, with its back copy, stays in the second-level cache.
 _LARGEST_GROUP = 1 << 23  # Bytes.
@@ -144,7 +145,7 @@ def _lanes_are_faster(run: _Run, grouping: _Grouping, workers: int) -> bool:
     with_halo = (width + 64) * (height + 64) * run.rule._planes // (grouping.lanes * grouping.bits)
     steps_per_call = max(run.steps, 1) if run.populations is None else 1
     alone = with_halo / workers + (8 * with_halo + _BOARD_CALL_COST) / steps_per_call
-    return together <= boards * alone
+    return bool(together <= boards * alone)
 
 
 def _share_out(jobs: Iterable[Job], workers: int, report: Callable[[int], None]) -> None:
@@ -196,7 +197,11 @@ def _across_lanes(run: _Run, part: slice, grouping: _Grouping) -> Job:
         occupied = np.bitwise_or.reduce(front, axis=3)
         table[:, 0] = np.bitwise_count(occupied).sum(axis=(1, 2)).ravel()[:boards]
     variant = Variant(grouping.bits, width % grouping.bits != 0, table is not None)
-    steps_per_call = _VECTORS_PER_CALL // (len(front) * (grouping.vectors + grouping.lanes)) + 1
+    target = host_target()
+    kernel = stack_kernel(run.rule, target, variant)
+    gates = circuits(run.rule, ternary=target.ternary)[0].size()
+    gates_per_step = gates * len(front) * (grouping.vectors + grouping.lanes)
+    steps_per_call = _GATES_PER_CALL // gates_per_step + 1
     for generation in range(0, run.steps, steps_per_call):
         stack = Stack(
             front=front.ctypes.data,
@@ -212,7 +217,7 @@ def _across_lanes(run: _Run, part: slice, grouping: _Grouping) -> Job:
             populations=0 if table is None else table[:, generation + 1 :].ctypes.data,
             populations_stride=0 if table is None else table.shape[1],
         )
-        stack_kernel(run.rule, host_target(), variant)(*stack)
+        kernel(*stack)
         if stack.steps % 2:
             front, back = back, front
         yield boards * stack.steps

@@ -112,7 +112,7 @@ def _check_against_cpu(device: Device, rule: Rule, wraps: tuple[bool, bool]) -> 
     random = np.random.default_rng(0)
     start = random.integers(2, size=shape, dtype=np.uint8)
     start[0] = random.integers(rule.states, size=shape[1:])
-    cells = start ^ rule.background(0)
+    cells = start ^ np.uint8(rule.background(0))
     expected = evolve_stack(cells, steps, rule, wraps, Resources(1, None), lambda fraction: None)
     boards = Boards(device, shape, rule, wraps)
     with device.active():
