@@ -52,7 +52,7 @@ def decode(source: Source, body: str, start: int, dialect: Dialect) -> Cells:
     parts: list[tuple[int, Cells]] = []  # Each with the number of chunks that it holds.
     x = y = population = 0
     for place, chunk in _chunks(body, dialect):
-        squeezed = "".join(chunk.split()) if dialect.prefixes else chunk
+        squeezed = "".join(chunk.replace("\n", "").split()) if dialect.prefixes else chunk
         try:
             tokens = _tokenise(squeezed, dialect, source)
             population += _live_cells(tokens, population)
