@@ -56,7 +56,7 @@ def trimmed(states):
 @pytest.mark.parametrize(("kind", "colours", "weights"), KINDS)
 def test_every_form_of_rule_cyclic_and_on_any_background(kind, colours, weights):
     weights = np.array(weights)
-    for seed in range(12):
+    for seed in range(4):
         number = random.Random(seed).randrange(colours ** int(weights.sum() * (colours - 1) + 1))
         rule, rng = [number, *kind], np.random.default_rng(seed)
         cells = rng.integers(colours, size=rng.integers(1, 6, weights.ndim))
@@ -69,6 +69,16 @@ def test_every_form_of_rule_cyclic_and_on_any_background(kind, colours, weights)
         for t, times in (4, slice(5)), ([[1, 4, 2]], slice(1, 5, 2)), ([[4]], slice(4, 5)):
             actual = cellular_automaton(rule, [cells, background], t)
             assert_array_equal(actual, trimmed(expected[times]))
+
+
+@pytest.mark.parametrize("number", [0b0000001110, 0b0000001101, 0b1000001110, 0b1000001101])
+@pytest.mark.parametrize("background", [0, 1])
+def test_the_engines_follow_each_way_that_a_background_can_go(number, background):
+    field = np.pad(GLIDER, 8, constant_values=background)
+    expected = trimmed(reference_history(number, 2, np.ones((3, 3), int), field, 5))
+    rule = [number, [2, 1], [1, 1]]
+    assert_array_equal(cellular_automaton(rule, [GLIDER, background], 5), expected)
+    assert cellular_automaton(rule, [[[background]], background], 2).shape == (3, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
+from reference import life_step, random_states, reference_evolve
 from typer.testing import CliRunner
 
 from lifelab import LifelabError, classic, game_of_life, gosper_glider_gun
 from lifelab._cli import application
 from lifelab.classic import _compare
-from reference import life_step, random_states, reference_evolve
 
 PROGRAMS = [
     classic.life_game,

@@ -5,11 +5,11 @@ import sys
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
 from cluster import PATIENCE, cluster, wait_until  # noqa: F401
-from lifelab import LifelabError, _distributed, evolve
+from numpy.testing import assert_array_equal
 from reference import random_states, reference_evolve
+
+from lifelab import LifelabError, _distributed, evolve
 
 da = pytest.importorskip("dask.array", reason="needs the cluster extra")
 
@@ -71,14 +71,16 @@ def test_the_grid_of_a_rule(grid):
 
 
 def test_halos_are_exchanged_once_for_many_generations():
-    runs = []
-    board = da.zeros((512, 512), chunks=256)
-    lazy = _distributed.evolve_lazily(
-        board, 100, _distributed.Rule(), (True, True), lambda x, steps, **_: runs.append(steps) or x
-    )
-    assert runs == []
-    computed(lazy, board)
-    assert sorted(runs) == [4] * 4 + [32] * 12
+    lazy = evolve(da.zeros((1024, 1024), chunks=256), 1000)
+    assert len(lazy.dask) < lazy.npartitions * 25
+
+
+def test_different_jobs_on_one_board_do_not_share_results():
+    states = random_states((512, 300))
+    board = da.from_array(states, chunks=256)
+    jobs = [{}, {"steps": 2}, {"rule": "B36/S23"}, {"boundary": ("dead", "wrap")}]
+    together = da.stack([evolve(board, **job) for job in jobs])
+    assert_array_equal(together.compute(), [evolve(states, **job) for job in jobs])
 
 
 def test_a_board_need_not_fit_in_memory_and_a_part_needs_only_its_neighbours():
@@ -108,7 +110,7 @@ def test_what_can_be_refused_at_once_is():
         (board.astype("U1"), {}, "numbers"),
         (board, {"boundary": "mirror"}, "boundary"),
         (board, {"rule": "B3/S23:T5,5"}, "does not match"),
-        (board, {"steps": 10**12}, "at most"),
+        (board, {"steps": 10**12}, "more than 1,000,000"),
     ]:
         with pytest.raises(LifelabError, match=cause):
             evolve(bad, **options)
@@ -129,8 +131,8 @@ def test_a_board_survives_the_death_of_a_worker(cluster):  # noqa: F811
             assert Event("resume").wait(PATIENCE)
         return chunk
 
-    client, states = cluster.client, random_states((512, 512))
-    halfway = client.persist(evolve(da.from_array(states, chunks=128), 100))
+    client, states = cluster.client, random_states((1024, 1024))
+    halfway = client.persist(evolve(da.from_array(states, chunks=256), 100))
     wait_until(lambda: all(chunk.done() for chunk in client.futures_of(halfway)))
     assert all(client.has_what().values())  # So either worker's death loses evolved chunks.
     result = client.compute(evolve(halfway.map_blocks(gate, meta=states[:0, :0]), 100))

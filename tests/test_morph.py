@@ -7,6 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from reference import life_step, random_states
 
 from lifelab import LifelabError, morph
 from lifelab.classic import _morph
@@ -103,6 +104,15 @@ def test_a_cell_that_fails_a_restriction_keeps_its_value(restriction, changed):
 def test_neighbours_touch_along_every_axis(axes):
     result = morph(np.ones((3,) * axes), 1, "0", n_neighbours=3**axes - 1)
     assert np.argwhere(result == 0).tolist() == [[1] * axes]
+
+
+def test_three_calls_are_life_between_dead_edges():
+    board = random_states((12, 15))
+    lonely = morph(board, 1, "0", value=1, n_neighbours=[0, 1])
+    crowded = morph(board, 1, "0", value=1, n_neighbours=[4, 5, 6, 7, 8])
+    born = morph(board, 1, "1", value=0, n_neighbours=3)
+    following = board + (lonely - board) + (crowded - board) + (born - board)
+    assert_array_equal(following, life_step(board, boundary="dead"))
 
 
 @pytest.mark.parametrize("merge", ["sum", "median"])

@@ -4,6 +4,9 @@ In a *round* of n generations each chunk borrows a halo n cells deep from its ne
 alone between dead edges. Their false influence creeps in one cell a generation, so it spoils the
 halo, which is then dropped, and nothing else. An axis that is not cut keeps its true boundary.
 
+Dask may hold most of a board between rounds, so chunks wait packed, at one bit a cell and plane.
+That is why the graph is written here, one task a chunk and round, and not by `map_overlap`.
+
 Invariant: each round starts at an even generation, where a B0 rule has its first background.
 """
 
@@ -11,20 +14,40 @@ import math
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells import checked_states
+from lifelab._cells.bitmap import unpack
 from lifelab._errors import InputError
 from lifelab._rules import Rule
 
-_SHALLOWEST, _DEEPEST = 32, 512  # Generations a round; both are even.
-_SIDE_PER_DEPTH = 32  # With chunks this many halos wide, an eighth of the work is done twice.
+States = NDArray[np.uint8]
+Packed = NDArray[np.uint8]  # [plane, ..., y, x // 8]
+
+_SHALLOWEST, _DEEPEST = 64, 512  # Generations a round; both are even.
+_SIDE_PER_DEPTH = 16  # Here, repeating the halo's work costs about as much as the exchange.
 _LEAST_SIDE_PER_DEPTH = 4  # Narrower chunks are joined.
-_FEW_ROUNDS = 32  # A longer run gets deeper halos, to keep Dask's graph small.
-_MOST_ROUNDS = 2048
+_FEW_ROUNDS = 32  # A longer run gets deeper halos, to keep the graph small.
+_MOST_TASKS = 1_000_000
+
+
+class _Piece(NamedTuple):
+    """Along one axis, the cells of one chunk that a round reads."""
+
+    chunk: int
+    start: int
+    stop: int
+
+
+class _Reach(NamedTuple):
+    """Along one axis, a chunk with its halo."""
+
+    pieces: list[_Piece]
+    own: slice  # where the chunk itself lies when the pieces are joined
 
 
 def is_dask_array(value: object) -> bool:
@@ -33,7 +56,7 @@ def is_dask_array(value: object) -> bool:
 
 
 def evolve_lazily(
-    board: Any, steps: int, rule: Rule, wraps: tuple[bool, bool], evolve: Callable[..., Any]
+    board: Any, steps: int, rule: Rule, wraps: tuple[bool, bool], evolve: Callable[..., States]
 ) -> Any:
     """Return a Dask array, in the chunks of `board`, of the board or stack after `steps`.
 
@@ -51,26 +74,86 @@ def evolve_lazily(
 
     depth = _depth(board.chunks[-2:], steps)
     least = math.inf if rule.grid else _LEAST_SIDE_PER_DEPTH * depth
-    plane = board.ndim - 2, board.ndim - 1
-    cells = cells.rechunk({axis: _joined(board.chunks[axis], least) for axis in plane})
-    wrapped = dict(zip(plane, wraps[::-1], strict=True))
-    cut = [axis for axis in plane if cells.numblocks[axis] > 1]
-    edges = tuple("wrap" if wrapped[axis] and axis not in cut else "dead" for axis in plane)
+    cells = cells.rechunk({axis: _joined(board.chunks[axis], least) for axis in (-2, -1)})
+    rows_and_columns = zip(wraps[::-1], cells.numblocks[-2:], strict=True)
+    edges = tuple("wrap" if wrap and count == 1 else "dead" for wrap, count in rows_and_columns)
     advance = partial(evolve, rule=rule, boundary=None if rule.grid else edges)
-    if not cut:
-        return cells.map_blocks(advance, steps=steps, meta=like).rechunk(board.chunks)
-
-    if steps > _MOST_ROUNDS * depth:
-        raise InputError(
-            f"a Dask array of several chunks takes at most {_MOST_ROUNDS * _DEEPEST:,} steps "
-            "in a call; persist or store the result, and evolve that"
-        )
-    beyond = {axis: "periodic" if wrapped[axis] else "none" for axis in cut}
-    for done in range(0, steps, depth):
-        span = min(depth, steps - done)
-        halo = dict.fromkeys(cut, span)
-        cells = cells.map_overlap(advance, halo, beyond, steps=span, dtype=np.uint8, meta=like)
+    if cells.numblocks[-2:] == (1, 1):
+        cells = cells.map_blocks(advance, steps=steps, meta=like)
+    else:
+        cells = _in_rounds(cells, steps, depth, wraps, advance, rule._planes)
     return cells.rechunk(board.chunks)
+
+
+def _in_rounds(
+    cells: Any,
+    steps: int,
+    depth: int,
+    wraps: tuple[bool, bool],
+    advance: Callable[..., States],
+    planes: int,
+) -> Any:
+    """Return the Dask array that packs each chunk, runs the rounds, and unpacks the last."""
+    from dask.array import Array
+    from dask.base import tokenize
+    from dask.highlevelgraph import HighLevelGraph
+
+    if cells.npartitions * -(-steps // depth) > _MOST_TASKS:
+        raise InputError(
+            f"this needs more than {_MOST_TASKS:,} Dask tasks, one for each chunk and {depth} "
+            "steps; use larger chunks, or store the result of fewer steps and evolve that"
+        )
+    name = f"evolve-{tokenize(cells, steps, depth, wraps, advance)}"
+    heights, widths = cells.chunks[-2:]
+    down, across = _reaches(heights, depth, wraps[1]), _reaches(widths, depth, wraps[0])
+    tasks: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+    for *stack, y, x in np.ndindex(cells.numblocks):
+        packed, place = f"packed-{name}", (*stack, y, x)
+        around = [(*stack, a.chunk, b.chunk) for a, b in product(down[y].pieces, across[x].pieces)]
+        tasks[packed, 0, *place] = _packed, (cells.name, *place), planes
+        for done in range(0, steps, depth):
+            span = min(depth, steps - done)
+            run = partial(_round, partial(advance, steps=span), down[y], across[x])
+            tasks[packed, done + span, *place] = run, [(packed, done, *near) for near in around]
+        tasks[name, *place] = unpack, (packed, steps, *place), widths[x]
+    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[cells])
+    return Array(graph, name, cells.chunks, meta=cells)
+
+
+def _round(
+    advance: Callable[[States], States], down: _Reach, across: _Reach, chunks: list[Packed]
+) -> Packed:
+    """Return a chunk after a round, given it and its neighbours in reading order."""
+    each = iter(chunks)
+    parts = [
+        [_part(next(each), rows, columns) for columns in across.pieces] for rows in down.pieces
+    ]
+    return _packed(advance(np.block(parts))[..., down.own, across.own], len(chunks[0]))
+
+
+def _packed(states: States, planes: int) -> Packed:
+    layers = (states if planes == 1 else states & (1 << plane) for plane in range(planes))
+    return np.stack([np.packbits(bits, axis=-1, bitorder="little") for bits in layers])
+
+
+def _part(chunk: Packed, rows: _Piece, columns: _Piece) -> States:
+    first, skipped = divmod(columns.start, 8)
+    octets = chunk[..., rows.start : rows.stop, first:]
+    return unpack(octets, columns.stop - 8 * first)[..., skipped:]
+
+
+def _reaches(sizes: tuple[int, ...], depth: int, wraps: bool) -> list[_Reach]:
+    """Return what each chunk along an axis reads. None is narrower than `depth`, unless alone."""
+    count, reaches = len(sizes), []
+    ring = wraps and count > 1
+    for index, size in enumerate(sizes):
+        left, right = (index - 1) % count, (index + 1) % count
+        before = [_Piece(left, sizes[left] - depth, sizes[left])] if ring or left < index else []
+        after = [_Piece(right, 0, depth)] if ring or right > index else []
+        margin = depth * len(before)
+        pieces = [*before, _Piece(index, 0, size), *after]
+        reaches.append(_Reach(pieces, slice(margin, margin + size)))
+    return reaches
 
 
 def _depth(chunks: tuple[tuple[int, ...], ...], steps: int) -> int:
@@ -91,7 +174,7 @@ def _joined(sizes: tuple[int, ...], least: float) -> tuple[int, ...]:
     return (*joined[:-1], sum(joined[-1:]) + rest)
 
 
-def _checked_chunk(chunk: Any, states: int, block_info: Any = None) -> NDArray[np.uint8]:
+def _checked_chunk(chunk: Any, states: int, block_info: Any = None) -> States:
     """Return a chunk as states, or say where it is on the board and what is wrong with it."""
     try:
         return checked_states(chunk, states)

@@ -51,9 +51,9 @@ def cellular_automaton(rule: int | str | Sequence[Any], init: Any, t: Any) -> Co
     times, stacked = _times(t)
     match init:
         case [cells, background] if np.isscalar(background) and not np.isscalar(cells):
-            colour = int(_colours(background, automaton))
-            start = _Patch(_cells(cells, automaton), (0,) * automaton.weights.ndim, colour)
-            states = _in_one_box(_on_background(automaton, start, times), _count(times))
+            colour, axes = int(_colours(background, automaton)), automaton.weights.ndim
+            start = _Patch(_cells(cells, automaton), (0,) * axes, colour)
+            states = _in_one_box(_on_background(automaton, start, times), _count(times), axes)
         case _:
             states = _cyclic(automaton, _cells(init, automaton), times)
     return states if stacked else states[0]
@@ -94,16 +94,13 @@ def _on_engine(table: int, patch: _Patch, times: Iterable[int]) -> Iterator[_Pat
     """Yield the states at `times` under a two-colour rule, from lifelab's engines."""
     swap = patch.background  # They start from a background of 0, so the colours may have to swap.
     rule = Rule._from_table(reverse(table) ^ EVERYTHING if swap else table)
-    cells = patch.cells ^ swap if patch.cells.size else np.zeros((1, 1), np.uint8)
-    pattern = Pattern.from_numpy(cells, rule=rule)
-    if box := pattern.bounding_box:
-        pattern = pattern.translate(patch.corner[1] - box.x, patch.corner[0] - box.y)
-    simulation = Simulation(pattern)
+    top, left = patch.corner
+    simulation = Simulation(Pattern.from_numpy(patch.cells ^ swap, rule=rule).translate(left, top))
     for time in times:
         simulation.advance(time - simulation.generation)
         pattern, background = simulation.pattern, rule.background(time) ^ swap
-        box = pattern.bounding_box
-        yield _Patch(pattern.to_numpy() ^ background, (box.y, box.x) if box else (0, 0), background)
+        box, cells = pattern.bounding_box, pattern.to_numpy() ^ np.uint8(background)
+        yield _Patch(cells, (box.y, box.x) if box else (0, 0), background)
 
 
 def _engine_table(automaton: Automaton) -> int | None:
@@ -134,14 +131,13 @@ def _trimmed(patch: _Patch) -> _Patch:
     return _Patch(cells[*spans], corner, background)
 
 
-def _in_one_box(patches: Iterator[_Patch], count: int) -> Colours:
+def _in_one_box(patches: Iterator[_Patch], count: int, axes: int) -> Colours:
     """Return `count` states, each on its background, in the smallest box that holds them all."""
-    kept: list[_Patch] = []
-    low: Any = None  # Coordinates are Python integers: a spaceship can go any distance.
+    kept = []
+    low: Any = None
+    shape = np.zeros(axes, object)  # Python integers, as a spaceship can go any distance.
     for patch in patches:
         kept.append(patch)
-        if len(kept) == 1:
-            shape = np.zeros(patch.cells.ndim, object)
         if patch.cells.size:
             corner = np.array(patch.corner, object)
             low, high = (corner, corner) if low is None else (low, low + shape)
@@ -159,7 +155,6 @@ def _in_one_box(patches: Iterator[_Patch], count: int) -> Colours:
 
 def _times(t: object) -> tuple[range, bool]:
     """Return the steps that `t` names, and whether the result has an axis for them."""
-    nested = list | tuple
     match t:
         case [[[last]]]:
             first, stride, stacked = last, 1, False
@@ -171,7 +166,7 @@ def _times(t: object) -> tuple[range, bool]:
             stacked = True
         case [last] | last:
             first, stride, stacked = 0, 1, True
-    if isinstance(last, nested):
+    if isinstance(last, list | tuple):
         raise InputError("t is written t, [t], [[t]], [[[t]]], [[t1, t2]] or [[t1, t2, dt]]")
     first = whole_number(first, "t")
     last = whole_number(last, "t", least=first)

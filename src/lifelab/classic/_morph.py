@@ -110,7 +110,8 @@ def _kernel(weights: Floats, shape: tuple[int, ...], *, skip_zeros: bool) -> _Ke
 
 def _running_total(values: Floats) -> Floats:
     """Add the rows one by one, as mmand does: rounding decides whether a total is exactly 0."""
-    return np.cumsum(values, axis=0)[-1] if len(values) else values.sum(axis=0)  # type: ignore[no-any-return]
+    total: Floats = np.cumsum(values, axis=0)[-1] if len(values) else values.sum(axis=0)
+    return total
 
 
 def _regions(shape: tuple[int, ...], widths: tuple[int, ...]) -> Iterator[tuple[Tile, bool]]:
@@ -169,7 +170,8 @@ def _median(terms: Floats) -> Floats:
 
 
 def _count(terms: Floats) -> NDArray[np.intp]:
-    return len(terms) - np.isnan(terms).sum(axis=0)  # type: ignore[no-any-return]
+    missing: NDArray[np.intp] = np.isnan(terms).sum(axis=0)
+    return len(terms) - missing
 
 
 # Each turns a table of values into terms, in place.
@@ -207,16 +209,17 @@ def _fails(
     return np.array(False)
 
 
-def _neighbours(cells: NDArray[Any]) -> NDArray[np.int64]:
+def _neighbours(cells: NDArray[Any]) -> NDArray[Any]:
     """Return how many of the cells that touch each cell are not 0."""
     nonzero = cells != 0
-    count = nonzero.astype(np.min_scalar_type(3**cells.ndim))
+    count: NDArray[Any] = nonzero.astype(np.min_scalar_type(3**cells.ndim))
     for axis in range(cells.ndim):
         along = np.moveaxis(count, axis, 0)
         before = along.copy(order="K")
         along[1:] += before[:-1]
         along[:-1] += before[1:]
-    return count - nonzero
+    count -= nonzero
+    return count
 
 
 def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
@@ -226,8 +229,8 @@ def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
         raise InputError(f"{name} must be an array, or rows of equal length") from error
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers or Booleans, not {array.dtype.name}")
-    if np.ma.is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, array)
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(values.mask, np.nan, array)
     return array
 
 

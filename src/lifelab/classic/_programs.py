@@ -54,7 +54,7 @@ def wl_life(board_or_n: ArrayLike, steps: int, *, seed: int | None = None) -> St
     board = _start(board_or_n, seed)
     for _ in range(whole_number(steps, "steps")):
         total = board + 2 * sum(_rotations(board))
-        board = 224 >> total & 1
+        board = (224 >> total & 1).astype(np.uint8)
     return board
 
 
