@@ -115,10 +115,14 @@ class Browser:
             wait_for(lambda: self.read("population"))
             yield server
 
-    def play(self):
-        """Play at 60 generations a second, and wait until the engine is warm."""
-        self.press("] ")
-        wait_for(lambda: int(self.read("generation")) > 10)
+    def count(self, part):
+        return int(self.read(part).replace(",", ""))
+
+    def play(self, start=0):
+        """Play at 60 generations a second, once a faster run has warmed the engine up."""
+        self.press("]]]] ")
+        wait_for(lambda: self.count("generation") > start)
+        self.press("[[[")
 
     def row(self, work, seconds, *, panning=False):
         rate = self.evaluate(f"frameRate({seconds}, {json.dumps(panning)})")
@@ -130,17 +134,17 @@ ONE_PIXEL_A_CELL = "+" * 16 + "-" * 6
 
 
 def soup_rows(browser):
-    for grid, rule in [("torus", "B3/S23:T"), ("plane", "B3/S23")]:
+    # By generation 1000 a soup on the plane has moved to another engine.
+    for grid, rule, start in [("torus", "B3/S23:T", 0), ("plane", "B3/S23", 1000)]:
         with browser.viewing("soup:4096x4096", "--seed", 1, "--rule", rule):
-            browser.play()
+            browser.play(start)
             for keys in ["f", ONE_PIXEL_A_CELL, "-"]:
                 browser.press(keys)
-                yield browser.row(f"running 4096 x 4096 soup, {grid}", 1.5)
+                engine = browser.read("engine")
+                yield browser.row(f"running 4096 x 4096 soup, {grid}, {engine}", 1.5)
             browser.press(" ")
             wait_for(lambda: browser.evaluate("part('play').ariaPressed") == "false")
-            generation, population = (
-                int(browser.read(part).replace(",", "")) for part in ("generation", "population")
-            )
+            generation, population = browser.count("generation"), browser.count("population")
         soup = lifelab.soup(4096, 4096, seed=1, rule=rule)
         assert population == soup.evolve(generation, engine="dense").population
 
