@@ -99,8 +99,9 @@ def _on_engine(table: int, patch: _Patch, times: Iterable[int]) -> Iterator[_Pat
     for time in times:
         simulation.advance(time - simulation.generation)
         pattern, background = simulation.pattern, rule.background(time) ^ swap
-        box, cells = pattern.bounding_box, pattern.to_numpy() ^ np.uint8(background)
-        yield _Patch(cells, (box.y, box.x) if box else (0, 0), background)
+        x, y, width, height = pattern.bounding_box or (0, 0, 0, 0)
+        _require_room(2 * width * height)
+        yield _Patch(pattern.to_numpy() ^ np.uint8(background), (y, x), background)
 
 
 def _engine_table(automaton: Automaton) -> int | None:
@@ -183,7 +184,9 @@ def _gaps(times: range) -> Iterator[int]:
 
 
 def _require_room(size: int) -> None:
-    require_memory(size, "the result", "ask for fewer steps, such as the last alone with [[[t]]]")
+    require_memory(
+        size, "the result", "run fewer steps, or return fewer: [[[t]]] is the last alone"
+    )
 
 
 def _from_text(argument: Any) -> Any:
