@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifelab._analysis.compiled.universe import ROW, STRIDE, Integers
+from lifelab._analysis.compiled.universe import ROW, SIDE, STRIDE, Integers
 from lifelab._analysis.laboratory import STEPS, Laboratory
 from lifelab._analysis.names import objects_in
 from lifelab._analysis.soups import soup_boards
@@ -17,7 +17,6 @@ from lifelab._rules import Rule
 # A soup that passes any of these limits, or STEPS, counts as unsettled.
 _TILES, _CELLS = 1 << 15, 1 << 17
 _WORK = STEPS // STRIDE * 512
-_INSET = 8 * ROW + 8  # Puts a soup inside one tile.
 
 
 class Plan(NamedTuple):
@@ -63,7 +62,8 @@ def _settled(plan: Plan, first: int, count: int) -> Iterator[Laboratory]:
     """Lend a laboratory in which these soups have been run."""
     boards = soup_boards([plan.seed(first + index) for index in range(count)], plan.symmetry)
     _, height, width = boards.shape
-    places = np.arange(height, dtype=np.int64)[:, None] * ROW + np.arange(width) + _INSET
+    ys, xs = (np.arange(side, dtype=np.int64) + (SIDE - side) // 2 for side in (height, width))
+    places = ys[:, None] * ROW + xs  # In the middle of one tile.
     live = np.flatnonzero(boards.view(np.bool_))
     ends = np.searchsorted(live, np.arange(count + 1) * places.size).astype(np.int64)
     idle = _idle_laboratories(plan.rule)

@@ -7,6 +7,7 @@ whole at any moment is also the place from which to resume.
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ import numpy as np
 
 from lifelab._analysis.batch import Batch, Plan, lifespan
 from lifelab._analysis.census import commonest_first, counted, names_of, table
-from lifelab._analysis.soups import checked_symmetry, soup_boards
+from lifelab._analysis.soups import checked_seed, checked_symmetry, seeded_soup
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, file_errors, write_whole
 from lifelab._pattern import Pattern
@@ -24,6 +25,7 @@ from lifelab._rules import Rule
 FORMAT, VERSION = "lifelab search", 1
 
 _LISTED = 10  # Rows of each table, and long-lived soups kept.
+_LONG_LIVED = 100  # Generations. Bounds are too coarse to rank shorter lives without many reruns.
 _UNSETTLED_KEPT = 100
 _LARGEST_FILE = 1 << 30
 
@@ -61,7 +63,7 @@ class Findings:
         names, total, rows = self.names, sum(self.objects.values()), list(self.objects.items())
         common = [(f"{n:,}", f"{n / total:7.3%}", names.get(c, ""), c) for c, n in rows[:_LISTED]]
         rare = [(f"{n:,}", self.samples[c], names.get(c, ""), c) for c, n in rows[::-1][:_LISTED]]
-        sections = {
+        sections: dict[str, Sequence[tuple[str, ...]]] = {
             "Commonest objects": common,
             "Rarest objects, each with a seed": rare,
             "Longest-lived soups": [(f"{n:,}", seed) for seed, n in self.longest.items()],
@@ -75,21 +77,6 @@ class Findings:
         )
         tables = (f"{title}\n{table(lines)}" for title, lines in sections.items() if lines)
         return "\n\n".join([heading, *tables])
-
-
-def seeded_soup(seed: str, symmetry: str, rule: Rule) -> Pattern:
-    """Return one soup of a search as a Pattern."""
-    board = soup_boards([checked_seed(seed)], checked_symmetry(symmetry))[0]
-    return Pattern.from_numpy(board, rule=rule)
-
-
-def checked_seed(seed: object) -> str:
-    """Return a seed, or the root of some, as text that is safe to print."""
-    if isinstance(seed, int | np.integer) and not isinstance(seed, bool):
-        seed = str(seed)
-    if not isinstance(seed, str) or not seed.isprintable() or len(seed) > 1000:
-        raise InputError("a seed is a line of at most 1,000 printable characters, such as 'k_abc'")
-    return seed
 
 
 class Ledger:
@@ -134,10 +121,10 @@ class Ledger:
         ranks = sorted((-n, int(seed.removeprefix(old.root))) for seed, n in old.longest.items())
         for index in map(int, np.argsort(-settled, kind="stable")):
             bound, number = int(settled[index]), old.soups + index
-            if bound < 0 or (len(ranks) >= _LISTED and (-bound, number) > ranks[-1]):
+            if bound < _LONG_LIVED or (len(ranks) >= _LISTED and (-bound, number) > ranks[-1]):
                 break
             ranks = sorted([*ranks, (-lifespan(self.plan, number), number)])[:_LISTED]
-        return {self.plan.seed(number): -span for span, number in ranks}
+        return {self.plan.seed(number): -span for span, number in ranks if -span >= _LONG_LIVED}
 
 
 def as_json(findings: Findings) -> str:

@@ -27,12 +27,13 @@ Points = NDArray[np.complex128]  # x + iy
 _PERIODS = (1 << 7, 1 << 10, 1 << 13)  # How far to look ahead, in turn, for a clear drawing.
 _MULTIPLES = (1, 2, 3, 4, 6)  # The pattern's period may be a multiple of its population's.
 _MOST_CELLS = 1 << 21
-_MOST_ENDS = 64
+_MOST_ENDS = 256
+_NEARBY = np.array(sorted((x + 1j * y for x in range(-6, 7) for y in range(-6, 7)), key=abs))
 _MOST_SLICES = 250  # Of a simulation's time, for one look ahead: about ten seconds.
 
 
 class Growth(NamedTuple):
-    """The busiest end of a pattern that grows: the gun, or the puffer's engine."""
+    """The gun, or the puffer's engine, of a pattern that grows."""
 
     period: int
     displacement: tuple[int, int]
@@ -61,40 +62,42 @@ def prove_growth(
             return None
         if simulation.population != len(cells) + periods * gain:
             return None
-        start, age = simulation.pattern, generation + simulation.generation
-        now = _cells_of(Simulation(start), 0)
+        now, age = _cells_of(simulation, periods * period), generation + periods * period
+        start = pattern_of(now, rule)
+        ahead = Simulation(start)
         for multiple in _MULTIPLES:
             whole = period * multiple
-            drawing = _Drawing(now, _cells_of(Simulation(start), whole), whole, age / whole)
+            drawing = _Drawing(now, _cells_of(ahead, whole), whole, age / whole)
             if drawing.holds():
-                return max(drawing.engines(Simulation(start)), key=_busyness)
+                return drawing.engine(Simulation(start))
     return None
 
 
-def _busyness(growth: Growth) -> tuple[int, bool]:
-    return growth.period, growth.displacement != (0, 0)
-
-
 def _cells_of(simulation: Simulation, generation: int) -> Integers:
-    """Return the cells, in order, so many generations on."""
-    simulation.advance(generation)
+    """Return the cells, in order, at a generation that is still to come."""
+    simulation.advance(generation - simulation.generation)
     box = simulation.pattern.bounding_box
     return packed(simulation.pattern) + (box.y * ROW + box.x if box else 0)
 
 
 def _points(cells: Integers) -> Points:
     xs, ys = unpacked(cells)
-    return xs + 1j * ys  # type: ignore[return-value]
+    return xs + 1j * ys
 
 
-def _moved(cells: Integers, by: complex) -> Integers:
-    return cells + int(by.imag) * ROW + int(by.real)
+def _shifts(steps: Points | complex) -> Integers:
+    """Return what to add to a cell to move it by each step."""
+    return np.asarray(steps.imag, np.int64) * ROW + np.asarray(steps.real, np.int64)
+
+
+def _among(cells: Integers, ordered: Integers) -> NDArray[np.bool_]:
+    return np.equal(ordered.take(ordered.searchsorted(cells), mode="clip"), cells)
 
 
 def _distances(points: Points, start: complex, end: complex) -> NDArray[np.float64]:
     """Return how far each point is from a segment."""
     along = np.clip(((points - start) / (end - start)).real, 0, 1)
-    return np.abs(points - start - along * (end - start))  # type: ignore[no-any-return]
+    return np.abs(points - start - along * (end - start))
 
 
 class _Drawing:
@@ -109,13 +112,34 @@ class _Drawing:
         self.ends = self._guess_ends()
 
     def _guess_ends(self) -> list[complex]:
-        """Return each displacement with which all the cells near its own place move."""
-        nearest = np.round(self.points / self.scale)
-        central = np.abs(self.points - nearest * self.scale) < 0.48 * self.scale
-        cells, nearest = self.now[central], nearest[central]
-        moved = cells + nearest.imag.astype(np.int64) * ROW + nearest.real.astype(np.int64)
-        strays = ~np.isin(moved, self.then)
-        return list(np.setdiff1d(nearest, nearest[strays]).tolist())
+        """Return the displacements that move whole squares of the picture near their own places."""
+        squares = np.round(self.points / self.scale)
+        order = np.argsort(squares)
+        places, starts = np.unique(squares[order], return_index=True)
+        ends = set()
+        for place, cells in zip(places, np.split(self.now[order], starts[1:]), strict=True):
+            guesses = place + _NEARBY
+            for part in (cells[:1], cells[:: len(cells) // 16 + 1], cells):
+                guesses = guesses[_among(part + _shifts(guesses)[:, None], self.then).all(axis=1)]
+            ends.update(guesses[:1].tolist())
+        if len(ends) > _MOST_ENDS:
+            return []
+        # A mere stretch of a stream moves with several displacements.
+        return [
+            end
+            for end in sorted(ends, key=lambda end: (end.real, end.imag))
+            if not self._moves(end, self.scale, ends - {end}, self.then)
+        ]
+
+    def _moves(self, place: complex, radius: float, steps: set[complex], later: Integers) -> bool:
+        """Tell whether a disc has cells, and becomes that part of `later` by one of the steps."""
+        centre = place * self.scale
+        before = self.now[np.abs(self.points - centre) < radius]
+        later = later[np.abs(_points(later) - centre) < radius + 2 * self.period]
+        return len(before) > 0 and any(
+            np.array_equal(before, back[np.abs(_points(back) - centre) < radius])
+            for back in (later - _shifts(step) for step in steps)
+        )
 
     def _guess_streams(self) -> Iterator[tuple[complex, complex]]:
         """Yield each pair of ends with no end between them, and with cells all along the way."""
@@ -128,10 +152,8 @@ class _Drawing:
 
     def holds(self) -> bool:
         """Tell whether the drawing has room enough, covers every cell, and moves as it should."""
-        if not 2 <= len(self.ends) <= _MOST_ENDS:
-            return False
         self.streams = list(self._guess_streams())
-        if not self.streams:
+        if not self.streams or len(self.then) <= len(self.now):
             return False
         gap, opening = self._clearance()
         # Each end owns a disc. Outside the discs, each stream owns a strip `width` to either side.
@@ -144,7 +166,7 @@ class _Drawing:
         for end in self.ends:
             mine = self._territory(self.points, end, width)
             later_mine = self._territory(self.later_points - end, end, width)
-            if not np.array_equal(_moved(self.now[mine], end), self.then[later_mine]):
+            if not np.array_equal(self.now[mine] + _shifts(end), self.then[later_mine]):
                 return False
             covered |= mine
             later_covered |= later_mine
@@ -175,22 +197,26 @@ class _Drawing:
                 inside |= on_strip & (np.abs(points - far) > self.radius / 2)
         return inside
 
-    def engines(self, simulation: Simulation) -> Iterator[Growth]:
-        """Yield the shortest period of each end that has a stream. `simulation` is at `now`."""
-        waiting, elapsed = {end for stream in self.streams for end in stream}, 0
-        for period in range(1, self.period + 1):
-            if self.period % period or not waiting:
-                continue
-            cells, elapsed = _cells_of(simulation, period - elapsed), period
-            for end in sorted(waiting, key=lambda end: (end.real, end.imag)):
-                laps, centre = self.period // period, end * self.scale
-                if end.real % laps == 0 == end.imag % laps:
+    def engine(self, simulation: Simulation) -> Growth:
+        """Return the end that makes its stream, given a simulation at `now`.
+
+        A stream is ships or ash that keep pace with one end. Seen from the other end, which made
+        them, it takes longer to repeat: until the next of them has come to the same place.
+        """
+        sources = [(end, (a + b) / 2) for a, b in self.streams for end in (a, b)]
+        waiting = {*sources, *((end, end) for end, _ in sources)}
+        periods = dict.fromkeys(waiting, self.period)
+        for period in range(1, self.period):
+            if self.period % period == 0 and waiting:
+                later, laps = _cells_of(simulation, period), self.period // period
+                for end, place in list(waiting):
                     step = complex(end.real // laps, end.imag // laps)
-                    before = self.now[np.abs(self.points - centre) < self.radius]
-                    after = cells[np.abs(_points(cells) - step - centre) < self.radius]
-                    if np.array_equal(_moved(before, step), after):
-                        waiting.remove(end)
-                        yield Growth(period, (int(step.real), int(step.imag)))
+                    if step * laps == end and self._moves(place, self.radius, {step}, later):
+                        periods[end, place] = period
+                        waiting.remove((end, place))
+        end, _ = max(sources, key=lambda source: (periods[source], source[0] != 0))
+        laps = self.period // periods[end, end]
+        return Growth(periods[end, end], (int(end.real) // laps, int(end.imag) // laps))
 
 
 def _straddles(segment: tuple[complex, complex], line: tuple[complex, complex]) -> bool:

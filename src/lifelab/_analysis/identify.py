@@ -134,7 +134,7 @@ def _by_recurrence(pattern: Pattern, steps: int, progress: bool) -> Identity:
                 reason = "it is too large to compare generation by generation"
                 break
             digest = hashlib.sha256(b"%d %d %d " % (box.width, box.height, frame.background))
-            digest.update(frame._cells.bitmap(box).words)
+            digest.update(frame._cells.bitmap(box).words.data)
             since, x, y = seen.setdefault(digest.digest(), (generation, box.x, box.y))
             if since < generation:
                 period, moved = generation - since, (box.x - x, box.y - y)

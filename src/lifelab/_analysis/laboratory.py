@@ -20,6 +20,7 @@ from lifelab._analysis.compiled.settling import HISTORY, NEW_SHAPE, PAUSED
 from lifelab._analysis.compiled.universe import (
     STRIDE,
     Integers,
+    Universe,
     advance,
     list_cells,
     load,
@@ -132,13 +133,16 @@ class Laboratory:
         )
         store[start : start + size] = cells
         motion = cluster["period"], cluster["dx"], cluster["dy"]
-        shapes[index] = buckets[cluster["bucket"]], start, size, *motion, 0, 0
+        shape = tuple(cells.tolist())
+        phases = cycle_of(shape, self.rule).phases
+        heirs = len(phases[1 % len(phases)])
+        shapes[index] = buckets[cluster["bucket"]], start, size, *motion, heirs, 0, 0
         buckets[cluster["bucket"]] = index
-        self._shapes.append(tuple(cells.tolist()))
+        self._shapes.append(shape)
         self._memo_cells += size
 
     def tally(self) -> list[tuple[Shape, int, int]]:
-        """Return each shape that the patterns left, its count, and the first pattern to leave it."""
+        """Return each shape that was left, its count, and the first pattern to leave it."""
         shapes = self._memo.shapes
         found = np.flatnonzero(shapes["count"])
         rows = zip(found.tolist(), shapes[["count", "first"]][found].tolist(), strict=True)
@@ -157,9 +161,7 @@ class Laboratory:
 
     def cells(self) -> Integers:
         """Return the present cells, in no particular order."""
-        cells = np.empty(self._universe.totals[0]["population"], np.int64)
-        list_cells(self._universe, cells)
-        return cells
+        return _cells_of(self._universe)
 
     def ash(self) -> Ash:
         """Return what the pattern has settled into."""
@@ -183,19 +185,43 @@ class Laboratory:
             if populations[(generation - oldest) // STRIDE] != ash.population(generation):
                 start = generation
                 break
-        load(self._universe, self._cells[self._ends[-2] : self._ends[-1]])
-        for stride in range(1, start // STRIDE + 1):
-            advance(self._universe, STRIDE)
-            if stride % 32 == 0 and self._universe.totals[0]["tiles"] > self._progress["crowded"]:
-                load(self._universe, self.cells())
-        load(self._universe, self.cells())
-        lifespan = start
-        for generation in range(start, ash.generation):
-            if not np.array_equal(np.sort(self.cells()), np.sort(ash.cells(generation))):
+        plane = self._universe
+        while True:
+            lifespan = _replay(plane, self._cells[self._ends[-2] : self._ends[-1]], start, ash)
+            if lifespan is not None:
+                return lifespan
+            plane = new_universe(2 * len(plane.tiles), self._kernel.address)
+
+
+def _replay(plane: Universe, cells: Integers, start: int, ash: Ash) -> int | None:
+    """Return the generation after the last, from `start` on, at which cells are not their ash.
+
+    None means that the universe is too small.
+    """
+    totals, lifespan, generation = plane.totals[0], start, 0
+    while generation < ash.generation:
+        load(plane, cells)
+        stride, end = (STRIDE, start) if generation < start else (1, ash.generation)
+        crowded = 2 * totals["tiles"] + 256
+        while generation < end and totals["tiles"] <= crowded and not totals["full"]:
+            if stride == 1 and not _same(_cells_of(plane), ash.cells(generation)):
                 lifespan = generation + 1
-            advance(self._universe, 1)
-        assert not self._universe.totals[0]["full"]
-        return lifespan
+            advance(plane, stride)
+            generation += stride
+        if totals["full"]:
+            return None
+        cells = _cells_of(plane)
+    return lifespan
+
+
+def _cells_of(plane: Universe) -> Integers:
+    cells = np.empty(plane.totals[0]["population"], np.int64)
+    list_cells(plane, cells)
+    return cells
+
+
+def _same(some: Integers, others: Integers) -> bool:
+    return len(some) == len(others) and np.array_equal(np.sort(some), np.sort(others))
 
 
 def _with_room(array: NDArray[Any], size: int) -> NDArray[Any]:

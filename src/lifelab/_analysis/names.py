@@ -42,7 +42,7 @@ _ASH = {
     "xs15_354cgc453": "Moose antlers",
     "xs16_g88m996z1221": "Bi-pond",
     "xp2_31ago": "Bipole",
-    "xp2_g0k053z11": "Quadpole",
+    "xp2_0g0k053z32": "Quadpole",
 }
 
 
@@ -60,7 +60,7 @@ def _code_of(shape: Shape, rule: Rule) -> str:
 
 def apgcode(phases: Iterable[Integers], period: int, *, moves: bool, rule: Rule) -> str:
     """Return the canonical code of a pattern, from the cells of all its phases."""
-    bodies = []
+    bodies: list[str] = []
     for cells in phases:
         xs, ys = unpacked(cells)
         xs, ys = xs - xs.min(), ys - ys.min()

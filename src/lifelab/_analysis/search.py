@@ -12,9 +12,9 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from lifelab._analysis.batch import Batch, Plan, census_soups
-from lifelab._analysis.findings import Findings, Ledger, checked_seed, read, save
+from lifelab._analysis.findings import Findings, Ledger, read, save
 from lifelab._analysis.laboratory import require_objects
-from lifelab._analysis.soups import checked_symmetry
+from lifelab._analysis.soups import checked_seed, checked_symmetry
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, check_writable
 from lifelab._host.progress import progress_bar
@@ -41,7 +41,7 @@ def search(
     """Census the soups whose seeds are `seed` followed by 0, 1, ... `soups` - 1.
 
     The defaults are a random `seed`, the rule B3/S23 and the symmetry C1. `output` is a JSON file
-    that is kept up to date. If it exists the search resumes from it, and takes its defaults from it.
+    that is kept up to date. If it exists, it gives the defaults and the search resumes from it.
     The work runs on `workers` threads, by default one for each core; or on `executor`, and then
     `workers` says how many of its workers to keep busy.
 
@@ -86,7 +86,7 @@ def _starting_point(
     symmetry: str | None,
     output: StrPath | None,
 ) -> Findings:
-    """Return the findings to add to: those in the file, if it is of the search that is asked for."""
+    """Return the findings to add to: the file's, if it is of the search that is asked for."""
     earlier = None
     if output is not None:
         check_writable(output)

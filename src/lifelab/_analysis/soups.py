@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._errors import InputError
+from lifelab._pattern import Pattern
+from lifelab._rules import RuleLike
 
 Boards = NDArray[np.uint8]  # [soup, y, x]
 
@@ -82,3 +84,24 @@ def soup_boards(seeds: Sequence[str], symmetry: str) -> Boards:
     for move in moves:
         boards = boards | move(boards)
     return boards
+
+
+def seeded_soup(seed: str, symmetry: str, rule: RuleLike) -> Pattern:
+    """Return one soup of a search as a Pattern."""
+    board = soup_boards([checked_seed(seed)], checked_symmetry(symmetry))[0]
+    return Pattern.from_numpy(board, rule=rule)
+
+
+def checked_seed(seed: object) -> str:
+    """Return a seed, or the root of some, as text that is safe to print."""
+    if isinstance(seed, int | np.integer) and not isinstance(seed, bool):
+        seed = str(seed)
+    if not isinstance(seed, str) or not seed.isprintable() or len(seed) > 1000:
+        raise InputError("a seed is a line of at most 1,000 printable characters, such as 'k_abc'")
+    return seed
+
+
+def parse_seeded(text: str, rule: RuleLike) -> Pattern:
+    """Return the soup that "SEED" or "SYMMETRY:SEED" names."""
+    symmetry, colon, seed = text.partition(":")
+    return seeded_soup(seed, symmetry, rule) if colon else seeded_soup(text, "C1", rule)

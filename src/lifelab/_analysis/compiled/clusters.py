@@ -34,7 +34,6 @@ _CLUSTER = (
     *("left", "top", "right", "bottom"),  # the box of its marks, edges included
     *("bucket", "shape", "period", "dx", "dy"),  # filled in as it is recognised
 )
-_NEARBY = (1 << 2 * REACH + 1) - 1
 
 
 class Clusters(NamedTuple):
@@ -51,8 +50,8 @@ def new_clusters(cells: int) -> Clusters:
 
 
 @helper
-def find_clusters(universe: Universe, clusters: Clusters) -> int:
-    """Use up the marks to fill in the clusters. Return their number, or -1 if room ran out."""
+def find_clusters(universe: Universe, clusters: Clusters, reach: int) -> int:
+    """Use up the marks, joining those within `reach`. Return the clusters, or -1 if too many."""
     count = used = 0
     for tile in range(1, universe.totals[0].tiles):
         marks = universe.windows[MARKS * len(universe.tiles) + tile]
@@ -66,7 +65,7 @@ def find_clusters(universe: Universe, clusters: Clusters) -> int:
                 clusters.stack[0] = tile << 12 | y << 6 | x
                 cluster = clusters.table[count]
                 cluster.start = used
-                if not _flood(universe, clusters, cluster):
+                if not _flood(universe, clusters, cluster, reach):
                     return -1
                 cluster.origin = normalise(clusters.cells[used : used + cluster.size])
                 used += cluster.size
@@ -75,7 +74,7 @@ def find_clusters(universe: Universe, clusters: Clusters) -> int:
 
 
 @helper
-def _flood(universe: Universe, clusters: Clusters, cluster: Any) -> bool:
+def _flood(universe: Universe, clusters: Clusters, cluster: Any, reach: int) -> bool:
     """Gather the cluster of the one mark on the stack. A mark is erased as it is stacked."""
     windows, stack, capacity = universe.windows, clusters.stack, len(universe.tiles)
     left = top = ROW
@@ -92,9 +91,9 @@ def _flood(universe: Universe, clusters: Clusters, cluster: Any) -> bool:
         column, row = coordinates(cell)
         left, top = min(left, column), min(top, row)
         right, bottom = max(right, column), max(bottom, row)
-        for across in range(-1 if x < REACH else 0, 2 if x >= SIDE - REACH else 1):
-            nearby = _NEARBY << x - across * SIDE + MARGIN - REACH
-            for near_y in range(y - REACH, y + REACH + 1):
+        for across in range(-1 if x < reach else 0, 2 if x >= SIDE - reach else 1):
+            nearby = (2 << 2 * reach) - 1 << x - across * SIDE + MARGIN - reach
+            for near_y in range(y - reach, y + reach + 1):
                 down = int(near_y >= SIDE) - int(near_y < 0)
                 other = universe.neighbours[tile, 4 + 3 * down + across]
                 other_y = near_y - down * SIDE
@@ -129,34 +128,34 @@ def normalise(cells: Integers) -> int:
 
 
 @helper
-def first_contact(table: NDArray[Any], span: int) -> float:
+def first_contact(table: NDArray[Any], apart: int) -> float:
     """Return a generation before which no periodic clusters meet, from the span's start; or NEVER.
 
-    Each period is at most `span`, so each cluster has shown its whole box.
+    Each has shown its whole box, and they are known to have been `apart` for so many generations.
     """
     first = NEVER
     for index in range(len(table)):
         ship = table[index]
-        if (ship.dx or ship.dy) and first > span:
+        if (ship.dx or ship.dy) and first > apart:
             for other in range(len(table)):
                 if other != index:
-                    first = min(first, _contact(ship, table[other], span))
+                    first = min(first, _contact(ship, table[other], apart))
     return first
 
 
 @helper
-def _contact(a: Any, b: Any, span: int) -> float:
+def _contact(a: Any, b: Any, apart: int) -> float:
     """Return when two boxes that glide with their clusters first come within reach, or NEVER."""
     vx, vy = a.dx / a.period - b.dx / b.period, a.dy / a.period - b.dy / b.period
     if vx == 0 and vy == 0:
-        for together in range(a.period, span + 1, a.period):
-            if together % b.period == 0:  # The span has shown all that they ever do side by side.
+        for together in range(a.period, apart + 1, a.period):
+            if together % b.period == 0:  # They have done all that they ever do side by side.
                 return NEVER
     # Within a period, a cluster may be ahead of its gliding box or behind it by its displacement.
     slack_x, slack_y = abs(a.dx) + abs(b.dx) + REACH + 0.5, abs(a.dy) + abs(b.dy) + REACH + 0.5
     from_x, until_x = _between(b.left - a.right - slack_x, b.right - a.left + slack_x, vx)
     from_y, until_y = _between(b.top - a.bottom - slack_y, b.bottom - a.top + slack_y, vy)
-    start = max(from_x, from_y, float(span))
+    start = max(from_x, from_y, float(apart))
     return start if start <= min(until_x, until_y) else NEVER
 
 

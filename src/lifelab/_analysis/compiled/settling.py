@@ -3,6 +3,11 @@
 A population that repeats is only a hint. The proof is that every cluster is periodic when alone
 and that no two of them can ever meet. Ships are never taken off the board, so the run is exact.
 
+Objects often lie within reach of each other, in too many ways to remember. So a *quick* try comes
+first, in which a cluster is only marks that touch. It can differ from its lone self only by a birth
+outside its marks, which a neighbour prevents. If the clusters at rest have period 1 or 2, and the
+next generation has as many cells as they would have alone, then no birth is ever prevented.
+
 Invariant: whenever a kernel returns, `progress` holds all that it needs to carry on.
 """
 
@@ -13,6 +18,7 @@ from numpy.typing import NDArray
 
 from lifelab._analysis.compiled.clusters import (
     NEVER,
+    REACH,
     Clusters,
     find_clusters,
     first_contact,
@@ -27,6 +33,7 @@ from lifelab._analysis.compiled.universe import (
     coordinates,
     list_cells,
     load,
+    next_population,
     records,
     scatter,
 )
@@ -41,16 +48,16 @@ _PAUSE = 1 << 19  # Work between returns to Python: some tens of milliseconds.
 _LONGEST_LAG = 4096
 _LONGEST_SPAN = 1 << 16
 _BULKIEST = 1 << 23  # Cells in all the phases of a cluster together.
-_PATIENCE = 1 << 15  # From here on, each power of two of generations gets a try without a hint.
+_PATIENCE = 7 << 12  # From here on, the last eighth before each power of two is tried unhinted.
 _GRACE = 48  # Generations for a meeting to take its course.
 
 _PROGRESS = (
     *("steps", "work_limit", "work_paused"),  # the budget, and the work at the last pause
     *("pattern", "stage", "generation", "crowded"),  # `crowded` tiles call for a fresh load
     *("retry", "failures", "span", "snapshot"),  # the next try; the present span and its start
-    *("clusters", "recognised"),
+    *("clusters", "recognised", "quick", "heirs"),  # `heirs` live one generation after the start
 )
-_SHAPE = ("next", "start", "size", "period", "dx", "dy", "count", "first")
+_SHAPE = ("next", "start", "size", "period", "dx", "dy", "heirs", "count", "first")
 
 
 class Memo(NamedTuple):
@@ -98,7 +105,7 @@ def settle_all(
             load(universe, cells[ends[progress.pattern] : ends[progress.pattern + 1]])
             progress.work_paused -= universe.totals[0].work
             universe.totals[0].work = progress.generation = progress.retry = progress.failures = 0
-            progress.stage, progress.crowded = _RUNNING, _crowded(universe)
+            progress.stage, progress.crowded, progress.quick = _RUNNING, _crowded(universe), False
             run.populations[0] = universe.totals[0].population
         outcome = _settle(run, universe, trial, clusters, memo)
         if outcome >= NEW_SHAPE:
@@ -119,23 +126,11 @@ def _settle(run: Run, universe: Universe, trial: Universe, clusters: Clusters, m
     progress, totals = run.progress[0], universe.totals[0]
     while True:
         if progress.stage == _RECOGNISING:
-            while progress.recognised < progress.clusters:
-                cluster = clusters.table[progress.recognised]
-                shape = clusters.cells[cluster.start : cluster.start + cluster.size]
-                if not _recall(memo, cluster, shape):
-                    _try_alone(trial, cluster, shape, clusters.stack, progress.span)
-                    if cluster.period:
-                        return NEW_SHAPE
-                if not 0 < cluster.period <= progress.span:
-                    break
-                progress.recognised += 1
-            contact = float(progress.span)
-            if progress.recognised == progress.clusters:
-                contact = first_contact(clusters.table[: progress.clusters], progress.span)
-            if contact == NEVER:
+            if not _recognise(progress, trial, clusters, memo):
+                return NEW_SHAPE
+            if _judge(progress, clusters, memo):
                 return SETTLED
-            progress.failures += contact == progress.span
-            progress.stage, progress.retry = _RUNNING, progress.snapshot + int(contact) + _GRACE
+            progress.stage = _RUNNING
 
         if totals.full or totals.population > len(clusters.cells):
             return OUT_OF_ROOM
@@ -155,6 +150,8 @@ def _settle(run: Run, universe: Universe, trial: Universe, clusters: Clusters, m
                 begin_marking(universe)
                 progress.stage, progress.span = _MARKING, span
                 progress.snapshot = progress.generation
+                progress.quick = span == STRIDE and not progress.quick
+                progress.heirs = next_population(universe)
             elif progress.generation >= progress.steps:
                 return OUT_OF_STEPS
 
@@ -165,8 +162,44 @@ def _settle(run: Run, universe: Universe, trial: Universe, clusters: Clusters, m
         spanned = progress.generation == progress.snapshot + progress.span
         if progress.stage == _MARKING and spanned and not totals.full:
             totals.marking = False
-            progress.clusters = find_clusters(universe, clusters)
+            progress.clusters = find_clusters(universe, clusters, 1 if progress.quick else REACH)
             progress.stage, progress.recognised = _RECOGNISING, 0
+            totals.full = progress.clusters < 0
+
+
+@helper
+def _recognise(progress: Any, trial: Universe, clusters: Clusters, memo: Memo) -> bool:
+    """Go through the clusters, up to one that is not periodic. Return False at a new shape."""
+    while progress.recognised < progress.clusters:
+        cluster = clusters.table[progress.recognised]
+        cells = clusters.cells[cluster.start : cluster.start + cluster.size]
+        if not _recall(memo, cluster, cells):
+            _try_alone(trial, cluster, cells, clusters.stack, progress.span)
+            if cluster.period:
+                return False
+        at_rest = cluster.dx == 0 and cluster.dy == 0
+        if not 0 < cluster.period <= (2 if progress.quick and at_rest else progress.span):
+            break
+        progress.recognised += 1
+    return True
+
+
+@helper
+def _judge(progress: Any, clusters: Clusters, memo: Memo) -> bool:
+    """Tell whether the span proves that the pattern has settled. If not, set the next try."""
+    contact = float(progress.span)
+    if progress.recognised == progress.clusters:
+        table, heirs = clusters.table[: progress.clusters], 0
+        for index in range(len(table)):
+            heirs += memo.shapes[table[index].shape].heirs
+        if heirs == progress.heirs:
+            contact = first_contact(table, 0 if progress.quick else progress.span)
+    if contact == NEVER:
+        return True
+    if contact > progress.span or not progress.quick:
+        progress.failures += contact <= progress.span
+        progress.retry, progress.quick = progress.snapshot + int(contact) + _GRACE, False
+    return False
 
 
 @helper
@@ -193,8 +226,9 @@ def _hinted_span(run: Run) -> int:
             then -= 1
     if thorough:
         progress.failures = 0
-    if generation >= _PATIENCE and generation & generation - 1 == 0:
-        return min(generation // 8, _LONGEST_SPAN)
+    lowest_bit = generation & -generation
+    if generation >= _PATIENCE and generation == 7 * lowest_bit:
+        return min(lowest_bit, _LONGEST_SPAN)
     return 0
 
 

@@ -202,6 +202,17 @@ def list_cells(universe: Universe, cells: Integers) -> None:
 
 
 @helper
+def next_population(universe: Universe) -> int:
+    """Return the population that the next generation will have, without advancing."""
+    totals, current, population = universe.totals[0], universe.current, 0
+    windows, neighbours = universe.windows, universe.neighbours
+    for tile in range(1, totals.tiles):
+        spare = current[tile] ^ len(current)
+        population += call(totals.kernel, windows, current, neighbours, tile, spare, 0, 1) >> 9
+    return population
+
+
+@helper
 def begin_marking(universe: Universe) -> None:
     """Keep the cells in SNAPSHOT, and from now on gather in MARKS every cell that lives."""
     totals, tiles, windows = universe.totals[0], universe.tiles, universe.windows
