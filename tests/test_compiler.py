@@ -6,7 +6,7 @@ import pytest
 from reference import SAMPLE_RULES
 
 from lifelab import LifelabError, Rule
-from lifelab._compiler.blocks import write_block_kernel
+from lifelab._compiler.blocks import Shape, write_block_kernel
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.gates import OPERATIONS, apply_to_integers, formulas
 from lifelab._compiler.synthesis import Goal, Synthesiser, variable_tables
@@ -68,7 +68,9 @@ def test_every_gate_has_a_two_input_formula():
 @pytest.mark.parametrize("rule", SAMPLE_RULES[::6])
 def test_every_target_gets_vector_code(target, rule):
     signs = {"avx512": "vpternlog", "avx2": "ymm", "sse2": "xmm", "neon": ".16b"}
-    assert signs[target.name] in assembly(write_block_kernel(Rule(rule), target, True), target)
+    for shape in Shape.choices(Rule(rule), target):
+        kernel = write_block_kernel(Rule(rule), target, shape, True)
+        assert signs[target.name] in assembly(kernel, target)
 
 
 def test_an_instruction_set_that_cannot_run_is_refused(monkeypatch):

@@ -7,15 +7,17 @@ vectors of them. Comparison and division are signed, and `>>` fills with zeros.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from typing import TypeAlias
 
 from llvmlite import ir
 
-from lifelab._compiler.gates import FALSE, OPERATIONS, TRUE, A, B, C, formulas
-from lifelab._compiler.targets import Kernel, Target
+from lifelab._compiler.gates import FALSE, OPERATIONS, PARITY, TRUE, A, B, C, formulas
+from lifelab._compiler.targets import Kernel, Target, starves_three_inputs
 
 WORD = ir.IntType(64)
 _INDEX = ir.IntType(32)
+_PURE = ("readnone", "nounwind")
 
 Operand: TypeAlias = "Value | int"
 
@@ -238,6 +240,12 @@ class Code:
         if self.target.ternary and isinstance(a.type, ir.VectorType) and bits in (128, 256, 512):
             words = ir.VectorType(WORD, bits // 64)
             inputs = (value.bits_as(words).ir for value in (a, b, c))
+            if table == PARITY and starves_three_inputs(self.target):
+                # As assembly, or LLVM would join the two again.
+                signature = ir.FunctionType(words, [words, words])
+                xor = ir.InlineAsm(signature, "vpxorq $1, $2, $0", "=v,v,v")
+                parity = reduce(lambda *pair: self.builder.call(xor, pair, attrs=_PURE), inputs)
+                return Value(self, parity).bits_as(a.type)
             name = f"llvm.x86.avx512.pternlog.q.{bits}"
             return self.call(name, words, *inputs, ir.Constant(_INDEX, table)).bits_as(a.type)
         given = {A: a, B: b, C: c, FALSE: a.like(0), TRUE: a.like(-1)}

@@ -23,13 +23,14 @@ class Target(NamedTuple):
     lanes: int  # 64-bit words in a vector
     features: tuple[str, ...]  # what the processor must have, in LLVM's names
     ternary: bool = False  # has three-input gates
+    registers: int = 16
 
 
 TARGETS = (  # Best first.
-    Target("avx512", "x86_64", 8, ("avx512f", "avx512bw", "avx512vl"), ternary=True),
+    Target("avx512", "x86_64", 8, ("avx512f", "avx512bw", "avx512vl"), ternary=True, registers=32),
     Target("avx2", "x86_64", 4, ("avx2", "popcnt")),
     Target("sse2", "x86_64", 2, ("sse2",)),
-    Target("neon", "aarch64", 2, ()),
+    Target("neon", "aarch64", 2, (), registers=32),
 )
 
 # LLVM is not to be entered by two threads, nor forked while one thread is inside it.
@@ -61,6 +62,18 @@ def host_target() -> Target:
             return target
     names = ", ".join(target.name for target in runnable_targets())
     raise InputError(f"LIFELAB_ISA is {wanted!r}, but this processor runs only {names}")
+
+
+@cache
+def starves_three_inputs(target: Target) -> bool:
+    """Tell whether code for `target` will run on AMD's Zen 4, and with three-input gates.
+
+    That core has the register ports for only about one such gate a cycle, unless each feeds
+    the next. Two-input operations fit in beside them almost for nothing.
+    """
+    with _lock:
+        here = target == runnable_targets()[0] and llvm.get_host_cpu_name() == "znver4"
+    return here and target.ternary
 
 
 class Kernel:
@@ -95,6 +108,7 @@ def _machine(target: Target) -> llvm.TargetMachine:
     if target in runnable:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
+        llvm.initialize_native_asmparser()
         triple = llvm.get_process_triple()
     else:
         llvm.initialize_all_targets()

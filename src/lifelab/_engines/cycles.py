@@ -9,7 +9,7 @@ import numpy as np
 from lifelab._cells import Bitmap, Cells
 from lifelab._engines.dense import Dense
 
-# A whole number of passes of every depth. It is even, so a flashing background is in step too.
+# A whole number of passes of any depth. It is even, so a flashing background is in step too.
 _STRIDE = 960
 _WORTH_WATCHING = 8 * _STRIDE
 

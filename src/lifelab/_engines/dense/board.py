@@ -7,39 +7,19 @@ not depend on how many threads there are.
 Invariant: the front board is a whole generation. A pass may be left half done, or dropped.
 """
 
-import math
-from functools import lru_cache
 from time import perf_counter
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box, Cells
-from lifelab._compiler.blocks import Layout, block_kernel, scratch_words
-from lifelab._compiler.targets import Kernel, Target, host_target
+from lifelab._compiler.targets import host_target
+from lifelab._engines.dense.plan import plan_for
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._host.memory import require_memory
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule
 
-_BLOCK_BITS = 3 << 20  # With its halo, a block stays in the second-level cache.
-_BLOCK_WIDTH = 4096
-_DEPTHS = (64, 48, 32, 24, 16, 12, 8)  # Generations a pass; each is even.
-_PASS_COST = 6  # Loading and storing a block takes about as long as this many generations.
-_CELLS_PER_THREAD = 1 << 20  # With fewer, waking a thread costs as much as it saves.
 _UPDATES_PER_CALL = 1 << 27  # Cell updates; a few milliseconds, for most rules.
-
-
-class _Plan(NamedTuple):
-    """How to run boards of one size under one rule."""
-
-    kernel: Kernel
-    layout: NDArray[np.int64]
-    blocks: int
-    depth: int  # generations in a full pass
-    workers: int
-    scratch_words: int
 
 
 def require_board(box: Box, rule: Rule, resources: Resources) -> None:
@@ -65,9 +45,9 @@ class Board:
         """Take over a bitmap, whose words will be overwritten. `wraps` is for (x, y)."""
         self.box, self.words, self.generation = bitmap.box, bitmap.words, generation
         size = self.box.width, self.box.height
-        self._plan = _plan(rule, host_target(), *size, *wraps, resources.threads)
+        self._plan = plan_for(rule, host_target(), *size, *wraps, resources.threads)
         self._back = np.empty_like(self.words)
-        self._scratch = np.empty((self._plan.workers, self._plan.scratch_words), np.uint64)
+        self._scratch = np.empty((self._plan.workers, self._plan.scratch_words + 8), np.uint64)
         self._pass_depth = self._blocks_done = 0
 
     @classmethod
@@ -140,46 +120,12 @@ class Board:
 
     def _run_block(self, worker: int, block: int, depth: int, passes: int) -> None:
         boards = self.words.ctypes.data, self._back.ctypes.data
-        scratch = -(-self._scratch[worker].ctypes.data // 64) * 64
+        scratch = -(-self._scratch[worker].ctypes.data // 64) * 64  # On a cache line.
         layout, phase = self._plan.layout.ctypes.data, self.generation % 2
-        self._plan.kernel(*boards, scratch, layout, block, block + 1, depth, phase, passes)
+        self._plan.kernel(*boards, scratch, layout, block, depth, phase, passes)
 
     def _finish_passes(self, depth: int, passes: int) -> None:
         if passes % 2:
             self.words, self._back = self._back, self.words
         self.generation += depth * passes
         self._blocks_done = 0
-
-
-@lru_cache(maxsize=64)
-def _plan(
-    rule: Rule, target: Target, width: int, height: int, wrap_x: bool, wrap_y: bool, threads: int
-) -> _Plan:
-    """Cut a board into nearly equal blocks that fit the cache and share evenly among threads."""
-    workers = max(1, min(threads, width * height // _CELLS_PER_THREAD))
-    words = -(-width // 64)
-    area = _BLOCK_BITS // rule._planes
-    across = -(-width // max(_BLOCK_WIDTH, area // (height + 64)))
-    down = -(-height * (width // across + 64) // area)
-    if down > 1 or height > width // across:
-        down += -down % (workers // math.gcd(workers, across))
-    else:
-        across += -across % workers
-    block_words, block_rows = -(-words // across), -(-height // down)
-    block_width = min(width, block_words * 64)
-
-    def cost(depth: int) -> float:
-        columns = [-(-(block_width + 2 * left) // 64) for left in range(depth)]
-        rows = block_rows + 2 * depth + 4 * target.lanes
-        return (sum(columns) + columns[-1] * _PASS_COST) * rows / depth
-
-    depth = min(_DEPTHS, key=cost)
-    layout = Layout(width, height, int(wrap_x), int(wrap_y), block_words, block_rows)
-    return _Plan(
-        kernel=block_kernel(rule._with_grid(None), target, not (wrap_x and wrap_y)),
-        layout=np.array(layout, np.int64),
-        blocks=-(-words // block_words) * -(-height // block_rows),
-        depth=depth,
-        workers=workers,
-        scratch_words=scratch_words(layout, depth, rule._planes, target) + 8,
-    )
