@@ -16,7 +16,18 @@ from lifelab import load, named, soup
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 START = soup(256, 256, rule="B34/S34:T", seed=1)
-ENDLESS = "run soup:256x256 --rule B34/S34:T --seed 1 --steps 1e12 --checkpoint kept.rle".split()
+ENDLESS = [
+    "run",
+    "soup:256x256",
+    "--rule",
+    "B34/S34:T",
+    "--seed",
+    "1",
+    "--steps",
+    "1e12",
+    "--checkpoint",
+    "kept.rle",
+]
 
 
 @pytest.fixture(autouse=True)
@@ -77,7 +88,9 @@ def test_a_full_disk_leaves_the_last_good_file(tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [good]
 
 
-@pytest.mark.parametrize("other", ["acorn --steps 8", "glider --steps 9", "glider --steps 8 --rule B36/S23"])
+@pytest.mark.parametrize(
+    "other", ["acorn --steps 8", "glider --steps 9", "glider --steps 8 --rule B36/S23"]
+)
 def test_another_job_is_refused(other):
     lifelab("run", "glider", "--steps", 8, "--checkpoint", "kept.mc")
     before = Path("kept.mc").read_bytes()

@@ -19,6 +19,7 @@ from reference import (
 from lifelab import LifelabError, Pattern, Simulation, evolve, loads, named, soup
 from lifelab._compiler.targets import runnable_targets
 from lifelab._engines.dense import board as board_module
+from lifelab._engines.dense import plan
 
 BOUNDARIES = ["wrap", "dead", ("wrap", "dead"), ("dead", "wrap")]
 SIDES = [1, 2, 3, 7, 31, 63, 64, 65, 127, 129, 200, 255, 256, 257, 513]
@@ -29,23 +30,33 @@ def isa(request, monkeypatch):
     monkeypatch.setenv("LIFELAB_ISA", request.param)
 
 
+@pytest.fixture(params=[0, -1], ids=["plain", "woven"])
+def shape(request, monkeypatch):
+    """Use one layout of the scratch space, whatever the board's size."""
+    choices = plan.Shape.choices
+    monkeypatch.setattr(plan.Shape, "choices", lambda *job: [choices(*job)[request.param]])
+    plan.plan_for.cache_clear()
+    yield
+    plan.plan_for.cache_clear()
+
+
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make small boards take many blocks, threads and slices."""
-    monkeypatch.setattr(board_module, "_BLOCK_BITS", 1 << 13)
-    monkeypatch.setattr(board_module, "_BLOCK_WIDTH", 128)
-    monkeypatch.setattr(board_module, "_CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(plan, "_BLOCK_BITS", 1 << 13)
+    monkeypatch.setattr(plan, "_BLOCK_WIDTH", 128)
+    monkeypatch.setattr(plan, "_CELLS_PER_THREAD", 1)
     monkeypatch.setattr(board_module, "SLICE", 0)
-    board_module._plan.cache_clear()
+    plan.plan_for.cache_clear()
     yield
-    board_module._plan.cache_clear()
+    plan.plan_for.cache_clear()
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
-def test_life_at_any_size(isa, boundary):
+def test_life_at_any_size(isa, shape, boundary):
     rng = np.random.default_rng(BOUNDARIES.index(boundary))
-    for width in [*SIDES, 1100, 4200]:
-        expected = board = random_states((rng.choice(SIDES[:9]), width), seed=width)
+    for width in [*SIDES, 4, 512, 1100]:
+        expected = board = random_states((rng.choice([*SIDES[:8], 4, 8]), width), seed=width)
         steps = int(rng.choice([1, 2, 9, 33, 70]))
         for _ in range(steps):
             expected = life_step(expected, boundary=boundary)
@@ -63,7 +74,7 @@ def test_every_family_of_rule(isa, rule):
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("rule", ["B3/S23", "B03/S23", "345/2/4"])
-def test_blocks_and_threads_leave_no_seams(small_blocks, rule, boundary):
+def test_blocks_and_threads_leave_no_seams(small_blocks, shape, rule, boundary):
     board = random_states((131, 333), rule)
     expected = reference_evolve(board, 75, rule, boundary)
     for threads in (1, 2, 3, 7):
@@ -71,9 +82,9 @@ def test_blocks_and_threads_leave_no_seams(small_blocks, rule, boundary):
         assert_array_equal(actual, expected)
 
 
-@pytest.mark.parametrize("shape", [(1500, 1501), (260, 9000)])
-def test_a_board_of_full_size_blocks(shape):
-    expected = board = random_states(shape)
+@pytest.mark.parametrize("size", [(1500, 1501), (260, 19_000), (2048, 4096)])
+def test_a_board_of_full_size_blocks(size):
+    expected = board = random_states(size)
     for _ in range(3):
         expected = life_step(expected)
     assert_array_equal(evolve(board, 3, threads=2), expected)
@@ -180,6 +191,7 @@ def test_a_grid_in_the_rule_sets_the_edges():
         (np.zeros((0, 3)), {}, "shape"),
         ([[0, 2]], {}, r"\[0, 1\] is 2"),
         ([[0.5]], {}, "0.5"),
+        (np.ma.array([[1]], mask=True), {}, "masked"),
         ([[0]], {"steps": -1}, "at least 0"),
         ([[0]], {"steps": 1.5}, "whole number"),
         ([[0]], {"steps": float("inf")}, "whole number"),

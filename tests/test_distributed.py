@@ -9,7 +9,8 @@ from cluster import PATIENCE, cluster, wait_until  # noqa: F401
 from numpy.testing import assert_array_equal
 from reference import random_states, reference_evolve
 
-from lifelab import LifelabError, _distributed, evolve
+from lifelab import LifelabError, evolve
+from lifelab._arrays import lazy as lazy_module
 
 da = pytest.importorskip("dask.array", reason="needs the cluster extra")
 
@@ -21,8 +22,8 @@ RULES = ["B3/S23", "B2/S", "B03/S23", "B0123478/S01234678", "345/2/4", "LifeHist
 @pytest.fixture
 def shallow_halos(monkeypatch):
     """Make small boards take several rounds in several chunks."""
-    monkeypatch.setattr(_distributed, "_SHALLOWEST", 3)
-    monkeypatch.setattr(_distributed, "_LEAST_SIDE_PER_DEPTH", 1)
+    monkeypatch.setattr(lazy_module, "_SHALLOWEST", 3)
+    monkeypatch.setattr(lazy_module, "_LEAST_SIDE_PER_DEPTH", 1)
 
 
 def computed(lazy, board):

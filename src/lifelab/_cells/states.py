@@ -1,19 +1,28 @@
 """Users' arrays become states only if every value is one: nothing is rounded or dropped."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifelab._errors import InputError, LifelabError
+from lifelab._errors import InputError, TooLargeError
+
+
+def as_array(values: ArrayLike) -> NDArray[Any]:
+    """Return a user's array, or nested lists, as a plain array."""
+    if hasattr(values, "mask") and np.ma.is_masked(values):
+        raise InputError("the board has masked cells; give them states with its filled() method")
+    try:
+        return np.asarray(values)
+    except TooLargeError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError("the board must be an array, or rows of equal length") from error
 
 
 def checked_states(values: ArrayLike, states: int) -> NDArray[np.uint8]:
     """Return `values`, of any shape, as uint8 below `states`; bytes and Booleans are not copied."""
-    try:
-        array = np.asarray(values)
-    except LifelabError:  # A Pattern too large to be an array.
-        raise
-    except (TypeError, ValueError) as error:
-        raise InputError("the board must be an array, or rows of equal length") from error
+    array = as_array(values)
     kind = array.dtype.kind
     if kind == "b":
         return array.view(np.uint8)
