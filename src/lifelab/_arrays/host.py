@@ -42,7 +42,7 @@ def _against_background(states: States, rule: Rule, generation: int) -> States:
 
 def _evolve_board(states: States, job: Job, report: Report) -> States:
     dense = _open_board(states, job)
-    engine: Engine = CycleSkipper(dense) if job.engine == "auto" else dense
+    engine: Engine = CycleSkipper(dense, job.resources) if job.engine == "auto" else dense
     while engine.generation < job.steps:
         engine.work(job.steps)
         report(engine.generation / job.steps)

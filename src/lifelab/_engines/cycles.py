@@ -8,6 +8,8 @@ import numpy as np
 
 from lifelab._cells import Bitmap, Cells
 from lifelab._engines.dense import Dense
+from lifelab._engines.protocol import Resources
+from lifelab._host.memory import fits
 
 # A whole number of passes of any depth. It is even, so a flashing background is in step too.
 _STRIDE = 960
@@ -17,7 +19,8 @@ _WORTH_WATCHING = 8 * _STRIDE
 class CycleSkipper:
     """A dense engine, with the generations that it was spared added on."""
 
-    def __init__(self, engine: Dense) -> None:
+    def __init__(self, engine: Dense, resources: Resources) -> None:
+        self._budget = resources.memory
         self.name = engine.name
         self._engine = engine
         self._skipped = 0
@@ -50,9 +53,11 @@ class CycleSkipper:
         return self._engine.cells()
 
     def _look(self) -> None:
-        elapsed = self._engine.generation - self._earlier_generation
-        if self._earlier is not None and elapsed and _same(self._earlier, self._engine.view()):
+        now, elapsed = self._engine.view(), self._engine.generation - self._earlier_generation
+        if self._earlier is not None and elapsed and _same(self._earlier, now):
             self._period, self._earlier = elapsed, None
+        elif not fits(3 * now.words.nbytes, self._budget):
+            self._earlier = None
         elif self._earlier is None or elapsed >= self._patience:
             self._patience = _STRIDE if self._earlier is None else 2 * elapsed
             self._earlier = None  # So that there are never two copies.

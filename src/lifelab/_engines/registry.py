@@ -42,4 +42,4 @@ def open_engine(
         return Auto(
             cells, generation, lambda name, cells, at: open_engine(name, cells, rule, at, resources)
         )
-    return open_dense(*job) if name == "dense" else CycleSkipper(open_dense(*job))
+    return open_dense(*job) if name == "dense" else CycleSkipper(open_dense(*job), resources)

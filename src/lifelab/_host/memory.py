@@ -28,16 +28,19 @@ def default_budget() -> int:
     return machine_memory() * 2 // 3
 
 
+def fits(size: int, budget: int | None = None) -> bool:
+    """Tell whether `size` bytes are within a budget, by default the machine's."""
+    if budget is None:
+        return size <= _ALWAYS_FITS or size <= default_budget()
+    return size <= budget
+
+
 def require_memory(size: int, what: str, advice: str, *, budget: int | None = None) -> None:
     """Refuse `what` if its `size` in bytes is over the budget, by default the machine's."""
-    if budget is None:
-        if size <= _ALWAYS_FITS:
-            return
-        budget = default_budget()
-    if size > budget:
+    if not fits(size, budget):
+        limit = size_text(budget or default_budget())
         raise TooLargeError(
-            f"{what} needs {size_text(size)} of memory, and the limit is {size_text(budget)}; "
-            f"{advice}"
+            f"{what} needs {size_text(size)} of memory, and the limit is {limit}; {advice}"
         )
 
 
