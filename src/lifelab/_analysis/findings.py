@@ -7,8 +7,9 @@ whole at any moment is also the place from which to resume.
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, file_errors, write_whole
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule
+
+Mapper = Callable[[Callable[[int], int], list[int]], Iterable[int]]
 
 FORMAT, VERSION = "lifelab search", 1
 
@@ -93,8 +96,11 @@ class Ledger:
         self._batches.append(batch)
         self.soups += len(batch.settled)
 
-    def close(self) -> Findings:
-        """Return new findings that take in every batch added. The ledger can go on afterwards."""
+    def close(self, mapper: Mapper = map) -> Findings:
+        """Return new findings that take in every batch added. The ledger can go on afterwards.
+
+        A few soups are run again, by `mapper`, to find their exact lifespans.
+        """
         old, seed = self._findings, self.plan.seed
         objects, samples = Counter(old.objects), dict(old.samples)
         for batch in self._batches:
@@ -109,21 +115,23 @@ class Ledger:
             soups=self.soups,
             objects=commonest_first(objects),
             samples=dict(sorted(samples.items())),
-            longest=self._longest(old, settled),
+            longest=self._longest(old, settled, mapper),
             unsettled=old.unsettled + len(unsettled),
             unsettled_seeds=[*old.unsettled_seeds, *seeds][:_UNSETTLED_KEPT],
         )
         self._batches = []
         return self._findings
 
-    def _longest(self, old: Findings, settled: np.ndarray) -> dict[str, int]:
+    def _longest(self, old: Findings, bounds: np.ndarray, mapper: Mapper) -> dict[str, int]:
         """Return the longest lifespans. Only a soup whose bound could place it is run again."""
         ranks = sorted((-n, int(seed.removeprefix(old.root))) for seed, n in old.longest.items())
-        for index in map(int, np.argsort(-settled, kind="stable")):
-            bound, number = int(settled[index]), old.soups + index
-            if bound < _LONG_LIVED or (len(ranks) >= _LISTED and (-bound, number) > ranks[-1]):
-                break
-            ranks = sorted([*ranks, (-lifespan(self.plan, number), number)])[:_LISTED]
+        indices = np.flatnonzero(bounds >= _LONG_LIVED)
+        hopes = sorted((-int(bounds[index]), old.soups + int(index)) for index in indices)
+        while placed := set(sorted(ranks + hopes[:_LISTED])[:_LISTED]).difference(ranks):
+            numbers, hopes = [number for _, number in placed], hopes[len(placed) :]
+            spans = mapper(partial(lifespan, self.plan), numbers)
+            ranks += [(-span, number) for span, number in zip(spans, numbers, strict=True)]
+            ranks = sorted(ranks)[:_LISTED]
         return {self.plan.seed(number): -span for span, number in ranks if -span >= _LONG_LIVED}
 
 

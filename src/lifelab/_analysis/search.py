@@ -12,7 +12,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from lifelab._analysis.batch import Batch, Plan, census_soups
-from lifelab._analysis.findings import Findings, Ledger, read, save
+from lifelab._analysis.findings import Findings, Ledger, Mapper, read, save
 from lifelab._analysis.laboratory import require_objects
 from lifelab._analysis.soups import checked_seed, checked_symmetry
 from lifelab._errors import InputError, whole_number
@@ -56,8 +56,8 @@ def search(
         )
     ledger = Ledger(_starting_point(soups, seed, rule, symmetry, output))
 
-    def checkpoint() -> Findings:
-        findings = ledger.close()
+    def checkpoint(mapper: Mapper = map) -> Findings:
+        findings = ledger.close(mapper)
         if output is not None:
             save(findings, output)
         return findings
@@ -76,7 +76,7 @@ def search(
             if time.monotonic() > due:
                 checkpoint()
                 due = time.monotonic() + _CHECKPOINT_SECONDS
-    return checkpoint()
+        return checkpoint(executor.map)
 
 
 def _starting_point(
