@@ -1,4 +1,7 @@
-"""The dense engine beside this core's gate limit, np.roll, scipy.ndimage and bgolly."""
+"""The dense engine beside this core's gate limit, np.roll, scipy.ndimage and bgolly.
+
+Rates are in billions of cell updates a second. Arguments choose tables by name.
+"""
 
 import os
 import random
@@ -7,16 +10,17 @@ import sys
 import tempfile
 import timeit
 import tracemalloc
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
 
 import numpy as np
 from harness import (
     LIFELAB,
     bgolly,
     measured_process,
-    median_seconds,
     print_machine,
     print_table,
     random_board,
@@ -29,16 +33,25 @@ import lifelab
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.gates import MAJORITY
 from lifelab._compiler.language import Code, Variable
-from lifelab._compiler.targets import host_target
+from lifelab._compiler.targets import host_target, runnable_targets
+from lifelab._host.threads import in_parallel
 
 LIFE = "B3/S23"
+AWKWARD_SIZES = [(1000, 1001), (4097, 4099), (513, 2049), (20_011, 301), (301, 20_011)]
+AWKWARD_SIZES += [(256, 256), (257, 257)]
+RULES = ["B36/S23", "B3678/S34678", "B2-a/S12", "B3/S2-i34q", "B3-cnqy/S23-k4r", "345/2/4"]
 Row = tuple[object, ...]
 board_of = cache(random_board)
 
 
-def gate_limit() -> float:
-    """Return the cell updates a second that this core would reach if gates were its only work."""
-    target, chains, turns = host_target(), 12, 20_000_000
+class Work(NamedTuple):
+    updates: int
+    run: Callable[[], object]
+
+
+def gates_alone(threads: int = 1) -> Work:
+    """Return the limit: chains of gates in registers, counted as the Life cells they could do."""
+    target, chains, turns = host_target(), 12, 50_000_000
     code = Code("gates", target, 1)
     memory = code.arguments[0].pointer(code.vector)
     values, one, other = [Variable(memory[i]) for i in range(chains)], memory[12], memory[13]
@@ -48,17 +61,30 @@ def gate_limit() -> float:
     for index, value in enumerate(values):
         memory[index] = value.value
     kernel, words = code.compile(), np.arange(14 * target.lanes)
-    fastest = min(seconds(lambda: kernel(words.ctypes.data)) for _ in range(7))
     life = circuits(lifelab.Rule(LIFE), ternary=True)[0]
-    return chains * turns / fastest * 64 * target.lanes / life.size()
+    updates = threads * chains * turns * 64 * target.lanes // life.size()
+    return Work(updates, lambda: in_parallel(lambda _: kernel(words.ctypes.data), threads))
 
 
-def rate(width: int, height: int, steps: int, repeats: int = 5, **options: object) -> float:
-    """Return lifelab's cell updates a second, packing included. No cycle is skipped."""
+def evolving(width: int, height: int, steps: int, **options: object) -> Work:
+    """Return a call of lifelab.evolve, packing included. It skips no cycles."""
     board, options = board_of(height, width), {"engine": "dense", "threads": 1, **options}
     lifelab.evolve(board, 1, **options)
-    taken = median_seconds(lambda: lifelab.evolve(board, steps, **options), repeats)
-    return board.size * steps / taken
+    return Work(board.size * steps, lambda: lifelab.evolve(board, steps, **options))
+
+
+def advancing(width: int, height: int, steps: int, threads: int) -> Work:
+    """Return a call of Simulation.advance, whose board is never held at a byte a cell."""
+    soup = lifelab.soup(width, height, rule="B3/S23:T", seed=0)
+    simulation = lifelab.Simulation(soup, engine="dense", threads=threads)
+    return Work(width * height * steps, lambda: simulation.advance(steps))
+
+
+def rates(*works: Work, rounds: int = 5) -> list[float]:
+    """Return median updates a second. The works take turns, so all meet the same noise."""
+    times = [[seconds(work.run) for work in works] for _ in range(rounds)]
+    medians = map(statistics.median, zip(*times, strict=True))
+    return [work.updates / median for work, median in zip(works, medians, strict=True)]
 
 
 def giga(updates: float) -> str:
@@ -70,64 +96,61 @@ def scipy_step(board: np.ndarray) -> np.ndarray:
     return ((total == 3) | (board == 1) & (total == 4)).view(np.uint8)
 
 
-def peer_rates() -> dict[str, float]:
-    """Return the peers' rates on the 4096 x 4096 torus, having checked their answers."""
-    board, rates = board_of(4096, 4096), {}
-    for name, step in {"np.roll": roll_step, "scipy.ndimage": scipy_step}.items():
+def peers() -> Iterator[Row]:
+    board = board_of(4096, 4096)
+    for step in (roll_step, scipy_step):
         assert np.array_equal(step(board), lifelab.evolve(board, 1))
-        rates[name] = board.size / median_seconds(lambda step=step: step(board))
     with tempfile.TemporaryDirectory() as folder:
         pattern, path = lifelab.Pattern.from_numpy(board, rule="B3/S23:T"), Path(folder, "soup.rle")
         pattern.save(path)
         population, taken, _ = bgolly(path, 64)
         assert population == pattern.evolve(64).population
-    return rates | {"bgolly": board.size * 64 / taken}
+    roll, convolve = rates(*(Work(board.size, partial(f, board)) for f in (roll_step, scipy_step)))
+    others = {"np.roll": roll, "scipy.ndimage": convolve, "bgolly": board.size * 64 / taken}
+    for target in runnable_targets():
+        with mock.patch.dict(os.environ, LIFELAB_ISA=target.name):
+            [ours] = rates(evolving(4096, 4096, 4000), rounds=3)
+        ratios = (f"{ours / theirs:,.0f}" for theirs in others.values())
+        yield f"lifelab, {target.name}", giga(ours), *ratios
+    for name, theirs in others.items():
+        yield name, giga(theirs), "", "", ""
 
 
-def sizes(limit: float, life: float) -> Iterator[Row]:
-    for width, height, steps, repeats in [
-        (4096, 4096, 4000, 5),
-        (32768, 32768, 500, 3),
-        (1000, 1001, 20_000, 5),
-        (4097, 4099, 2000, 5),
-        (513, 2049, 20_000, 5),
-        (20_011, 301, 4000, 5),
-        (301, 20_011, 4000, 5),
-        (256, 256, 200_000, 5),
+def limits() -> Iterator[Row]:
+    for make, side, steps, rounds in [
+        (evolving, 4096, 4000, 15),
+        (evolving, 32768, 500, 5),
+        (advancing, 32768, 500, 3),
     ]:
-        one, two = (rate(width, height, steps, repeats, threads=n) for n in (1, 2))
-        shares = f"{one / limit:.0%}", f"{one / life:.2f}"
-        yield f"{width} x {height}", steps, giga(one), *shares, giga(two), f"{two / one:.2f}"
+        works = [gates_alone(1), gates_alone(2)]
+        works += [make(side, side, steps, threads=threads) for threads in (1, 2)]
+        label = f"{side} x {side}, {steps} steps, {'evolve' if make is evolving else 'Simulation'}"
+        limit, two_limits, one, two = rates(*works, rounds=rounds)
+        yield (
+            *(label, giga(limit), giga(one), f"{one / limit:.0%}"),
+            *(giga(two), f"{two / one:.2f}", f"{two_limits / limit:.2f}"),
+        )
     board_of.cache_clear()
 
 
-def rules(life: float) -> Iterator[Row]:
-    def row(label: str, rule: str, **options: object) -> Row:
-        speed = rate(4096, 4096, 1000, 3, rule=rule, **options)
-        return label, size(rule), giga(speed), f"{speed / life:.2f}"
+def variations() -> Iterator[Row]:
+    def row(label: str, work: Work) -> Row:
+        life, speed = rates(evolving(4096, 4096, 1000), work)
+        return label, giga(speed), f"{speed / life:.2f}"
 
-    def size(rule: str) -> int:
+    def gates(rule: str) -> int:
         return circuits(lifelab.Rule(rule), ternary=True)[0].size()
 
     def digits() -> str:
         return "".join(digit for digit in "12345678" if chance.random() < 0.5)
 
+    for width, height in AWKWARD_SIZES:
+        yield row(f"{width} x {height}", evolving(width, height, 10**10 // (width * height)))
+    yield row("dead edges", evolving(4096, 4096, 1000, boundary="dead"))
     chance = random.Random(0)
-    hardest = max((f"B{digits()}/S{digits()}" for _ in range(200)), key=size)
-    yield row("B3/S23, dead edges", LIFE, boundary="dead")
-    yield row(f"{hardest}, the largest of 200 random B/S circuits", hardest)
-    for rule in ("B36/S23", "B3678/S34678", "B2-a/S12", "B3/S2-i34q", "B3-cnqy/S23-k4r", "345/2/4"):
-        yield row(rule, rule)
-
-
-def instruction_sets(roll: float) -> Iterator[Row]:
-    from lifelab._compiler.targets import runnable_targets
-
-    for target in runnable_targets():
-        os.environ["LIFELAB_ISA"] = target.name
-        speed = rate(4096, 4096, 2000, 3)
-        yield target.name, giga(speed), f"{speed / roll:.0f}"
-    del os.environ["LIFELAB_ISA"]
+    largest = max((f"B{digits()}/S{digits()}" for _ in range(200)), key=gates)
+    for rule in (largest, *RULES):
+        yield row(f"{rule}, {gates(rule)} gates", evolving(4096, 4096, 500, rule=rule))
 
 
 def overheads() -> Iterator[Row]:
@@ -163,24 +186,15 @@ def overheads() -> Iterator[Row]:
     yield "65536 x 65536 from the shell, 100 steps", f"{peak / 1e9:.2f} GB", f"{taken:.1f} s"
 
 
-def main() -> None:
-    print_machine()
-    limit, peers, life = gate_limit(), peer_rates(), rate(4096, 4096, 4000)
-    print_table(
-        ["4096 x 4096 torus, one thread", "G updates/s", "lifelab's ratio"],
-        [
-            (name, giga(speed), f"{life / speed:.2f}" if speed >= life else f"{life / speed:,.0f}")
-            for name, speed in {"gate limit": limit, "lifelab": life, **peers}.items()
-        ],
-    )
-    print_table(
-        ["Torus", "Steps", "1 thread", "Of the limit", "Of 4096²", "2 threads", "Gain"],
-        sizes(limit, life),
-    )
-    print_table(["Rule", "Gates", "1 thread", "Of Life's"], rules(life))
-    print_table(["Code", "1 thread", "Times np.roll"], instruction_sets(peers["np.roll"]))
-    print_table(["Cost", "lifelab", "Beside it"], overheads())
-
+TABLES = {
+    limits: ["Torus", "Limit", "1 thread", "Share", "2 threads", "Gain", "The limit's gain"],
+    peers: ["4096 x 4096, 1 thread", "Rate", "Times np.roll", "Times SciPy", "Times bgolly"],
+    variations: ["Instead of Life on a 4096 x 4096 torus", "Rate", "Share of its rate"],
+    overheads: ["Cost", "lifelab", "Beside it"],
+}
 
 if __name__ == "__main__":
-    main()
+    print_machine()
+    for rows, headings in TABLES.items():
+        if rows.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            print_table(headings, rows())

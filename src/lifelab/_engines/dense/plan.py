@@ -17,12 +17,13 @@ from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Rule
 
 _BLOCK_BITS = 17 << 18  # With its halo, a block stays in a second-level cache of 1 MB.
-_BLOCK_WIDTH = 4096
+_BLOCK_WIDTH = 5504
+_TALLEST_BLOCK = 3072  # Longer columns leave the first-level cache before they are read again.
 _DEPTHS = (120, 96, 80, 64, 60, 48, 40, 32, 24, 16, 12, 8)
 _CELLS_PER_THREAD = 1 << 20  # With fewer, waking a thread costs as much as it saves.
 
 # In units of what the gates take for one generation.
-_SHIFT_COST = 0.4  # The shifts, where words are not woven.
+_SHIFT_COST = 0.3  # The shifts, where words are not woven.
 _PASS_COST = 10  # Loading and storing.
 
 
@@ -71,7 +72,7 @@ def plan_for(
 def _block_size(width: int, height: int, area: int, workers: int) -> tuple[int, int]:
     """Return the words and rows of nearly equal blocks that share evenly among the workers."""
     across = math.ceil(width / max(_BLOCK_WIDTH, area // (height + 64)))
-    down = math.ceil(height * (width // across + 64) / area)
+    down = math.ceil(height / min(_TALLEST_BLOCK, area / (width // across + 64)))
     if down > 1 or height > width // across:
         down += -down % (workers // math.gcd(workers, across))
     else:
