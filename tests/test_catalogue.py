@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from lifelab import LifelabError, Simulation, named
 from lifelab._cli import application
@@ -95,9 +95,8 @@ def test_an_unknown_name_suggests_the_nearest(slip, meant):
 
 
 def test_the_command_lists_and_filters():
-    app = application(("patterns",))
-    lines = CliRunner().invoke(app, ["patterns"]).output.splitlines()
+    lines = CliRunner().invoke(application, ["patterns"]).output.splitlines()
     assert [line.split()[0] for line in lines] == ["name", *CATALOGUE]
-    guns = json.loads(CliRunner().invoke(app, ["patterns", "Gun", "--json"]).output)
+    guns = json.loads(CliRunner().invoke(application, ["patterns", "Gun", "--json"]).output)
     assert list(guns) == ["gosper-gun", "simkin-gun"]
-    assert guns["gosper-gun"]["cells"] == 36
+    assert guns["gosper-gun"]["population"] == 36

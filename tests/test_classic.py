@@ -9,10 +9,10 @@ import sys
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 from PIL import Image
 from reference import life_step, random_states, reference_evolve
-from typer.testing import CliRunner
 
 from lifelab import LifelabError, classic, game_of_life, gosper_glider_gun
 from lifelab._cli import application
@@ -177,7 +177,7 @@ def test_compare_draws_a_chart_and_does_without_golly(tmp_path):
 
 def test_compare_reports_a_program_that_disagrees(monkeypatch):
     monkeypatch.setitem(_compare.PROGRAMS, "wl_life", ("no rule", lambda board, steps: board))
-    done = CliRunner().invoke(application(("compare",)), "compare --size 16 --steps 3")
+    done = CliRunner().invoke(application, "compare --size 16 --steps 3")
     assert done.exit_code == 1
     assert "disagree with lifelab: wl_life." in done.stdout
 

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageSequence
-from typer.testing import CliRunner
 
 from lifelab import LifelabError, Pattern, Rule, Simulation, loads, named, render, soup
 from lifelab._cli import application
@@ -134,7 +134,7 @@ def test_a_refusal_leaves_no_file(tmp_path, name, options, message):
 def test_the_command_takes_a_box_with_negative_corners(tmp_path):
     def run(box):
         options = ["--output", str(tmp_path / "a.png"), "--box", box, "--cell-size", "1"]
-        return CliRunner().invoke(application(("render",)), ["render", "glider", *options])
+        return CliRunner().invoke(application, ["render", "glider", *options])
 
     assert run("-1,-2,1e1,5").exit_code == 0
     expected = named("glider").to_numpy((-1, -2, 10, 5))

@@ -127,13 +127,13 @@ def test_version():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_has_examples(name, capsys):
-    application((name,))([name, "--help"], standalone_mode=False)
+    application([name, "--help"], standalone_mode=False)
     assert f"  lifelab {name}" in capsys.readouterr().out.partition("Example")[2]
 
 
 def test_shell_completion():
-    asking = {"_LIFELAB_COMPLETE": "complete_bash", "COMP_WORDS": "lifelab ru", "COMP_CWORD": "1"}
-    assert lifelab(env=os.environ | asking).stdout.split() == ["run", "rule"]
+    asking = {"_LIFELAB_COMPLETE": "bash_complete", "COMP_WORDS": "lifelab ru", "COMP_CWORD": "1"}
+    assert lifelab(env=os.environ | asking).stdout.split() == ["plain,run", "plain,rule"]
 
 
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_is_quiet():

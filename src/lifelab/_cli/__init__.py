@@ -1,15 +1,15 @@
 """The `lifelab` command. These modules only handle arguments and print.
 
-Each command is the function `command` in the module of its name. Only the one that is asked for
-is imported, so that a small job starts quickly.
+Each command is the object `command` in the module of its name. Only the one that is asked for is
+imported, so that a small job starts quickly.
 """
 
+import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 import lifelab
 from lifelab._errors import LifelabError
@@ -27,20 +27,53 @@ COMMANDS = (
     "convert",
     "compare",
 )
+_INTERRUPTED = 130
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"lifelab {lifelab.__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    """A group whose commands are imported on demand."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            command: click.Command = import_module(f"lifelab._cli.{cmd_name}").command
+            return command
+        if ctx.resilient_parsing:  # A shell is completing the name.
+            return None
+        raise click.exceptions.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # Click would print a blank line, even into a log.
+            ctx.exit(_INTERRUPTED)
 
 
-def _lifelab(
-    version: Annotated[
-        bool,
-        typer.Option("--version", help="Show the version.", callback=_print_version, is_eager=True),
-    ] = False,
-) -> None:
+def _show_completion(context: click.Context, _: click.Parameter, shell: str | None) -> None:
+    if shell and not context.resilient_parsing:
+        from click.shell_completion import shell_complete
+
+        command = context.command
+        context.exit(shell_complete(command, {}, "lifelab", "_LIFELAB_COMPLETE", f"{shell}_source"))
+
+
+@click.group(
+    "lifelab",
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(lifelab.__version__, message="lifelab %(version)s")
+@click.option(
+    "--show-completion",
+    type=click.Choice(["bash", "zsh", "fish", "powershell"]),
+    metavar="SHELL",
+    callback=_show_completion,
+    expose_value=False,
+    help="Print the completion script for bash, zsh, fish or powershell.",
+)
+def application() -> None:
     """Conway's Game of Life and its relatives.
 
     \b
@@ -51,45 +84,31 @@ def _lifelab(
     """
 
 
-def application(commands: tuple[str, ...] = COMMANDS) -> typer.Typer:
-    """Return the command line, with these commands in it."""
-    app = typer.Typer(
-        callback=_lifelab,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in commands:
-        app.command(name)(import_module(f"lifelab._cli.{name}").command)
-    return app
-
-
 def main() -> None:
     """Run the command line. Bad input gives one line on standard error, and exit status 2."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy loads sooner without their pool.
     sys.set_int_max_str_digits(0)  # Populations and coordinates are printed in full.
-    arguments = sys.argv[1:] or ["--help"]
-    asked = tuple(name for name in arguments[:1] if name in COMMANDS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not UTF-8.
     try:
-        app = application(asked or COMMANDS)
-        status = app(arguments, prog_name="lifelab", standalone_mode=False)
-        sys.stdout.flush()
+        status = application(sys.argv[1:] or ["--help"], "lifelab", standalone_mode=False)
+        print(end="", flush=True)
     except LifelabError as error:
         status = _refuse(str(error))
-    except typer.TyperException as error:
+    except click.ClickException as error:
         status = _refuse(error.format_message())
     except MemoryError:
         status = _refuse("the machine ran out of memory; try a smaller job, or set --memory")
-    except KeyboardInterrupt:
-        status = 130
-    except BrokenPipeError:  # The reader has gone. Python would complain again as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 1
+    except (KeyboardInterrupt, click.Abort):
+        status = _INTERRUPTED
+    except OSError as error:  # Such as a reader that has gone, or a full disk.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would write again as it exits.
+        status = 1 if isinstance(error, BrokenPipeError) else _refuse(str(error))
     sys.exit(status)
 
 
 def _refuse(message: str) -> int:
-    from lifelab._cli.options import printable
-
-    print(f"lifelab: {printable(message)}", file=sys.stderr)
+    """Print a message as one line, in which users' text cannot command a terminal."""
+    line = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+    print(f"lifelab: {line}", file=sys.stderr)
     return 2

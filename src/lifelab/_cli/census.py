@@ -3,24 +3,23 @@
 import json
 from dataclasses import asdict
 
-from lifelab._cli.identify import BudgetOption
-from lifelab._cli.options import (
-    DensityOption,
-    JsonOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    open_pattern,
-)
+import click
+
+from lifelab._cli.identify import budget_option
+from lifelab._cli.options import json_option, open_pattern, pattern_argument
 
 
+@click.command()
+@pattern_argument()
+@budget_option
+@json_option
 def command(
-    source: PatternArgument,
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
-    steps: BudgetOption = None,
-    as_json: JsonOption = False,
+    source: str,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
+    steps: int | None,
+    as_json: bool,
 ) -> None:
     """Run a pattern until it settles, and count its objects.
 

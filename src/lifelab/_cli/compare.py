@@ -2,11 +2,10 @@
 
 import json
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import JsonOption, StepsOption, count
+from lifelab._cli.options import count_option, file_option, json_option
 from lifelab._errors import InputError, import_extra
 from lifelab._host.files import check_writable
 from lifelab._host.progress import progress_bar
@@ -16,16 +15,12 @@ from lifelab.classic._compare import Entry
 _SEED = 0
 
 
-def command(
-    size: Annotated[
-        int, typer.Option("--size", metavar="N", parser=count, help="The side of the board.")
-    ] = 512,
-    steps: StepsOption = 200,
-    as_json: JsonOption = False,
-    plot: Annotated[
-        Path | None, typer.Option("--plot", metavar="FILE.png", help="Also draw the times.")
-    ] = None,
-) -> None:
+@click.command()
+@count_option("--size", "The side of the board.", default=512)
+@count_option("--steps", "Generations.", default=200)
+@file_option("--plot", "Also draw the times.", "FILE.png")
+@json_option
+def command(size: int, steps: int, plot: Path | None, as_json: bool) -> None:
     """Time the classic Life programs against lifelab and Golly.
 
     The four Wolfram Language programs, Life as three morph calls, lifelab's engine, and bgolly if
@@ -65,7 +60,7 @@ def command(
     if plot is not None:
         _compare.plot(entries, title, plot)
     if wrong:
-        raise typer.Exit(1)
+        raise SystemExit(1)
 
 
 def _table(entries: list[Entry], engine: Entry) -> str:

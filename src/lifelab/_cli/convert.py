@@ -1,31 +1,21 @@
 """`lifelab convert`: save a pattern in another format."""
 
-from typing import Annotated
+from pathlib import Path
 
-import typer
+import click
 
-from lifelab._cli.options import (
-    DensityOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    open_pattern,
-)
+from lifelab._cli.options import FILE, open_pattern, pattern_argument
 from lifelab._formats import check_output
 from lifelab._rules import Rule
 
 
+@click.command()
+@pattern_argument()
+@click.argument(
+    "output", type=FILE, help="Ends in .rle, .mc, .cells, .lif or .npy, then .gz if you like."
+)
 def command(
-    pattern: PatternArgument,
-    output: Annotated[
-        str,
-        typer.Argument(
-            metavar="OUTPUT", help="Ends in .rle, .mc, .cells, .lif or .npy, then .gz if you like."
-        ),
-    ],
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
+    source: str, rule: str | None, density: float | None, seed: int | None, output: Path
 ) -> None:
     """Save a pattern in another format.
 
@@ -38,4 +28,4 @@ def command(
       lifelab convert gosper-gun gun.cells
     """
     check_output(output, Rule() if rule is None else Rule(rule))
-    open_pattern(pattern, rule=rule, density=density, seed=seed).save(output)
+    open_pattern(source, rule=rule, density=density, seed=seed).save(output)

@@ -2,35 +2,25 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import (
-    DensityOption,
-    JsonOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    count,
-    open_pattern,
-)
+from lifelab._cli.options import count_option, json_option, open_pattern, pattern_argument
 
-BudgetOption = Annotated[
-    int | None,
-    typer.Option(
-        "--steps", metavar="N", parser=count, help="Give up after N generations.  [default: 2^17]"
-    ),
-]
+budget_option = count_option("--steps", "Give up after N generations.  [default: 2^17]")
 
 
+@click.command()
+@pattern_argument()
+@budget_option
+@json_option
 def command(
-    source: PatternArgument,
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
-    steps: BudgetOption = None,
-    as_json: JsonOption = False,
+    source: str,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
+    steps: int | None,
+    as_json: bool,
 ) -> None:
     """Say what a pattern is, or what becomes of it.
 

@@ -5,72 +5,60 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from lifelab._errors import InputError
 from lifelab._formats.apgcode import is_apgcode
-from lifelab._host.counts import parse_count, parse_size
+from lifelab._host.counts import parse_count
 from lifelab._pattern import Pattern
 from lifelab._sources import load, loads, named, soup
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-def _parser(parse: Callable[[str], int]) -> Callable[[object], int]:
-    """Wrap a parser so that its complaint is given with the option's name."""
-
-    def convert(value: object) -> int:
-        try:
-            return parse(str(value))
-        except InputError as error:
-            raise typer.BadParameter(str(error)) from None
-
-    return convert
+# Unchecked here: the code that opens a file explains what is wrong with it. Shells complete it.
+FILE = click.Path(readable=False, path_type=Path)
 
 
-count = _parser(parse_count)
+def count_option(flag: str, text: str, metavar: str = "N", **settings: Any) -> Decorator:
+    """Return an option that takes a whole number, such as 1000, 1e6 or 2^20."""
+    return click.option(
+        flag,
+        type=lambda value: parse_count(str(value)),
+        metavar=metavar,
+        help=text,
+        show_default=True,
+        **settings,
+    )
 
-PatternArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="PATTERN",
+
+def file_option(flag: str, text: str, metavar: str = "FILE", **settings: Any) -> Decorator:
+    """Return an option that takes a path."""
+    return click.option(flag, type=FILE, metavar=metavar, help=text, **settings)
+
+
+rule_option = click.option(
+    "--rule", metavar="RULE", help="Use this rule, such as B36/S23 or B3/S23:T64,64."
+)
+threads_option = count_option("--threads", "Threads to use.  [default: every core]")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def pattern_argument(*, required: bool = True) -> Decorator:
+    """Return the decorator that adds PATTERN and its options: the arguments of `open_pattern`."""
+    source = click.argument(
+        "source",
+        metavar="PATTERN" if required else "[PATTERN]",
+        type=click.Path(readable=False),
+        required=required,
         help="A file, - for standard input, a built-in name, an apgcode, soup:WxH or seed:TEXT.",
-    ),
-]
-RuleOption = Annotated[
-    str | None,
-    typer.Option("--rule", metavar="RULE", help="Use this rule, such as B36/S23 or B3/S23:T64,64."),
-]
-DensityOption = Annotated[
-    float | None,
-    typer.Option("--density", metavar="P", help="A soup's share of live cells.  [default: 0.3]"),
-]
-SeedOption = Annotated[
-    int | None,
-    typer.Option("--seed", metavar="N", parser=count, help="Make the same soup every time."),
-]
-StepsOption = Annotated[
-    int,
-    typer.Option("--steps", metavar="N", parser=count, help="Generations: 1000, 1e12 or 2^40."),
-]
-EngineOption = Annotated[
-    str,
-    typer.Option("--engine", metavar="NAME", help="auto, dense, tiles, hashlife or cuda."),
-]
-ThreadsOption = Annotated[
-    int | None,
-    typer.Option("--threads", metavar="N", parser=count, help="Threads.  [default: every core]"),
-]
-MemoryOption = Annotated[
-    int | None,
-    typer.Option(
-        "--memory",
-        metavar="SIZE",
-        parser=_parser(parse_size),
-        help="The engine's limit, such as 2GB.  [default: two thirds of the machine's]",
-    ),
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+    )
+    density = click.option(
+        "--density", type=float, metavar="P", help="A soup's share of live cells.  [default: 0.3]"
+    )
+    seed = count_option("--seed", "Make the same soup every time.")
+    return lambda command: source(rule_option(density(seed(command))))
 
 
 def open_pattern(
@@ -107,8 +95,3 @@ def _soup(text: str, rule: str | None, density: float | None, seed: int | None) 
     width, height = map(parse_count, size.groups())
     density = 0.3 if density is None else density
     return soup(width, height, density=density, seed=seed, rule="B3/S23" if rule is None else rule)
-
-
-def printable(text: str) -> str:
-    """Return users' text as one line that cannot command a terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

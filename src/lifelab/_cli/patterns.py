@@ -1,28 +1,22 @@
 """`lifelab patterns`: list the built-in patterns."""
 
 import json
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import JsonOption
+from lifelab._cli.options import json_option
 from lifelab._errors import InputError
 from lifelab._sources.catalogue import CATALOGUE, named, nearest
 
-_COLUMNS = ("name", "kind", "cells", "behaviour", "discoverer", "year")
+_COLUMNS = ("name", "kind", "population", "behaviour", "discoverer", "year")
 
 
-def command(
-    word: Annotated[
-        str,
-        typer.Argument(
-            metavar="[WORD]",
-            help="List only those with this in their name, kind or discoverer.",
-            show_default=False,
-        ),
-    ] = "",
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument(
+    "word", default="", help="List only those with this in their name, kind or discoverer."
+)
+@json_option
+def command(word: str, as_json: bool) -> None:
     """List the built-in patterns. Any command takes their names.
 
     \b
@@ -35,7 +29,7 @@ def command(
         name: {
             "title": entry.title,
             "kind": entry.kind,
-            "cells": named(name).population,
+            "population": named(name).population,
             "behaviour": entry.behaviour or None,
             "discoverer": entry.discoverer or None,
             "year": entry.year,

@@ -1,49 +1,48 @@
 """`lifelab render`: draw a pattern, or animate its run."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import (
-    DensityOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    count,
-    open_pattern,
-)
+from lifelab._cli.options import count_option, file_option, open_pattern, pattern_argument
 from lifelab._errors import InputError
 from lifelab._host.counts import parse_count
 from lifelab._view.render import render
 
 
+@click.command()
+@file_option("--output", "A .png or .svg picture; a .gif, .webp or .apng animation.", required=True)
+@count_option("--steps", "Generations.  [default: 0; animated, 100]")
+@count_option("--every", "Generations between frames.", "K", default=1)
+@click.option("--box", metavar="X,Y,W,H", help="The cells to show.  [default: all that are drawn]")
+@click.option(
+    "--cell-size",
+    type=float,
+    metavar="PX",
+    help="Pixels a cell; 0.5, 0.25... zoom out.  [default: to fit]",
+)
+@click.option(
+    "--fps",
+    type=float,
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Frames a second, up to 50.",
+)
+@click.option("--theme", metavar="NAME", default="light", show_default=True, help="light or dark.")
+@pattern_argument()
 def command(
-    source: PatternArgument,
-    output: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="A .png or .svg picture; a .gif, .webp or .apng film."),
-    ],
-    steps: Annotated[
-        int | None,
-        typer.Option(metavar="N", parser=count, help="Generations.  [default: 0; animated, 100]"),
-    ] = None,
-    every: Annotated[
-        int, typer.Option(metavar="K", parser=count, help="Generations between frames.")
-    ] = 1,
-    box: Annotated[
-        str | None,
-        typer.Option(metavar="X,Y,W,H", help="The cells to show.  [default: all that are drawn]"),
-    ] = None,
-    cell_size: Annotated[
-        float | None,
-        typer.Option(metavar="PX", help="Pixels a cell; 0.5, 0.25... zoom out.  [default: to fit]"),
-    ] = None,
-    fps: Annotated[float, typer.Option(metavar="N", help="Frames a second, up to 50.")] = 20,
-    theme: Annotated[str, typer.Option(metavar="NAME", help="light or dark.")] = "light",
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
+    output: Path,
+    steps: int | None,
+    every: int,
+    box: str | None,
+    cell_size: float | None,
+    fps: float,
+    theme: str,
+    source: str,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
 ) -> None:
     """Draw a pattern's last generation, or animate its run.
 

@@ -3,22 +3,20 @@
 import json
 from collections.abc import Iterator
 from textwrap import fill
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from lifelab._cli.options import JsonOption
+from lifelab._cli.options import json_option
 from lifelab._rules.explain import explain
 
 _LONGEST_TABLE = 32  # Totals.
 
 
-def command(
-    spec: Annotated[
-        str, typer.Argument(metavar="SPEC", help="A rule in any notation, or its name.")
-    ],
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("spec", help="A rule in any notation, or its name.")
+@json_option
+def command(spec: str, as_json: bool) -> None:
     """Explain a rule, and write it in the other notations.
 
     \b

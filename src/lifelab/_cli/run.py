@@ -3,67 +3,75 @@
 import json
 from pathlib import Path
 from time import perf_counter
-from typing import Annotated
 
-import typer
+import click
 
 from lifelab._cli.options import (
-    DensityOption,
-    EngineOption,
-    JsonOption,
-    MemoryOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    StepsOption,
-    ThreadsOption,
-    count,
+    count_option,
+    file_option,
+    json_option,
     open_pattern,
+    pattern_argument,
+    threads_option,
 )
 from lifelab._errors import InputError
 from lifelab._formats import check_output
+from lifelab._host.counts import parse_size
 from lifelab._pattern import Pattern
 from lifelab._simulation import Simulation
 
 _DRAWN_WIDTH, _DRAWN_HEIGHT = 80, 40
 
 
+@click.command()
+@count_option("--steps", "Generations: 1000, 1e12 or 2^40.", required=True)
+@pattern_argument()
+@click.option(
+    "--engine",
+    metavar="NAME",
+    default="auto",
+    show_default=True,
+    help="auto, dense, tiles, hashlife or cuda.",
+)
+@threads_option
+@click.option(
+    "--memory",
+    type=parse_size,
+    metavar="SIZE",
+    help="The engine's limit, such as 2GB.  [default: two thirds of the machine's]",
+)
+@file_option("--output", "Save the result, in the format of the file's suffix.")
+@file_option("--history", "Record generation, population and bounding box.", "FILE.csv")
+@file_option("--plot", "Draw the population curve.", "FILE.png")
+@count_option(
+    "--every", "Record each K-th generation.  [default: 1, or steps/1000 past 10,000]", "K"
+)
+@file_option("--checkpoint", "Keep progress in this .mc or .rle, and resume from it.")
+@click.option(
+    "--checkpoint-seconds",
+    type=click.FloatRange(min=0),
+    metavar="S",
+    default=60,
+    show_default=True,
+    help="The time between checkpoints.",
+)
+@json_option
 def command(
-    source: PatternArgument,
-    steps: StepsOption,
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
-    engine: EngineOption = "auto",
-    threads: ThreadsOption = None,
-    memory: MemoryOption = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Save the result, in the format of the file's suffix."),
-    ] = None,
-    history: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.csv", help="Record generation, population and bounding box."),
-    ] = None,
-    plot: Annotated[
-        Path | None, typer.Option(metavar="FILE.png", help="Draw the population curve.")
-    ] = None,
-    every: Annotated[
-        int | None,
-        typer.Option(
-            metavar="K",
-            parser=count,
-            help="Record each K-th generation.  [default: all of up to 10,000, else 1,000]",
-        ),
-    ] = None,
-    checkpoint: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep progress in this .mc or .rle, and resume from it."),
-    ] = None,
-    checkpoint_seconds: Annotated[
-        float, typer.Option(metavar="S", min=0, help="The time between checkpoints.")
-    ] = 60,
-    as_json: JsonOption = False,
+    steps: int,
+    source: str,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
+    engine: str,
+    threads: int | None,
+    memory: int | None,
+    output: Path | None,
+    history: Path | None,
+    plot: Path | None,
+    every: int | None,
+    checkpoint: Path | None,
+    checkpoint_seconds: float,
+    as_json: bool,
 ) -> None:
     """Evolve a pattern, and report or save the result.
 

@@ -4,40 +4,34 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import JsonOption, RuleOption, ThreadsOption, count
+from lifelab._cli.options import count_option, file_option, json_option, rule_option, threads_option
 from lifelab._errors import InputError, UnavailableError, import_extra, whole_number
 from lifelab._host.progress import notice
 
 _CONNECT_SECONDS = 10
 
 
+@click.command()
+@count_option("--soups", "How many in all: 1000, 1e6 or 2^20.", required=True)
+@click.option("--seed", metavar="ROOT", help="The seeds are ROOT0, ROOT1...  [default: random]")
+@rule_option
+@click.option("--symmetry", metavar="NAME", help="Such as C2_4, D2_+1 or D8_1.  [default: C1]")
+@file_option("--output", "Keep the findings here, and resume if it exists.")
+@threads_option
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+@json_option
 def command(
-    soups: Annotated[
-        int, typer.Option(metavar="N", parser=count, help="How many in all: 1000, 1e6 or 2^20.")
-    ],
-    seed: Annotated[
-        str | None,
-        typer.Option(metavar="ROOT", help="The seeds are ROOT0, ROOT1...  [default: random]"),
-    ] = None,
-    rule: RuleOption = None,
-    symmetry: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Such as C2_4, D2_+1 or D8_1.  [default: C1]"),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep the findings here, and resume if it exists."),
-    ] = None,
-    threads: ThreadsOption = None,
-    scheduler: Annotated[
-        str | None,
-        typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler."),
-    ] = None,
-    as_json: JsonOption = False,
+    soups: int,
+    seed: str | None,
+    rule: str | None,
+    symmetry: str | None,
+    output: Path | None,
+    threads: int | None,
+    scheduler: str | None,
+    as_json: bool,
 ) -> None:
     """Census many random soups, made as Catagolue makes them. Nothing is uploaded.
 

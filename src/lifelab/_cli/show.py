@@ -1,36 +1,29 @@
 """`lifelab show`: watch a pattern in the terminal."""
 
 import shutil
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import (
-    DensityOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    count,
-    open_pattern,
-)
+from lifelab._cli.options import count_option, open_pattern, pattern_argument
 from lifelab._errors import whole_number
 from lifelab._view import screen
 from lifelab._view.terminal import Player
 from lifelab._view.text import picture
 
 
+@click.command()
+@count_option("--steps", "Begin this many generations on.", default=0)
+@count_option("--speed", "Generations a second.", default=16)
+@click.option("--paused", is_flag=True, help="Wait for a key to start.")
+@pattern_argument()
 def command(
-    source: PatternArgument,
-    steps: Annotated[
-        int, typer.Option(metavar="N", parser=count, help="Begin this many generations on.")
-    ] = 0,
-    speed: Annotated[
-        int, typer.Option(metavar="N", parser=count, help="Generations a second.")
-    ] = 16,
-    paused: Annotated[bool, typer.Option("--paused", help="Wait for a key to start.")] = False,
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
+    steps: int,
+    speed: int,
+    paused: bool,
+    source: str,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
 ) -> None:
     """Watch a pattern in the terminal. Into a pipe or a file, print one frame.
 

@@ -2,41 +2,31 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from lifelab._cli.options import (
-    DensityOption,
-    PatternArgument,
-    RuleOption,
-    SeedOption,
-    open_pattern,
-)
+from lifelab._cli.options import open_pattern, pattern_argument
 from lifelab._pattern import Pattern
 from lifelab._view.show import serve
 
-PortOption = Annotated[
-    int,
-    typer.Option(
-        "--port",
-        metavar="N",
-        min=0,
-        max=65535,
-        show_default=False,
-        help="The port on 127.0.0.1.  [default: any free one]",
-    ),
-]
-NoBrowserOption = Annotated[bool, typer.Option("--no-browser", help="Only print the address.")]
 
-
+@click.command()
+@pattern_argument(required=False)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=0,
+    help="The port on 127.0.0.1.  [default: any free one]",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
 def command(
-    pattern: PatternArgument = "",
-    rule: RuleOption = None,
-    density: DensityOption = None,
-    seed: SeedOption = None,
-    port: PortOption = 0,
-    no_browser: NoBrowserOption = False,
+    source: str | None,
+    rule: str | None,
+    density: float | None,
+    seed: int | None,
+    port: int,
+    no_browser: bool,
 ) -> None:
     """Watch, explore and edit a pattern in your browser.
 
@@ -49,6 +39,6 @@ def command(
       lifelab view breeder.rle
       lifelab view soup:512x512 --rule B36/S23:T
     """
-    opened = open_pattern(pattern or "gosper-gun", rule=rule, density=density, seed=seed)
-    opened = Pattern._of(replace(opened._document, name=opened.name or Path(pattern).name))
-    serve(opened, port=port, playing=not pattern, browser=not no_browser)
+    opened = open_pattern(source or "gosper-gun", rule=rule, density=density, seed=seed)
+    opened = Pattern._of(replace(opened._document, name=opened.name or Path(source or "").name))
+    serve(opened, port=port, playing=not source, browser=not no_browser)
