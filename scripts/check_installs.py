@@ -1,0 +1,108 @@
+"""Before a release: install the last commit in each way that a user might, and run the main job.
+
+    python scripts/check_installs.py [PYTHON ...]
+
+Name the oldest and the newest Python that lifelab supports. Each gets a wheel, an sdist and a git
+URL, in a new environment outside the checkout. Every other installation has the extras, so with
+two Pythons each form is tried with and without. Each takes about a minute.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tarfile
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
+from itertools import cycle, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).resolve().parent.parent
+EXTRAS = "[cluster,notebook,plot]"  # The cuda extra needs a card: see benchmarks/gpu.py.
+GUN_AFTER_A_TRILLION = 166_666_666_713
+
+MAIN_JOB = """
+import lifelab, numpy
+from lifelab._view.browser import front_end
+
+glider = numpy.pad(lifelab.named("glider").to_numpy(), 4)
+assert (lifelab.evolve(glider, 4) == numpy.roll(glider, (1, 1), (0, 1))).all()
+lifelab.render(lifelab.named("gosper-gun"), "gun.gif", steps=30)
+assert "index.html" in front_end()
+"""
+EXTRA_JOB = """
+import dask.array, lifelab._view.browser.widget
+
+lazy = lifelab.evolve(dask.array.from_array(glider), 4)
+assert (lazy.compute() == lifelab.evolve(glider, 4)).all()
+"""
+
+
+def run(*command, status=0):
+    """Return what a command prints: its output, or its errors if it is meant to fail."""
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode != status:
+        sys.exit(f"{done.stdout}{done.stderr}\nstatus {done.returncode} from {command}")
+    return done.stderr if status else done.stdout
+
+
+def build(folder):
+    """Return the address of the last commit in each form, once the archives' contents are right."""
+    clone = folder / "clone"
+    run("git", "clone", ROOT, clone)
+    committed = set(run("git", "-C", clone, "ls-files").splitlines())
+    run(sys.executable, "-m", "build", "--outdir", folder, clone)
+    [wheel], [sdist] = folder.glob("*.whl"), folder.glob("*.tar.gz")
+
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {f"src/{name}" for name in archive.namelist() if ".dist-info/" not in name}
+    source = {name for name in committed if name.startswith("src/")}
+    assert packed == source, f"the wheel and src/ differ in {packed ^ source}"
+    assert "src/lifelab/py.typed" in packed
+    with tarfile.open(sdist) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()} - {"PKG-INFO"}
+    assert packed <= committed, f"the sdist also holds {packed - committed}"
+    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{clone.as_uri()}"}
+
+
+def check(interpreter, address, extras):
+    """Install into the present folder, and use the installation."""
+    run(interpreter, "-m", "venv", "env")
+    programs = Path("env", "Scripts" if os.name == "nt" else "bin").absolute()
+    python, lifelab = programs / "python", programs / "lifelab"
+    run(python, "-m", "pip", "install", "--no-compile", f"lifelab{extras} @ {address}")
+
+    # Two first runs at once, which race to fill the cache of compiled kernels.
+    gun = [lifelab, "run", "gosper-gun", "--steps", "1e12", "--json"]
+    with ThreadPoolExecutor() as pool:
+        for printed in pool.map(lambda _: run(*gun), range(2)):
+            assert json.loads(printed)["population"] == GUN_AFTER_A_TRILLION, printed
+
+    run(python, "-W", "error", "-c", MAIN_JOB + (EXTRA_JOB if extras else ""))
+    chart = [lifelab, "compare", "--size", "16", "--steps", "2", "--plot", "times.png"]
+    if extras:
+        run(*chart)
+    else:
+        assert 'pip install ".[plot]"' in run(*chart, status=2)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("pythons", nargs="*", default=[sys.executable], metavar="PYTHON")
+    pythons = [
+        run(python, "-c", "import sys; print(sys.executable)").strip()
+        for python in parser.parse_args().pythons
+    ]
+    with TemporaryDirectory() as built:
+        forms = build(Path(built))
+        for (python, form), extras in zip(product(pythons, forms), cycle(["", EXTRAS])):
+            with TemporaryDirectory() as folder, chdir(folder):
+                check(python, forms[form], extras)
+            print(f"ok: {run(python, '--version').strip()}, {form}{extras}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Every file in examples/ runs as a user would run it, and gives the right answers."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from reference import life_step
+
+import lifelab
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(name, *arguments):
+    done = subprocess.run(
+        [sys.executable, "-W", "error", EXAMPLES / name, *arguments],
+        env=os.environ | {"MPLBACKEND": "agg", "PYTHONUTF8": "1"},
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def test_every_example_is_listed_and_tested():
+    for path in {*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.ipynb")}:
+        assert f"({path.name})" in (EXAMPLES / "README.md").read_text("utf-8")
+        assert f'"{path.name}"' in Path(__file__).read_text("utf-8")
+
+
+def test_the_density_curve_has_lifes_plateau():
+    pytest.importorskip("matplotlib", reason="needs the plot extra")
+    rows = run("density_curve.py").splitlines()[1:-1]
+    final = dict(map(float, row.split()) for row in rows)
+    assert final[0.0] == final[0.9] == final[1.0] == 0
+    assert all(0.03 < final[start] < 0.05 for start in (0.2, 0.3, 0.4, 0.5))
+    with Image.open("density.png") as image:
+        assert image.format == "PNG"
+
+
+def test_the_notebook_shows_the_gun_and_makes_a_gif():
+    pytest.importorskip("anywidget", reason="needs the notebook extra")
+    nbclient = pytest.importorskip("nbclient", reason="needs JupyterLab")
+    nbformat = pytest.importorskip("nbformat")
+    notebook = nbclient.execute(nbformat.read(EXAMPLES / "glider_gun.ipynb", 4), cwd=".")
+    outputs = [output.data for cell in notebook.cells for output in cell.get("outputs", [])]
+    gun, later, populations, viewer, gif = outputs
+    assert "36 cells" in gun["text/html"]
+    assert "56 cells" in later["text/html"]
+    assert json.loads(populations["text/plain"]) == [36, 41, 46, 51, 56, 61]
+    assert "application/vnd.jupyter.widget-view+json" in viewer
+    assert "image/gif" in gif
+    with Image.open("gun.gif") as image:
+        assert image.n_frames == 121
+
+
+def test_the_default_pattern_gets_a_census():
+    assert "settles at generation 17331 into" in run("golly_file.py")
+    later = lifelab.load("later.mc")
+    assert (later.generation, later.population) == (10**9, 1744)
+
+
+def test_a_file_that_grows_is_told_why_it_has_no_census():
+    gun = lifelab.named("gosper-gun")
+    gun.save("gun.rle.gz")
+    printed = run("golly_file.py", "gun.rle.gz")
+    assert "gun of period 30" in printed
+    assert "no census: " in printed
+    periods = 10**9 // 30 - 10
+    early = gun.evolve(10**9 - 30 * periods)
+    assert lifelab.load("later.mc").population == early.population + 5 * periods
+
+
+def test_the_r_example_shows_every_generation_and_counts_the_changes():
+    printed = run("from_r.py")
+    assert all(f"generation {generation}, population" in printed for generation in range(51))
+    lonely, crowded, born = (int(line.split()[0]) for line in printed.splitlines()[-3:])
+    board = lifelab.game_of_life(lifelab.gosper_glider_gun(), (40, 40), steps=50)
+    following = life_step(board, boundary="dead")
+    assert (lonely + crowded, born) == (np.sum(following < board), np.sum(following > board))
