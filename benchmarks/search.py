@@ -5,7 +5,11 @@ With --shares it instead compares a million soups with Catagolue's published cen
 
 import argparse
 import json
+import os
 import statistics
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from math import sqrt
 
 from harness import LIFELAB, measured_process, print_machine, print_table, seconds
@@ -15,7 +19,7 @@ from lifelab._analysis.batch import Plan, census_soups
 from lifelab._host.threads import core_count
 
 ROOT, STEPS = "lifelab", 1 << 15
-PEER_SOUPS, SOUPS, REPEATS = 3000, 30_000, 3
+PEER_SOUPS, SOUPS, REPEATS = 3000, 24_000, 3
 
 # Per cent of all objects in Catagolue's b3s23/C1 census, as copied on 2026-11-20 into
 # docs/data/catagolue-b3s23-C1.tsv of the GitHub repository jprodgers/jetcarp.
@@ -49,26 +53,39 @@ def lifelib_rate(findings) -> float:
     return PEER_SOUPS / elapsed
 
 
+@contextmanager
+def only_cores(count: int) -> Iterator[None]:
+    """Keep to so many cores, where the system allows it, so that the adding up gets no other."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def speed() -> None:
     findings = lifelab.search(PEER_SOUPS, seed=ROOT)
     assert sum(findings.objects.values()) == 63_260, "the total that lifelib's classifier gives"
     peer = lifelib_rate(findings)
-    results, rates = [], {}
-    for workers in sorted({1, min(2, core_count()), core_count()}):
+    expected = lifelab.search(SOUPS, seed=ROOT)  # Every timing then finds the memo equally warm.
 
-        def job(workers=workers):
-            results.append(lifelab.search(SOUPS, seed=ROOT, workers=workers))
+    def job(threads: int) -> None:
+        with only_cores(threads):
+            assert lifelab.search(SOUPS, seed=ROOT, threads=threads) == expected
 
-        if not rates:
-            job()  # Whichever ran first would otherwise meet the new shapes for the others.
-        rates[workers] = SOUPS / statistics.median(seconds(job) for _ in range(REPEATS))
-    assert all(result == results[0] for result in results)
+    counts = sorted({1, min(2, core_count()), core_count()})
+    rounds = [{n: seconds(partial(job, n)) for n in counts} for _ in range(REPEATS)]
+    rates = {n: SOUPS / statistics.median(times[n] for times in rounds) for n in counts}
     rows = [("lifelib, 2^15 steps and no census", 1, f"{peer:,.0f}", "1.0", "")]
     rows += [
         ("lifelab.search", n, f"{rate:,.0f}", f"{rate / peer:.1f}", f"{rate / rates[1]:.2f}")
         for n, rate in rates.items()
     ]
-    print_table(["Soups of Life, C1", "Threads", "Soups/s", "x lifelib", "x one thread"], rows)
+    print_table(["Soups of Life, C1", "Cores", "Soups/s", "x lifelib", "x one core"], rows)
 
 
 def whole_command(soups: int) -> tuple[str, ...]:

@@ -157,7 +157,7 @@ def test_the_ring_round_a_grid_is_read_from_the_right_cells(grid):
     rule = Rule(f"{SAMPLE_RULES[8]}:{grid}")
     y, x = np.indices((rule.grid.height + 2, rule.grid.width + 2)) - 1
     ring = (x < 0) | (y < 0) | (x == rule.grid.width) | (y == rule.grid.height)
-    x[ring], y[ring] = rule.grid.source(x[ring], y[ring])
+    x[ring], y[ring] = rule.grid._source(x[ring], y[ring])
     for seed in range(8):
         soup = random_states((rule.grid.height, rule.grid.width), seed=seed)
         actual = reference_step(soup[y, x], rule, "dead")[1:-1, 1:-1]

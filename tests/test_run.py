@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from shell import LIFELAB, assert_refused, lifelab
@@ -121,6 +122,24 @@ def test_a_closed_pipe_is_quiet(arguments):
     assert done.stderr == b""
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="this system has no /dev/full")
+def test_output_to_a_full_disk_gets_one_line():
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run([*LIFELAB, "patterns"], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+
+
+def test_output_survives_an_encoding_that_lacks_a_character():
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = lifelab("search", "--soups", 0, "--seed", "世", env=narrow)
+    assert r"'\u4e16'" in done.stdout
+    assert_refused(lifelab("run", "世.rle", "--steps", 1, env=narrow), r"\u4e16.rle")
+
+
+def test_a_mistyped_command_gets_the_nearest():
+    assert_refused(lifelab("cenus"), "'census'")
+
+
 def test_version():
     assert lifelab("--version").stdout == f"lifelab {__version__}\n"
 
@@ -131,9 +150,26 @@ def test_help_has_examples(name, capsys):
     assert f"  lifelab {name}" in capsys.readouterr().out.partition("Example")[2]
 
 
-def test_shell_completion():
-    asking = {"_LIFELAB_COMPLETE": "bash_complete", "COMP_WORDS": "lifelab ru", "COMP_CWORD": "1"}
-    assert lifelab(env=os.environ | asking).stdout.split() == ["plain,run", "plain,rule"]
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("ru", ["plain,run", "plain,rule"]),
+        ("run glider --st", ["plain,--steps"]),
+        ("run gun.r", ["file,gun.r"]),
+    ],
+)
+def test_shell_completion(typed, offered):
+    asking = {
+        "_LIFELAB_COMPLETE": "bash_complete",
+        "COMP_WORDS": f"lifelab {typed}",
+        "COMP_CWORD": str(len(typed.split())),
+    }
+    assert lifelab(env=os.environ | asking).stdout.split() == offered
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish", "powershell"])
+def test_each_shell_has_a_completion_script(shell):
+    assert f"{shell}_complete" in lifelab("--show-completion", shell).stdout
 
 
 def test_a_terminal_gets_a_progress_bar_and_ctrl_c_is_quiet():

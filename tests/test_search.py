@@ -24,7 +24,7 @@ SWITCH_ENGINE = 67050  # The first soup of the root "lifelab" that does not sett
 
 @pytest.fixture(scope="module")
 def findings():
-    return search(3000, seed="lifelab", workers=1)
+    return search(3000, seed="lifelab", threads=1)
 
 
 def test_a_soup_is_the_hash_of_its_seed():
@@ -72,7 +72,7 @@ def test_a_search_is_the_census_of_each_soup(rule, symmetry):
 
 
 def test_the_workers_make_no_difference(findings):
-    assert search(3000, seed="lifelab", workers=3) == findings
+    assert search(3000, seed="lifelab", threads=3) == findings
     with ProcessPoolExecutor(2, get_context("spawn")) as executor:
         assert search(3000, seed="lifelab", executor=executor) == findings
 
@@ -113,7 +113,7 @@ def test_a_failing_executor_loses_nothing_that_was_saved(findings, tmp_path, mon
     path = tmp_path / "search.json"
     monkeypatch.setattr("lifelab._analysis.search._CHECKPOINT_SECONDS", 0)
     with Failing() as executor, pytest.raises(ConnectionError):
-        search(3000, seed="lifelab", output=path, executor=executor, workers=1)
+        search(3000, seed="lifelab", output=path, executor=executor, threads=1)
     assert 0 < soups_in(path) < 3000
     assert search(3000, output=path) == findings
 
@@ -182,7 +182,7 @@ def test_any_other_file_is_refused_and_left_alone(change, options, message, tmp_
         ({"rule": "B0/S8"}, "without B0"),
         ({"rule": "B3/S23:T16,16"}, "endless plane"),
         ({"seed": "two\nlines"}, "printable"),
-        ({"workers": 0}, "at least 1"),
+        ({"threads": 0}, "at least 1"),
         ({"executor": "tcp://127.0.0.1:8786"}, "Executor"),
         ({"output": "no/such/folder/search.json"}, "cannot write"),
     ],
@@ -198,3 +198,9 @@ def test_the_report_names_seeds_that_the_other_commands_take():
     again = json.loads(run("census", f"seed:C2_4:{seed}", "--json").stdout)
     assert f"{again['generation']:,}" == lifespan
     assert_refused(run("search", "--soups", 1, "--threads", 0), "threads must be at least 1")
+
+
+def test_a_malformed_scheduler_address_is_refused():
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    done = run("search", "--soups", 1, "--scheduler", "pigeon://127.0.0.1")
+    assert_refused(done, "cannot reach a Dask scheduler at pigeon://127.0.0.1")

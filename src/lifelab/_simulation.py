@@ -5,8 +5,11 @@ Invariant: however an `advance` ends, the simulation is at a whole generation an
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from lifelab._cells import Box
+from lifelab._cells.text import number_text
 from lifelab._engines.protocol import Resources
 from lifelab._engines.registry import open_engine
 from lifelab._errors import InputError, whole_number
@@ -40,6 +43,7 @@ class Simulation:
         cells = pattern._cells
         self._engine = open_engine(engine, cells, pattern.rule, pattern.generation, resources)
         self._progress = progress
+        self._options: dict[str, Any] = {"engine": engine, "threads": threads, "memory": memory}
         self._latest: Pattern | None = pattern
         # The rule and the captions, without the cells, which may be large.
         self._heading = replace(pattern._document, cells=cells.bitmap(Box(0, 0, 0, 0)))
@@ -63,11 +67,8 @@ class Simulation:
     def pattern(self) -> Pattern:
         """The present generation as a Pattern, which later advances leave alone."""
         if self._latest is None:
-            with interrupts_held():
-                cells = self._engine.cells()
-            self._latest = Pattern._of(
-                replace(self._heading, cells=cells, generation=self.generation)
-            )
+            now = replace(self._heading, cells=self._engine.cells(), generation=self.generation)
+            self._latest = Pattern._of(now)
         return self._latest
 
     def advance(self, steps: int = 1) -> None:
@@ -80,10 +81,14 @@ class Simulation:
         """Advance by `steps`, yielding the start, every `every`-th generation, and the last."""
         return self._frames(whole_number(steps, "steps"), whole_number(every, "every", least=1))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # An engine holds addresses of this process, so a copy opens its own.
+        return partial(Simulation, progress=self._progress, **self._options), (self.pattern,)
+
     def __repr__(self) -> str:
         return (
             f"<Simulation of {self._heading.rule} on {self.engine}: "
-            f"generation {self.generation}, population {self.population}>"
+            f"generation {number_text(self.generation)}, population {number_text(self.population)}>"
         )
 
     def _frames(self, steps: int, every: int) -> Iterator[Pattern]:

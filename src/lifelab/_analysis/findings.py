@@ -33,7 +33,7 @@ _UNSETTLED_KEPT = 100
 _LARGEST_FILE = 1 << 30
 
 
-@dataclass(kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Findings:
     """The result of `search`. str() is a report, and `soup(seed)` gives any soup in it."""
 

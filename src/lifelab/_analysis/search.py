@@ -34,7 +34,7 @@ def search(
     rule: RuleLike | None = None,
     symmetry: str | None = None,
     output: StrPath | None = None,
-    workers: int | None = None,
+    threads: int | None = None,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Findings:
@@ -42,14 +42,14 @@ def search(
 
     The defaults are a random `seed`, the rule B3/S23 and the symmetry C1. `output` is a JSON file
     that is kept up to date. If it exists, it gives the defaults and the search resumes from it.
-    The work runs on `workers` threads, by default one for each core; or on `executor`, and then
-    `workers` says how many of its workers to keep busy.
+    The work runs on `threads` threads, by default one for each core; or on `executor`, and then
+    `threads` says how many of its workers to keep busy.
 
     >>> search(3000, seed="lifelab").objects["xs4_33"]
     19579
     """
     soups = whole_number(soups, "soups")
-    workers = core_count() if workers is None else whole_number(workers, "workers", least=1)
+    workers = core_count() if threads is None else whole_number(threads, "threads", least=1)
     if executor is not None and not isinstance(executor, Executor):
         raise InputError(
             "executor must be a concurrent.futures.Executor, such as Dask's client.get_executor()"

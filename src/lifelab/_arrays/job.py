@@ -10,6 +10,7 @@ from lifelab._engines.protocol import Resources
 from lifelab._engines.registry import check_engine
 from lifelab._errors import InputError, whole_number
 from lifelab._host.memory import require_memory
+from lifelab._pattern import Pattern
 from lifelab._rules import Rule, RuleLike
 
 Boundary = str | tuple[str, str] | None
@@ -40,6 +41,8 @@ class Job(NamedTuple):
     ) -> "Job":
         steps, resources = whole_number(steps, "steps"), Resources.checked(threads, memory)
         check_engine(engine, bounded=True)
+        if isinstance(boards, Pattern):  # As an array it would lose its rule and its surroundings.
+            raise InputError("this takes an array; use pattern.evolve, or pass pattern.to_numpy()")
         if _on_gpu(boards):
             if engine not in ("auto", "cuda"):
                 raise InputError(f"the {engine} engine cannot read an array on a GPU; use cuda")
@@ -81,9 +84,9 @@ def _edges(
             f"the grid of {rule} does not match the board, which is {width} wide and {height} high"
         )
     wraps = (grid.kind != "P",) * 2
-    if boundary is not None and (not grid.plain or _wraps(boundary) != wraps):
+    if boundary is not None and (not grid._plain or _wraps(boundary) != wraps):
         raise InputError(f"the grid of {rule} conflicts with boundary={boundary!r}")
-    return rule._with_grid(None) if grid.plain else rule, wraps
+    return rule._with_grid(None) if grid._plain else rule, wraps
 
 
 def _wraps(boundary: Boundary) -> tuple[bool, bool]:

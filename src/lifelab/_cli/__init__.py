@@ -4,6 +4,7 @@ Each command is the object `command` in the module of its name. Only the one tha
 imported, so that a small job starts quickly.
 """
 
+import gc
 import io
 import os
 import sys
@@ -38,8 +39,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            command: click.Command = import_module(f"lifelab._cli.{cmd_name}").command
-            return command
+            return _imported(cmd_name)
         if ctx.resilient_parsing:  # A shell is completing the name.
             return None
         raise click.exceptions.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
@@ -49,6 +49,17 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except KeyboardInterrupt:  # Click would print a blank line, even into a log.
             ctx.exit(_INTERRUPTED)
+
+
+def _imported(name: str) -> click.Command:
+    """Return a command. What it imports lives until exit, so the collector is kept off it."""
+    gc.disable()
+    try:
+        command: click.Command = import_module(f"lifelab._cli.{name}").command
+    finally:
+        gc.freeze()
+        gc.enable()
+    return command
 
 
 def _show_completion(context: click.Context, _: click.Parameter, shell: str | None) -> None:

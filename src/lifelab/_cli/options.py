@@ -76,11 +76,12 @@ def open_pattern(
     if is_file(text) or Path(text).suffix or Path(text).name != text:
         return load(text, rule=rule)
     if text == "-":
+        if sys.stdin is None:
+            raise InputError("- is for standard input, which is closed")
         return loads(sys.stdin.buffer.read(), rule=rule)
     if is_apgcode(text):
         return loads(text, rule=rule)
-    pattern = named(text)
-    return pattern if rule is None else pattern.with_rule(rule)
+    return named(text, rule=rule)
 
 
 def is_file(text: str) -> bool:

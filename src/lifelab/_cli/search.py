@@ -1,5 +1,6 @@
 """`lifelab search`: census many random soups."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager, nullcontext
@@ -8,7 +9,7 @@ from pathlib import Path
 import click
 
 from lifelab._cli.options import count_option, file_option, json_option, rule_option, threads_option
-from lifelab._errors import InputError, UnavailableError, import_extra, whole_number
+from lifelab._errors import InputError, UnavailableError, import_extra
 from lifelab._host.progress import notice
 
 _CONNECT_SECONDS = 10
@@ -45,10 +46,8 @@ def command(
     from lifelab._analysis.findings import as_json as json_text  # Numba loads only if needed.
     from lifelab._analysis.search import search
 
-    if threads is not None:
-        whole_number(threads, "threads", least=1)
-        if scheduler:
-            raise InputError("--threads does not go with --scheduler; set `dask worker --nthreads`")
+    if scheduler and threads is not None:
+        raise InputError("--threads does not go with --scheduler; set `dask worker --nthreads`")
     with _cluster(scheduler) if scheduler else nullcontext((None, threads)) as (executor, workers):
         findings = search(
             soups,
@@ -56,7 +55,7 @@ def command(
             rule=rule,
             symmetry=symmetry,
             output=output,
-            workers=workers,
+            threads=workers,
             executor=executor,
             progress=True,
         )
@@ -67,7 +66,9 @@ def command(
 def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     """Give an executor on a Dask scheduler, and the number of its threads."""
     distributed = import_extra("distributed", "cluster")
+    logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that is reported here.
     try:
+        distributed.comm.resolve_address(address)  # A client is slow to give up on a malformed one.
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise UnavailableError(f"cannot reach a Dask scheduler at {address}: {error}") from error
@@ -82,4 +83,6 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
             distributed.KilledWorker,
             distributed.comm.CommClosedError,
         ) as error:
-            raise UnavailableError(f"the cluster at {address} stopped the search") from error
+            raise UnavailableError(
+                f"lost the cluster at {address}; a search with --output resumes when run again"
+            ) from error

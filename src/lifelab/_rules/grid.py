@@ -32,6 +32,10 @@ class Grid:
     shift_y: int = 0  # along the left and right edges
     twist_x: bool = False  # A Klein bottle's twisted edges: top and bottom, or else the sides.
 
+    def __post_init__(self) -> None:
+        if max(self.width, self.height) > LONGEST_SIDE:
+            raise InputError(f"a grid's side is at most {LONGEST_SIDE:,} cells")
+
     @property
     def left(self) -> int:
         """The x of the first column."""
@@ -48,11 +52,11 @@ class Grid:
         return self.width > 0 and self.height > 0
 
     @property
-    def plain(self) -> bool:
+    def _plain(self) -> bool:
         """Whether each edge is dead or meets the opposite edge straight on."""
         return self.kind in "PT" and not (self.shift_x or self.shift_y)
 
-    def source(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
+    def _source(self, x: Coordinates, y: Coordinates) -> tuple[Coordinates, Coordinates]:
         """Return the cells that are read for those just outside a finite grid with joined edges.
 
         All coordinates count from the grid's top left cell.
@@ -100,8 +104,6 @@ def parse_grid(text: str) -> Grid:
     twist_x, twist_y = bool(match[2]), bool(match[5])
     shift_x, shift_y = int(match[3] or 0), int(match[6] or 0)
 
-    if max(width, height) > LONGEST_SIDE:
-        raise InputError(f"a grid's side is at most {LONGEST_SIDE:,} cells")
     if kind in "KCS" and not (width and height):
         raise InputError(f"a {name} needs a finite width and height")
     if kind == "S" and width != height:

@@ -94,6 +94,9 @@ class Rule:
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Rule cannot be changed")
 
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("a Rule cannot be changed")
+
     @staticmethod
     def _from_table(table: int) -> "Rule":
         """Return the unbounded two-state rule that has this table."""

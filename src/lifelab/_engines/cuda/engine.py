@@ -1,6 +1,7 @@
 """The cuda engine: a finite grid that stays on the GPU between advances."""
 
-from lifelab._cells import Bitmap, Box, Cells
+from lifelab._cells import Bitmap, Cells
+from lifelab._cells.grids import grid_box
 from lifelab._compiler.warps import Shape
 from lifelab._engines.cuda.boards import checked_boards
 from lifelab._engines.cuda.device import open_device
@@ -17,9 +18,9 @@ class Cuda:
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         device, grid = open_device(), rule.grid
-        if grid is None or not (grid.finite and grid.plain):
+        if grid is None or not (grid.finite and grid._plain):
             raise unsuitable_grid(rule)
-        self._box = Box(grid.left, grid.top, grid.width, grid.height)
+        self._box = grid_box(grid)
         require_board(self._box, rule, resources)
         shape, wraps = Shape(1, grid.height, grid.width), grid.kind == "T"
         self._boards = checked_boards(device, shape, rule._with_grid(None), (wraps, wraps))
@@ -28,10 +29,6 @@ class Cuda:
     @property
     def generation(self) -> int:
         return self._boards.generation
-
-    @generation.setter
-    def generation(self, generation: int) -> None:
-        self._boards.generation = generation
 
     def work(self, target: int) -> float:
         self._boards.work(target)

@@ -3,23 +3,28 @@
 `Board` runs plain finite grids. The other two classes present their grids to it as one of those.
 """
 
-from lifelab._cells import Box, Cells
+from lifelab._cells import Bitmap, Cells
 from lifelab._engines.dense.board import Board
-from lifelab._engines.dense.glued import Glued
+from lifelab._engines.dense.glued import Glued, open_whole
 from lifelab._engines.dense.growing import Growing
 from lifelab._engines.protocol import Resources
-from lifelab._rules import Rule
+from lifelab._rules import Grid, Rule
 
 Dense = Board | Glued | Growing
 
+_SMALL_GRID = 1 << 24  # Cells. It is run whole, however empty.
+_EMPTIEST = 16  # So is a grid of at most this many times the area that its cells take.
+
 
 def open_dense(cells: Cells, rule: Rule, generation: int, resources: Resources) -> Dense:
-    """Return the dense engine that suits the rule's grid."""
+    """Return the dense engine that suits the rule's grid, and the part of it that is in use."""
     grid = rule.grid
-    if grid is None or not grid.finite:
+    if grid is None or not grid.finite or _mostly_empty(grid, cells):
         return Growing(cells, rule, generation, resources)
-    box = Box(grid.left, grid.top, grid.width, grid.height)
-    if not grid.plain:
-        return Glued(cells, box, rule, generation, resources)
-    wraps = grid.kind == "T"
-    return Board.holding(cells, box, (wraps, wraps), rule, generation, resources)
+    return open_whole(cells, rule, generation, resources)
+
+
+def _mostly_empty(grid: Grid, cells: Cells) -> bool:
+    box = cells.box if isinstance(cells, Bitmap) else cells.bounding_box
+    taken = box.width * box.height if box else 0
+    return grid.width * grid.height > max(_SMALL_GRID, _EMPTIEST * taken)

@@ -10,9 +10,23 @@ from time import perf_counter
 import numpy as np
 
 from lifelab._cells import Bitmap, Box, Cells
+from lifelab._cells.grids import grid_box
 from lifelab._engines.dense.board import Board
 from lifelab._engines.protocol import SLICE, Resources
+from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
+
+_BYTES_PER_RING_CELL = 128  # At the peak of working out where each is copied from.
+
+
+def open_whole(cells: Cells, rule: Rule, generation: int, resources: Resources) -> "Board | Glued":
+    """Return an engine that computes every cell of the rule's finite grid."""
+    grid = rule.grid
+    assert grid is not None
+    if not grid._plain:
+        return Glued(cells, rule, generation, resources)
+    wraps = grid.kind == "T"
+    return Board.holding(cells, grid_box(grid), (wraps, wraps), rule, generation, resources)
 
 
 class Glued:
@@ -20,18 +34,19 @@ class Glued:
 
     name = "dense"
 
-    def __init__(
-        self, cells: Cells, box: Box, rule: Rule, generation: int, resources: Resources
-    ) -> None:
+    def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         assert rule.grid is not None
-        self._box = box
+        self.box = box = grid_box(rule.grid)
+        size = _BYTES_PER_RING_CELL * 2 * (box.width + box.height)
+        advice = "use a smaller grid, or allow more memory"
+        require_memory(size, f"joining the edges of :{rule.grid}", advice, budget=resources.memory)
         ringed = Box(box.x - 1, box.y - 1, box.width + 2, box.height + 2)
         self._board = Board.holding(cells, ringed, (True, True), rule, generation, resources)
 
         across, down = np.arange(-1, box.width + 1), np.arange(box.height)
         xs = np.concatenate([across, np.tile([-1, box.width], box.height), across])
         ys = np.concatenate([across * 0 - 1, down.repeat(2), across * 0 + box.height])
-        self._source_words, self._source_bits = self._locate(*rule.grid.source(xs, ys))
+        self._source_words, self._source_bits = self._locate(*rule.grid._source(xs, ys))
         words, self._ring_bits = self._locate(xs, ys)
         self._ring_words, self._word_starts = np.unique(words, return_index=True)
         self._keep = ~np.bitwise_or.reduceat(np.uint64(1) << self._ring_bits, self._word_starts)
@@ -51,7 +66,7 @@ class Glued:
         return self.cells().population
 
     def cells(self) -> Bitmap:
-        return self._board.view().bitmap(self._box)
+        return self._board.view().bitmap(self.box)
 
     view = cells
 
