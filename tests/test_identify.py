@@ -208,8 +208,15 @@ def test_pseudo_objects_are_split_and_true_ones_are_not(text, objects):
     assert census(loads(text)).objects == objects
 
 
+def test_an_oscillator_that_a_neighbour_restrains_is_one_object_with_it():
+    # Each part is periodic alone, but one of them then has a birth that it does not have here.
+    pattern = loads("xp2_1chh", rule="B2c3air/S01ce2kin3kiyj")
+    for phase in range(2):
+        assert census(pattern.evolve(phase)).objects == {"xp2_1chh": 1}
+
+
 def test_touching_marks_and_whole_clusters_give_the_same_objects():
-    # In this rule small oscillators are common, and often prevent each other's births.
+    # In this rule small oscillators are common, and often lie close together.
     rule, joined = lifelab.Rule("B2-a/S12"), 0
     for seed in range(300):
         pattern = lifelab.soup(7, 7, seed=seed, rule=rule).evolve(200)
