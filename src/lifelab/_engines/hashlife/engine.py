@@ -26,7 +26,8 @@ from lifelab._host.memory import default_budget
 from lifelab._rules import Rule
 
 _WIDEST_BATCH = 256
-_STACK_SHARE = 16  # One part in this many of the budget is the stack's.
+_STACK_SHARE = 32  # One part in this many of the budget is the stack's, and one is scratch space.
+_OVERHEAD = 50_000  # Bytes of small objects.
 _EFFORT = 10_000  # Results between looks at the clock: a few milliseconds.
 _LEAST_ROOT_LEVEL = BASE_LEVEL + 2  # Its grandchildren are nodes.
 
@@ -77,9 +78,8 @@ class HashLife:
 
         tree = cells.tree()
         level = max(tree.level, _LEAST_ROOT_LEVEL)
-        self._store = Store(
-            self._leaf_words, budget - self._stack_budget, budget, trees.room_for(tree, level)
-        )
+        for_tables = budget - 2 * self._stack_budget - _OVERHEAD
+        self._store = Store(self._leaf_words, for_tables, budget, trees.room_for(tree, level))
         root = trees.plant(self._store, tree, level)
         self._universe = _Universe(root, level, tree.x, tree.y, generation)
         self._stack = self._new_stack(level)
@@ -101,7 +101,7 @@ class HashLife:
             if not self._universe.root:
                 self._universe = self._universe._replace(generation=target)
             elif not self._store.has(self._room()):
-                self._make_room()
+                self._make_room(self._room())
             elif step:
                 self._continue(step)
             else:
@@ -112,6 +112,18 @@ class HashLife:
             return 0.0
         done = solver.progress(self._stack, self._universe.level - BASE_LEVEL)
         return done * (self._step.steps / (target - self.generation))
+
+    def load(self, cells: Cells, generation: int) -> None:
+        """Replace the pattern, and keep what is known of the future of any square."""
+        tree = cells.tree()
+        level = max(tree.level, _LEAST_ROOT_LEVEL)
+        room = trees.room_for(tree, level)
+        self._step = None
+        while not self._store.has(room):
+            self._make_room(room)
+        root = trees.plant(self._store, tree, level)
+        self._universe = _Universe(root, level, tree.x, tree.y, generation)
+        self._first_generation = generation
 
     def population(self) -> int:
         """Return the number of cells that are not in state 0."""
@@ -205,10 +217,10 @@ class HashLife:
         width = self._stack.batches.shape[1]
         return solver.NODES_PER_JOB * width, width
 
-    def _make_room(self) -> None:
+    def _make_room(self, room: tuple[int, int]) -> None:
         """Do one piece of growing or collecting. If an exception ends it, it is begun afresh."""
         chore, self._chore = self._chore, None
-        chore = chore or self._store.make_room(self._room(), self._roots)
+        chore = chore or self._store.make_room(room, self._roots)
         for _ in chore:
             self._chore = chore
             break

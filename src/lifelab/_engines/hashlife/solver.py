@@ -21,10 +21,12 @@ from numpy.typing import NDArray
 
 from lifelab._engines.hashlife.table import (
     FREE,
+    MOST_MERIT,
     NO_REFERENCE,
     PENDING,
     RESULT,
     UNKNOWN,
+    Merits,
     Refs,
     Table,
     intern,
@@ -173,8 +175,7 @@ def solve(nodes: Table, leaves: Table, stack: Stack, base: BaseCase, top: int, e
 
         elif frame.stage == _CHOOSING and not size:
             if not _choose_batch(rows, frame, jobs[depth], batch):
-                for job in range(frame.jobs):
-                    jobs[depth, job] = rows[uint(jobs[depth, job]), RESULT]
+                _answer(rows, nodes.merits, jobs[depth], frame.jobs, depth + 1)
                 frame.stage = _ANSWERED
                 depth += 1
 
@@ -223,6 +224,14 @@ def solve(nodes: Table, leaves: Table, stack: Stack, base: BaseCase, top: int, e
 @helper
 def _ask(frame: Any, jobs: int, tag: int) -> None:
     frame.jobs, frame.tag, frame.stage = jobs, tag, _ASKED
+
+
+@helper
+def _answer(rows: Refs, merits: Merits, jobs: Refs, count: int, merit: int) -> None:
+    """Replace each job by its result, and credit its row."""
+    for job in range(count):
+        row = uint(jobs[job])
+        jobs[job], merits[row] = rows[row, RESULT], min(merits[row] + merit, MOST_MERIT)
 
 
 @helper

@@ -7,6 +7,7 @@ started well before its value is needed.
 Invariant: row 0 is all zeros. The index lists exactly the used rows, and is at most half full.
 """
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 from lifelab._host.jit import helper, kernel, prefetch
 
 Refs = NDArray[np.int32]
+Merits = NDArray[np.uint8]
 
 # A node's row is its children, nw, ne, sw and se, then its result. Each is a *reference*: n for
 # node n, -n for leaf n, and 0 for an empty square of any size.
@@ -25,8 +27,10 @@ UNKNOWN = NO_REFERENCE  # As a result: not computed.
 PENDING = NO_REFERENCE - 1  # As a result: being computed.
 
 SLOTS_PER_ROW = 2
+MOST_MERIT = 127
 CURSOR, FREE = 0, 1
 AHEAD = 16  # Look-ups between starting a load and using it.
+_LEAST_PIECE, _LARGEST_PIECE = 1 << 10, 1 << 17  # Rows.
 _RING = 4 * AHEAD
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _TAKEN = np.uint64(1 << 31)
@@ -38,7 +42,7 @@ class Table(NamedTuple):
     """Nodes (int32 rows) or leaves (uint64 rows)."""
 
     rows: NDArray[Any]
-    used: NDArray[np.bool_]
+    merits: Merits  # 0 if the row is free; else how much it is worth keeping, to MOST_MERIT
     slots: NDArray[np.uint32]  # 0, or a row's number under some bits of its hash
     counts: NDArray[np.int64]  # CURSOR: all rows before it are used. FREE: how many are not.
     hashes: NDArray[np.uint64]  # of the look-ups under way
@@ -46,10 +50,12 @@ class Table(NamedTuple):
 
 def new_table(capacity: int, width: int, dtype: DTypeLike) -> Table:
     """Return a table that holds only row 0."""
-    rows, used = aligned_rows(capacity, width, dtype), np.zeros(capacity, np.bool_)
-    rows[0], used[0] = 0, True
+    rows, merits = aligned_rows(capacity, width, dtype), np.zeros(capacity, np.uint8)
+    rows[0], merits[0] = 0, 1
     slots = np.zeros(SLOTS_PER_ROW * capacity, np.uint32)
-    table = Table(rows, used, slots, np.array([0, capacity], np.int64), np.empty(_RING, np.uint64))
+    table = Table(
+        rows, merits, slots, np.array([0, capacity], np.int64), np.empty(_RING, np.uint64)
+    )
     index_rows(table, 0, 1)
     return table
 
@@ -59,6 +65,12 @@ def aligned_rows(count: int, width: int, dtype: DTypeLike) -> NDArray[Any]:
     size = count * width * np.dtype(dtype).itemsize
     space = np.empty(size + 128, np.uint8)
     return space[-space.ctypes.data % 128 :][:size].view(dtype).reshape(count, width)
+
+
+def pieces(array: NDArray[Any]) -> Iterator[slice]:
+    """Divide a job on some rows, so that it needs little scratch space and can pause often."""
+    step = min(max(len(array) // 64, _LEAST_PIECE), _LARGEST_PIECE)
+    return (slice(start, min(start + step, len(array))) for start in range(0, len(array), step))
 
 
 def interned(table: Table, keys: NDArray[Any]) -> Refs:
@@ -71,7 +83,7 @@ def interned(table: Table, keys: NDArray[Any]) -> Refs:
 @kernel
 def intern(table: Table, keys: NDArray[Any], count: int, numbers: Refs) -> None:
     """Find or add the first `count` keys, and write their rows' numbers."""
-    rows, used, slots, counts, hashes = table
+    rows, merits, slots, counts, hashes = table
     width = _key_width(rows)
     mask = _number_mask(len(rows))
     cursor, free = uint(counts[CURSOR]), counts[FREE]
@@ -103,12 +115,12 @@ def intern(table: Table, keys: NDArray[Any], count: int, numbers: Refs) -> None:
                     break
                 place = _next(place, len(slots))
             else:
-                while used[cursor]:
+                while merits[cursor]:
                     cursor += uint(1)
                 number = cursor
                 cursor += uint(1)
                 free -= 1
-                used[number], slots[place] = True, tag | number
+                merits[number], slots[place] = 1, tag | number
                 for column in range(width):
                     rows[number, column] = keys[key, column]
                 if width == RESULT and rows.shape[1] > RESULT:
@@ -120,15 +132,15 @@ def intern(table: Table, keys: NDArray[Any], count: int, numbers: Refs) -> None:
 @kernel
 def index_rows(table: Table, start: int, stop: int) -> None:
     """Enter the used rows of a range in the index, and take them from the free count."""
-    rows, used, slots, counts, hashes = table
+    rows, merits, slots, counts, hashes = table
     mask = _number_mask(len(rows))
     for turn in range(start, stop + AHEAD):
-        if turn < stop and used[turn]:
+        if turn < stop and merits[turn]:
             digest = _digest(rows, uint(turn))
             hashes[turn % _RING] = digest
             prefetch(slots, _home(digest, len(slots)))
         number = uint(turn - AHEAD)
-        if turn - AHEAD >= start and used[number]:
+        if turn - AHEAD >= start and merits[number]:
             digest = hashes[number % uint(_RING)]
             place = _home(digest, len(slots))
             while slots[place]:

@@ -13,11 +13,11 @@ from lifelab._cells import Quadtree
 from lifelab._cells.nodes import widened
 from lifelab._engines.hashlife.solver import BASE_LEVEL, LEAF_LEVEL
 from lifelab._engines.hashlife.store import Store
-from lifelab._engines.hashlife.table import Refs, interned, new_table, uint
+from lifelab._engines.hashlife.table import Refs, interned, new_table, pieces, uint
 from lifelab._host.jit import kernel
 
 LEAF_WORDS = 16  # For each plane.
-_LEAVES_AT_ONCE = 1024
+_LEAVES_AT_ONCE = 128
 
 
 class Outline(NamedTuple):
@@ -45,7 +45,9 @@ def plant(store: Store, tree: Quadtree, level: int) -> int:
         rows = octets.transpose(0, 5, 1, 3, 6, 2, 4).reshape(len(octets), -1)
         references[some] = -interned(store.leaves, np.ascontiguousarray(rows).view(np.uint64))
     for above in range(BASE_LEVEL, level + 1):
-        references = interned(store.nodes, references[tree.children(above)])
+        nodes = tree.children(above)
+        parts = [interned(store.nodes, references[nodes[piece]]) for piece in pieces(nodes)]
+        references = np.concatenate(parts)
     return int(references[-1])
 
 

@@ -1,0 +1,242 @@
+"""HashLife against the reference, against itself, and against populations known in closed form."""
+
+import tracemalloc
+from itertools import count
+
+import numpy as np
+import pytest
+from reference import SAMPLE_RULES, assert_evolved, random_states, reference_evolve
+
+import lifelab
+from lifelab import Pattern, Simulation
+from lifelab._compiler.leaf import leaf_kernel, write_leaf_kernel
+from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
+from lifelab._engines.hashlife import HashLife, engine, solver, store, table
+from lifelab._engines.protocol import Resources
+from lifelab._errors import TooLargeError
+from lifelab._rules import Rule
+
+
+def soup(shape, rule="B3/S23", seed=0):
+    return Pattern.from_numpy(random_states(shape, rule, seed), rule=rule)
+
+
+def hashlife(pattern, memory=None):
+    return HashLife(pattern._cells, pattern.rule, pattern.generation, Resources(1, memory))
+
+
+def run(life, target):
+    while life.generation < target:
+        life.work(target)
+    return life
+
+
+def assert_holds(life, pattern):
+    assert life.generation == pattern.generation
+    assert life.population() == pattern.population
+    cells, box = life.cells(), pattern.bounding_box
+    assert cells.bounding_box == box
+    np.testing.assert_array_equal(cells.bitmap(box).to_states(), pattern.to_numpy(box=box))
+
+
+@pytest.fixture
+def collections(monkeypatch):
+    """A list that gains an item at each collection."""
+    calls, collect = [], store.collect
+    monkeypatch.setattr(store, "collect", lambda *args: calls.append(1) or collect(*args))
+    return calls
+
+
+@pytest.fixture
+def short_slices(monkeypatch):
+    """Make each call of `work` do the least that it can."""
+    monkeypatch.setattr(engine, "SLICE", -1)
+    monkeypatch.setattr(engine, "_EFFORT", 200)
+
+
+@pytest.mark.parametrize("target", runnable_targets(), ids=lambda target: target.name)
+@pytest.mark.parametrize("rule", ["B3/S23", "B2-a/S12", "345/2/4"])
+def test_the_base_case_on_each_instruction_set(target, rule):
+    planes = Rule(rule)._planes
+    states = random_states((6, 32, 32), rule)
+
+    def packed(leaves):
+        bits = np.stack([leaves >> plane & 1 for plane in range(planes)], axis=1)
+        return np.packbits(bits, axis=-1, bitorder="little")
+
+    leaves = packed(states)
+    squares = np.random.default_rng(1).integers(6, size=(11, 4), dtype=np.int32)
+    for steps in (0, 1, 7, 16):
+        middles = np.zeros((12, planes, 32, 4), np.uint8)
+        addresses = leaves.ctypes.data, squares.ctypes.data, 11, middles.ctypes.data
+        leaf_kernel(Rule(rule), target)(*addresses, steps, 0)
+        boards = [np.block([[nw, ne], [sw, se]]) for nw, ne, sw, se in states[squares]]
+        expected = np.array([reference_evolve(board, steps, rule) for board in boards])
+        np.testing.assert_array_equal(middles[:11], packed(expected[:, 16:48, 16:48]))
+        assert not middles[11].any()
+
+
+def test_the_base_case_compiles_for_arm():
+    neon = next(target for target in TARGETS if target.name == "neon")
+    assert ".16b" in assembly(write_leaf_kernel(Rule("B3/S23"), neon), neon)
+
+
+@pytest.mark.parametrize("rule", SAMPLE_RULES)
+def test_every_rule_over_random_splits(rule):
+    rng = np.random.default_rng(SAMPLE_RULES.index(rule))
+    start = soup(rng.integers(20, 70, size=2), rule).translate(*rng.integers(-99, 99, 2).tolist())
+    simulation = Simulation(start, engine="hashlife")
+    for steps in rng.permutation([1, 1, *rng.integers(2, 40, size=3)]).tolist():
+        before = simulation.pattern
+        simulation.advance(steps)
+        assert_evolved(simulation.pattern, before, steps)
+        assert simulation.population == simulation.pattern.population
+    assert start.evolve(simulation.generation, engine="hashlife") == simulation.pattern
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "B36/S23", "B03/S23", "345/2/4", "LifeHistory"])
+def test_long_runs_in_tiny_memory_match_the_dense_engine(rule, collections):
+    rng = np.random.default_rng(len(rule))
+    start = soup((200, 230), rule, seed=3)
+    steps = 3000 if rule in ("B3/S23", "B36/S23", "LifeHistory") else 401
+    life = hashlife(start, memory=250_000 + 250_000 * start.rule._planes)
+    for target in sorted({*rng.integers(1, steps, size=5).tolist(), steps}):
+        run(life, target)
+    assert_holds(life, start.evolve(steps, engine="dense"))
+    assert collections
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_targets_may_change_at_any_moment(seed, short_slices, collections):
+    rng = np.random.default_rng(seed)
+    start = soup((120, 120), seed=seed)
+    life, expected = hashlife(start, memory=350_000), Simulation(start, engine="dense")
+    while life.generation < 2000:
+        target = life.generation + int(rng.choice([1, 5, 37, 200, 1000]))
+        for _ in range(rng.integers(1, 60)):
+            assert 0 <= life.work(target) <= 1
+            if life.generation == target:
+                break
+        assert life.generation <= target
+        expected.advance(life.generation - expected.generation)
+        assert_holds(life, expected.pattern)
+    assert collections
+
+
+def test_an_interrupt_while_making_room_loses_nothing(monkeypatch, short_slices):
+    turns, pieces = count(), table.pieces
+
+    def interrupted(array):
+        for piece in pieces(array):
+            if next(turns) in breaks:
+                raise KeyboardInterrupt
+            yield piece
+
+    breaks = {n * n for n in range(60)}
+    monkeypatch.setattr(store, "pieces", interrupted)
+    monkeypatch.setattr("lifelab._engines.hashlife.collector.pieces", interrupted)
+    start = soup((200, 200))
+    life, interrupts = hashlife(start, memory=1_500_000), 0
+    while life.generation < 4000:
+        try:
+            life.work(4000)
+        except KeyboardInterrupt:
+            interrupts += 1
+            assert life.population() == life.cells().population
+    assert interrupts > 20
+    assert_holds(life, start.evolve(4000, engine="dense"))
+
+
+@pytest.mark.parametrize(
+    "steps", [10**12, 1_000_000_007, 2**64 + 12_345, pytest.param(10**400 + 1, id="1e400+1")]
+)
+def test_a_glider_goes_any_distance(steps):
+    glider = lifelab.loads("x = 3, y = 3\nbo$2bo$3o!")
+    expected = glider.evolve(steps % 4, engine="dense").translate(steps // 4, steps // 4)
+    life = run(hashlife(glider), steps)
+    box = life.cells().bounding_box
+    assert (life.generation, life.population(), box) == (steps, 5, expected.bounding_box)
+    np.testing.assert_array_equal(life.cells().bitmap(box).to_states(), expected.to_numpy())
+
+
+def test_populations_pass_64_bits():
+    # This rule is linear: 2^k generations make eight copies of a pattern, 2^k cells apart.
+    cell = Pattern.from_numpy([[1]], rule="B1357/S1357")
+    steps = sum(4**digit for digit in range(30))
+    assert run(hashlife(cell), steps).population() == 8**30
+
+
+def test_an_empty_universe_goes_anywhere_at_once():
+    life = hashlife(Pattern.from_numpy([[1, 1]]))
+    run(life, 10**5000)
+    assert (life.population(), life.cells().bounding_box) == (0, None)
+
+
+def test_results_outlive_changes_of_step_and_of_pattern():
+    gun = lifelab.named("gosper-gun")
+    life = hashlife(gun)
+
+    def rows_after_a_tour():
+        life.load(gun._cells, 0)
+        for target in (1, 100, 10**6, 10**6 + 7):
+            run(life, target)
+        return len(life._store.nodes.rows) - life._store.nodes.counts[table.FREE]
+
+    assert rows_after_a_tour() == rows_after_a_tour()
+    large = soup((900, 900), seed=5)
+    life.load(large._cells, 0)
+    assert_holds(run(life, 50), large.evolve(50, engine="dense"))
+
+
+def test_one_step_is_done_in_slices_with_rising_progress(short_slices):
+    life = run(hashlife(soup((200, 200))), 1024)
+    shares = []
+    while life.generation == 1024:
+        shares.append(life.work(2048))
+    assert len(set(shares)) > 20
+    assert shares[:-1] == sorted(shares[:-1])
+    assert shares[-2] > 0.8
+
+
+@pytest.mark.parametrize("memory", [700_000, 2_000_000, 4_000_000])
+def test_growth_and_collection_stay_within_the_budget(memory, collections):
+    start = soup((400, 400))
+    run(hashlife(start, memory=600_000), 500)  # Loads the kernels.
+    collections.clear()
+    tree = start._cells.tree()
+    tracemalloc.start()
+    try:
+        run(HashLife(tree, start.rule, 0, Resources(1, memory)), 4096)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert collections
+    assert 0.8 * memory < peak <= memory
+
+
+def test_a_pattern_that_outgrows_memory_keeps_its_last_generation():
+    start = soup((30, 30), "B2/S")
+    simulation = Simulation(start, engine="hashlife", memory=400_000)
+    for _ in range(2):
+        with pytest.raises(TooLargeError, match=r"more than 400 kB .* allow more memory"):
+            simulation.advance(10**9)
+    assert simulation.generation > 100
+    assert simulation.pattern == start.evolve(simulation.generation, engine="dense")
+    simulation.advance(1)
+    assert simulation.pattern == start.evolve(simulation.generation, engine="dense")
+
+
+@pytest.mark.parametrize("memory", [1, 5000, 100_000])
+def test_a_pattern_too_large_to_start_is_refused(memory):
+    with pytest.raises(TooLargeError, match="allow more memory"):
+        hashlife(soup((1000, 1000)), memory)
+
+
+def test_a_grid_is_refused():
+    with pytest.raises(lifelab.LifelabError, match="unbounded plane"):
+        Simulation(lifelab.soup(8, 8, rule="B3/S23:T8,8", seed=1), engine="hashlife")
+
+
+def test_the_stack_is_as_large_as_is_planned():
+    stack = solver.new_stack(20, 8, 32)
+    assert sum(array.nbytes for array in stack) == solver.stack_bytes(20, 8, 32)
