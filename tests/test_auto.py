@@ -8,6 +8,9 @@ from reference import SAMPLE_RULES, assert_evolved, random_states
 
 from lifelab import LifelabError, Pattern, Simulation, named, soup
 from lifelab._engines import auto
+from lifelab._engines.protocol import Resources
+from lifelab._engines.registry import open_engine
+from lifelab._errors import TooLargeError
 
 FAR = 10**30
 
@@ -79,3 +82,23 @@ def test_a_job_that_fits_no_engine_keeps_its_last_generation():
         simulation.advance(10**9)
     assert simulation.generation > 0
     assert simulation.pattern == start.evolve(simulation.generation, engine="dense")
+
+
+def test_the_advice_does_not_name_an_engine_that_has_failed():
+    with pytest.raises(LifelabError, match="100 bytes of memory, on tiles or on HashLife; allow"):
+        named("glider").evolve(3, memory=100)
+
+
+def test_trials_that_have_no_room_grow_rare():
+    def open_tiles_only(name, cells, generation):
+        if name != "tiles":
+            raise TooLargeError
+        return open_engine(name, cells, start.rule, generation, resources)
+
+    start, resources = soup(512, 512, rule="B34/S34", seed=1), Resources(1, None)
+    engine = auto.Auto(start._cells, 0, resources, open_tiles_only)
+    engine.work(10**9)
+    for length in (1, 2, 4):
+        engine._turn = auto._Turn(length, length, length, timed_generations=100)
+        engine._review(10**9)
+        assert (engine.name, engine._turn.length) == ("tiles", 2 * length)

@@ -132,7 +132,9 @@ def test_a_frame_may_lie_anywhere(sample):
 def test_leaves_round_trip(sample):
     cells, model, _, _ = sample
     tree = cells.tree()
-    holds(Quadtree.from_leaves(*tree.to_leaves(), tree.x, tree.y), model)
+    bands = [(np.zeros(0, int), np.zeros(0, int), tree.leaves[:0]), *tree.leaf_bands()]
+    leaves = map(np.concatenate, zip(*bands, strict=True))
+    holds(Quadtree.from_leaves(*leaves, tree.x, tree.y), model)
 
 
 def test_interning_drops_duplicates_and_unreachable_nodes():
@@ -190,7 +192,7 @@ def test_a_tree_a_thousand_levels_deep_is_never_expanded():
     assert algebra.cropped(tree, Box(-5, 3, side // 2, side)).population == 2 * 3**1099
     assert window(tree, 0, 0, 4, 4, tree.level - 1).tolist()[0] == [1, 1, 0, 0]
     with pytest.raises(TooLargeError, match="crop"):
-        tree.to_leaves()
+        next(tree.leaf_bands())
 
 
 def expected_window(model, view, zoom):

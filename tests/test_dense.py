@@ -18,6 +18,7 @@ from reference import (
 
 from lifelab import LifelabError, Pattern, Simulation, evolve, loads, named, soup
 from lifelab._compiler.targets import runnable_targets
+from lifelab._engines import dense
 from lifelab._engines.dense import board as board_module
 from lifelab._engines.dense import plan
 
@@ -114,6 +115,26 @@ def test_every_grid(rule, grid):
 def test_a_margin_holds_at_the_speed_of_light():
     start = loads("x = 2, y = 2, rule = B1/S\n2o$o!")
     assert_evolved(start.evolve(150, engine="dense"), start, 150)
+
+
+@pytest.mark.parametrize("grid", ["T{0},{0}", "P{0},{0}", "K{0}*,{0}", "S{0}", "T{0},0", "P0,{0}"])
+def test_a_huge_grid_costs_only_the_part_in_use(grid):
+    rule = "B3/S23:" + grid.format(2 * 10**9)
+    later = named("acorn").with_rule(rule).evolve(1000, memory=10**6)
+    assert later == named("acorn").evolve(1000, engine="dense").with_rule(rule)
+
+
+@pytest.mark.parametrize("grid", ["T400,300", "P400,300", "T400+7,300", "K400,300*", "S300"])
+@pytest.mark.parametrize("rule", ["B3/S23", "B0123478/S01234678", "B2/S", "B03/S23"])
+def test_a_board_that_follows_the_cells_meets_the_edges(monkeypatch, rule, grid):
+    start = named("glider").translate(60, 20).with_rule(f"{rule}:{grid}")
+    expected = [start.evolve(steps) for steps in (100, 550, 1300)]
+    monkeypatch.setattr(dense, "_SMALL_GRID", 0)
+    simulation = Simulation(start, engine="dense")
+    assert isinstance(simulation._engine, dense.Growing)
+    for pattern in expected:
+        simulation.advance(pattern.generation - simulation.generation)
+        assert simulation.pattern == pattern
 
 
 def test_a_blinker_lies_across_the_seam():

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import pickle
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -179,3 +180,28 @@ def test_a_seed_gives_the_same_soup_for_ever():
     board = lifelab.soup(2000, 1500, seed=1).to_numpy()
     assert hashlib.sha256(board).hexdigest()[:16] == "d7ee47618204a635"
     assert soup(64, 64) != soup(64, 64)
+
+
+def test_cells_are_listed_as_they_are_wanted():
+    row = named("block")
+    for power in range(2, 30):
+        row |= row.translate(0, 1 << power)
+    assert row.population == 2**30
+    assert list(islice(row.cells(), 5)) == [(0, 0), (1, 0), (0, 1), (1, 1), (0, 4)]
+    for power in range(30, 40):
+        row |= row.translate(0, 1 << power)
+    with pytest.raises(LifelabError, match="crop"):
+        next(row.cells())
+
+
+@pytest.mark.parametrize("path", [None, 3, b"a.rle", "", "a\0.rle", "~no-such-user/a.rle"])
+def test_what_is_no_path_is_refused(path):
+    with pytest.raises(LifelabError):
+        named("glider").save(path)
+    with pytest.raises(LifelabError):
+        load(path)
+
+
+def test_a_bare_grid_keeps_to_the_longest_side():
+    with pytest.raises(LifelabError, match="at most 2,000,000,000"):
+        soup(3 * 10**9, 1, rule="B3/S23:T")

@@ -7,8 +7,8 @@ from _thread import interrupt_main
 import pytest
 from reference import assert_evolved
 
-from lifelab import LifelabError, Simulation, named, soup
-from lifelab._host.interrupts import interrupts_held
+from lifelab import LifelabError, Rule, Simulation, named, soup
+from lifelab._host.interrupts import interrupts_allowed, interrupts_held
 
 
 def test_advance_mutates_and_earlier_patterns_stay():
@@ -37,7 +37,7 @@ def test_steps_may_be_a_float_that_is_exact():
         named("block").evolve(1e23)
 
 
-@pytest.mark.parametrize("steps", [-1, 0.5, "3", None, True])
+@pytest.mark.parametrize("steps", [-1, 0.5, "3", None, True, pytest.param(-(10**5000), id="huge")])
 def test_bad_steps_are_refused_at_the_call(steps):
     simulation = Simulation(named("glider"))
     for method in (simulation.advance, simulation.frames):
@@ -46,9 +46,13 @@ def test_bad_steps_are_refused_at_the_call(steps):
     assert simulation.generation == 0
 
 
-def test_a_grid_too_large_for_memory_is_refused():
+@pytest.mark.parametrize("grid", ["T1000000000,1000000000", "K2000000000,3"])
+def test_a_grid_too_large_for_memory_is_refused(grid):
+    grid = Rule(f"B3/S23:{grid}").grid
+    block = named("block").translate(grid.left, grid.top)
+    corners = block | block.translate(grid.width - 2, grid.height - 2)
     with pytest.raises(LifelabError, match="memory"):
-        Simulation(named("glider").with_rule("B3/S23:T1000000000,1000000000"))
+        Simulation(corners.with_rule(f"B3/S23:{grid}"), memory=10**10)
 
 
 @pytest.mark.parametrize(
@@ -74,3 +78,13 @@ def test_a_held_interrupt_comes_after_the_block():
         done.append(True)
     assert done
     assert signal.getsignal(signal.SIGINT) is handler
+
+
+def test_a_held_interrupt_does_not_wait_for_a_part_that_allows_it():
+    done = []
+    with pytest.raises(KeyboardInterrupt), interrupts_held():  # noqa: PT012
+        signal.raise_signal(signal.SIGINT)
+        with interrupts_allowed():
+            done.append(True)
+    with interrupts_allowed():  # Nothing is left over.
+        assert not done

@@ -7,6 +7,8 @@ from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
 
+_LONGEST_QUOTE = 40
+
 
 class LifelabError(Exception):
     """The base of every error that lifelab raises. Those about bad input are also ValueError."""
@@ -31,12 +33,12 @@ class UnavailableError(LifelabError):
 def whole_number(value: object, name: str, *, least: int | None = 0) -> int:
     """Return `value` as an int. Floats such as 1e6 are taken while they are sure to be exact."""
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
-        raise InputError(f"{name} must be a whole number, not {value!r}")
+        raise InputError(f"{name} must be a whole number, not {quoted(value)}")
     number = int(value)  # type: ignore[call-overload]
     if not isinstance(value, Integral) and abs(number) > 2**53 and number != _as_written(value):
         raise InputError(f"{name} is too large for a float to be exact; write it as an int")
     if least is not None and number < least:
-        raise InputError(f"{name} must be at least {least}, not {number}")
+        raise InputError(f"{name} must be at least {least}, not {quoted(number)}")
     return int(number)
 
 
@@ -55,3 +57,14 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise UnavailableError(
             f'this needs the {extra} extra; in the lifelab folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def quoted(value: object) -> str:
+    """Return a user's value as a message may show it: short, and with no control characters."""
+    if isinstance(value, str):
+        return repr(value if len(value) <= _LONGEST_QUOTE else value[: _LONGEST_QUOTE - 3] + "...")
+    try:
+        text = repr(value)
+    except ValueError:  # Python will not spell out an integer of over 4,300 digits.
+        return "a number of thousands of digits"
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."

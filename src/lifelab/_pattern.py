@@ -14,9 +14,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from lifelab import _formats
 from lifelab._cells import Bitmap, Box, Cells, algebra, checked_states, runs_of
 from lifelab._cells.box import checked_box
+from lifelab._cells.grids import holds
 from lifelab._cells.text import number_text
-from lifelab._errors import InputError, whole_number
+from lifelab._errors import InputError, TooLargeError, whole_number
 from lifelab._formats import Document
+from lifelab._formats.document import board_of
+from lifelab._formats.limits import MOST_CELLS
 from lifelab._host.files import StrPath
 from lifelab._host.memory import require_memory
 from lifelab._rules import Grid, Rule, RuleLike
@@ -87,10 +90,7 @@ class Pattern:
     @property
     def _frame(self) -> Box:
         """The whole grid along each bounded axis, and the bounding box along any other."""
-        grid = self.rule.grid
-        if grid and grid.finite:
-            return Box(grid.left, grid.top, grid.width, grid.height)
-        return _spanning(self.bounding_box or Box(0, 0, 0, 0), grid)
+        return board_of(self._document)
 
     @property
     def rule(self) -> Rule:
@@ -199,6 +199,9 @@ class Pattern:
 
     def cells(self) -> Iterator[tuple[int, int]]:
         """Yield the (x, y) of every cell that is not in state 0, in reading order."""
+        if self.population > MOST_CELLS:
+            count = number_text(self.population)
+            raise TooLargeError(f"this pattern's {count} cells are too many to list; crop it first")
         left, top, _, _ = self.bounding_box or (0, 0, 0, 0)
         for xs, ys, lengths, _ in runs_of(self._cells):
             for x, y, length in zip(xs.tolist(), ys.tolist(), lengths.tolist(), strict=True):
@@ -314,22 +317,12 @@ def _corner(x: int, y: int, width: int, height: int, grid: Grid | None) -> tuple
     )
 
 
-def _spanning(box: Box, grid: Grid | None) -> Box:
-    """Return `box`, changed along each bounded axis so as to span the grid."""
-    if grid and grid.width:
-        box = box._replace(x=grid.left, width=grid.width)
-    if grid and grid.height:
-        box = box._replace(y=grid.top, height=grid.height)
-    return box
-
-
 def _check_fit(cells: Cells, grid: Grid) -> None:
-    def fits(box: Box | None) -> bool:
-        return box is None or box.intersection(_spanning(box, grid)) == box
-
-    if (isinstance(cells, Bitmap) and fits(cells.box)) or fits(box := cells.bounding_box):
+    if isinstance(cells, Bitmap) and holds(grid, cells.box):  # No need to look at the cells.
         return
-    assert box is not None
+    box = cells.bounding_box
+    if box is None or holds(grid, box):
+        return
     x, y, width, height = map(number_text, box)
     raise InputError(
         f"the pattern, {width} x {height} at ({x}, {y}), does not fit the grid :{grid}, "

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from lifelab._arrays.job import Job
 from lifelab._cells import Bitmap, Box
-from lifelab._engines.batch import Report, States, evolve_stack, population_table, stack_populations
+from lifelab._cells.states import States
+from lifelab._engines.batch import evolve_stack, population_table, stack_populations
 from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import Dense, open_dense
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.protocol import Engine
+from lifelab._host.progress import Report
 from lifelab._rules import Rule
 
 

@@ -22,10 +22,11 @@ from numpy.typing import NDArray
 
 from lifelab._cells import checked_states
 from lifelab._cells.bitmap import unpack
+from lifelab._cells.states import States
 from lifelab._errors import InputError
+from lifelab._host.counts import ceil_div
 from lifelab._rules import Rule
 
-States = NDArray[np.uint8]
 Packed = NDArray[np.uint8]  # [plane, ..., y, x // 8]
 
 _SHALLOWEST, _DEEPEST = 64, 512  # Generations a round; both are even.
@@ -98,7 +99,7 @@ def _in_rounds(
     from dask.base import tokenize
     from dask.highlevelgraph import HighLevelGraph
 
-    if cells.npartitions * -(-steps // depth) > _MOST_TASKS:
+    if cells.npartitions * ceil_div(steps, depth) > _MOST_TASKS:
         raise InputError(
             f"this needs more than {_MOST_TASKS:,} Dask tasks, one for each chunk and {depth} "
             "steps; use larger chunks, or store the result of fewer steps and evolve that"

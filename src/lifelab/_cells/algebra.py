@@ -37,7 +37,7 @@ def combined(first: Cells, second: Cells, operator: Operator) -> Cells:
     box = box.union(second.bounding_box)
     if isinstance(first, Bitmap) and isinstance(second, Bitmap):
         held = sum(cells.box.width * cells.box.height for cells in (first, second))
-        if box.width * box.height <= 4 * held + (1 << 20):
+        if max(box.width, 64) * box.height <= 4 * held + (1 << 20):
             result = Bitmap.blank(box, first.planes)
             for rows in bands(*result.words.shape[1:]):
                 band = Box(box.x, box.y + rows.start, box.width, rows.stop - rows.start)
@@ -70,11 +70,16 @@ def equal(first: Cells, second: Cells) -> bool:
     if first.bounding_box != second.bounding_box or first.population != second.population:
         return False
     if isinstance(first, Bitmap) and isinstance(second, Bitmap) and first.box == second.box:
-        return all(
-            np.array_equal(first.words[:, rows], second.words[:, rows])
-            for rows in bands(*first.words.shape[1:])
-        )
+        return identical(first, second)
     return combined(first, second, np.bitwise_xor).bounding_box is None
+
+
+def identical(first: Bitmap, second: Bitmap) -> bool:
+    """Tell whether two bitmaps have the same box and the same words."""
+    return first.box == second.box and all(
+        np.array_equal(first.words[:, rows], second.words[:, rows])
+        for rows in bands(*first.words.shape[1:])
+    )
 
 
 def cropped(cells: Cells, box: Box) -> Cells:

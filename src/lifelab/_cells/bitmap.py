@@ -8,13 +8,14 @@ Invariant: the spare bits at the end of each row are 0, and the words never chan
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells.box import Box, aligned
 from lifelab._cells.text import number_text
+from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
 
 if TYPE_CHECKING:
@@ -23,7 +24,16 @@ if TYPE_CHECKING:
 Words = NDArray[np.uint64]
 
 BAND_WORDS = 1 << 15
+BAND_LEAVES = BAND_WORDS // 8
 _BYTES_PER_LEAF = 100  # At the peak of building a quadtree.
+
+
+class Leaves(NamedTuple):
+    """Squares of 8x8 cells that are not empty, with their places counted in such squares."""
+
+    columns: NDArray[Any]  # int64, or Python integers where that is too small
+    rows: NDArray[Any]
+    words: Words  # (n, planes)
 
 
 class Bitmap:
@@ -39,7 +49,7 @@ class Bitmap:
     @classmethod
     def blank(cls, box: Box, planes: int) -> "Bitmap":
         """Return an empty bitmap for its maker to fill, or refuse one that cannot fit."""
-        row_words = (box.width + 63) // 64
+        row_words = ceil_div(box.width, 64)
         size = 8 * planes * max(box.height, 1) * max(row_words, 1)
         if size > 8 * BAND_WORDS:
             what = f"a board of {number_text(box.width)} x {number_text(box.height)} cells"
@@ -52,11 +62,11 @@ class Bitmap:
     ) -> "Bitmap":
         """Pack a 2-D array of states below 2^planes, with its first cell at (x, y)."""
         height, width = states.shape
-        octets = np.zeros((planes, height, (width + 63) // 64 * 8), np.uint8)
+        octets = np.zeros((planes, height, ceil_div(width, 64) * 8), np.uint8)
         for rows in bands(height, width // 16):
             # Only contiguous rows pack fast. Others are gathered first, then reordered in cache.
             band = states[rows] if states.flags.c_contiguous else states[rows].copy("K").copy("C")
-            for plane, packed in enumerate(octets[:, rows, : (width + 7) // 8]):
+            for plane, packed in enumerate(octets[:, rows, : ceil_div(width, 8)]):
                 bits = band if planes == 1 else band & (1 << plane)
                 packed[:] = np.packbits(bits, axis=1, bitorder="little")
         return cls(octets.view(np.uint64), Box(x, y, width, height))
@@ -133,16 +143,27 @@ class Bitmap:
         height, width = box.height // 8, box.width // 8
         size = _BYTES_PER_LEAF * min(height * width, self.population)
         require_memory(size, "a quadtree of this board", "crop it first")
-        found = []
-        for band in bands(height, width):
+        columns, rows, leaves = map(np.concatenate, zip(*self.leaf_bands(box), strict=True))
+        return Quadtree.from_leaves(columns, rows, leaves, box.x, box.y)
+
+    def leaf_bands(self, box: Box) -> Iterator[Leaves]:
+        """Yield the leaves that cover `box`, counted from its top left, a band at a time."""
+        width = ceil_div(box.width, 8)
+        for band in bands(ceil_div(box.height, 8), width * BAND_WORDS // BAND_LEAVES):
             count = band.stop - band.start
             strip = self.bitmap(Box(box.x, box.y + 8 * band.start, box.width, 8 * count))
-            lines = strip.words.view(np.uint8).reshape(self.planes, count, 8, -1)
-            grid = np.ascontiguousarray(lines.transpose(1, 3, 0, 2)).view(np.uint64)[..., 0]
-            rows, columns = np.nonzero(grid.any(axis=2))
-            found.append((columns, rows + band.start, grid[rows, columns]))
-        columns, rows, leaves = map(np.concatenate, zip(*found, strict=True))
-        return Quadtree.from_leaves(columns, rows, leaves, box.x, box.y)
+            if strip.words.any():
+                lines = strip.words.view(np.uint8).reshape(self.planes, count, 8, -1)
+                grid = np.ascontiguousarray(lines.transpose(1, 3, 0, 2)).view(np.uint64)[..., 0]
+                rows, columns = np.nonzero(grid.any(axis=2))
+                yield Leaves(columns.astype(np.int64), rows + band.start, grid[rows, columns])
+
+    def copy(self) -> "Bitmap":
+        """Return the cells in words of their own. Ctrl-C is answered between bands."""
+        words = np.empty_like(self.words)
+        for rows in bands(*words.shape[1:]):
+            words[:, rows] = self.words[:, rows]
+        return Bitmap(words, self.box)
 
     def translate(self, dx: int, dy: int) -> "Bitmap":
         x, y, width, height = self.box

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lifelab._errors import InputError, whole_number
+from lifelab._errors import InputError, quoted, whole_number
 
 
 class Box(NamedTuple):
@@ -45,7 +45,7 @@ def checked_box(box: Iterable[int]) -> Box:
     try:
         x, y, width, height = box
     except (TypeError, ValueError):
-        raise InputError(f"a box is (x, y, width, height), not {box!r}") from None
+        raise InputError(f"a box is (x, y, width, height), not {quoted(box)}") from None
     return Box(
         whole_number(x, "the box's x", least=None),
         whole_number(y, "the box's y", least=None),

@@ -88,6 +88,14 @@ def _merged(rows: Integers) -> tuple[Integers, Nodes]:
     return rows[kept], ranks[1:].astype(np.int32)
 
 
+def total(counts: Integers, levels: Sequence[Nodes]) -> int:
+    """Return the sum, over the root's square, of a count for each node below the first level."""
+    most = int(counts.max())
+    for height, nodes in enumerate(levels, start=1):
+        counts = widened(counts, most << 2 * height).take(nodes).sum(axis=1)
+    return int(counts[-1])
+
+
 def widened(values: Integers, reach: int) -> Integers:
     """Return the values as int64 if sums as large as `reach` are safe there, else as objects."""
     return values.astype(np.int64 if reach < 2**62 else object, copy=False)

@@ -7,13 +7,14 @@ Invariant: the nodes of a level are distinct, and index 0 is its only empty one.
 last node of the last level. The arrays never change.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
 
-from lifelab._cells.bitmap import Bitmap, Words, bands, bit_span, occupied
+from lifelab._cells.bitmap import BAND_LEAVES, Bitmap, Leaves, Words, bands, bit_span, occupied
 from lifelab._cells.box import Box
 from lifelab._cells.nodes import (
     LEAF_LEVEL,
@@ -23,6 +24,7 @@ from lifelab._cells.nodes import (
     distinct,
     intern,
     offset,
+    total,
     widened,
 )
 from lifelab._host.memory import require_memory
@@ -89,20 +91,30 @@ class Quadtree:
             levels.append(nodes)
         return cls(*intern(placed, levels), x + 8 * left, y + 8 * top)
 
-    def to_leaves(self) -> tuple[Integers, Integers, Words]:
-        """Return the columns, rows and words of every non-empty leaf, counted from (x, y)."""
-        count = self._total(np.sign(occupied(self.leaves.T)).astype(np.int64))
-        size = count * (_BYTES_PER_LEAF + self.level // 2)
+    def leaf_bands(self) -> Iterator[Leaves]:
+        """Yield the leaves in reading order, counted from (x, y), some whole rows at a time."""
+        if self.bounding_box is None:
+            return
+        longest_row = min(self.count(LEAF_LEVEL), self.bounding_box.width // 8)
+        size = longest_row * (_BYTES_PER_LEAF + self.level // 2)
         require_memory(size, "listing this pattern's cells", "crop it, or save it as .mc")
-        nodes = np.array([self.root] if self.root else [], np.int32)
-        columns = rows = np.zeros(len(nodes), np.int64)
-        for depth, level in enumerate(reversed(self.levels), start=1):
-            children = level[nodes]
+        corner = np.zeros(1, np.int64)
+        pending = [(self.level, np.array([self.root]), corner, corner)]
+        while pending:
+            level, nodes, columns, rows = pending.pop()
+            if level == LEAF_LEVEL:
+                yield Leaves(columns, rows, self.leaves[nodes])
+                continue
+            children, reach = self.children(level)[nodes], 16 << (self.level - level)
             parents, quadrants = np.nonzero(children)
+            rows = 2 * widened(rows[parents], reach) + (quadrants >> 1)
+            order = rows.argsort(kind="stable")
+            parents, quadrants, rows = parents[order], quadrants[order], rows[order]
+            columns = 2 * widened(columns[parents], reach) + (quadrants & 1)
             nodes = children[parents, quadrants]
-            columns = 2 * widened(columns[parents], 8 << depth) + (quadrants & 1)
-            rows = 2 * widened(rows[parents], 8 << depth) + (quadrants >> 1)
-        return offset(columns, 0), offset(rows, 0), self.leaves[nodes]
+            cuts = sorted({*np.searchsorted(rows, rows[::BAND_LEAVES]).tolist(), len(rows)})
+            for band in reversed([slice(*pair) for pair in pairwise(cuts)]):
+                pending.append((level - 1, nodes[band], columns[band], rows[band]))
 
     @property
     def planes(self) -> int:
@@ -127,13 +139,12 @@ class Quadtree:
     @cached_property
     def population(self) -> int:
         """The number of cells that are not in state 0."""
-        return self._total(np.bitwise_count(occupied(self.leaves.T)).astype(np.int64))
+        return total(np.bitwise_count(occupied(self.leaves.T)), self.levels)
 
-    def _total(self, counts: Integers) -> int:
-        """Sum, over the whole square, a count of at most 64 for each kind of leaf."""
-        for level, nodes in enumerate(self.levels, start=LEAF_LEVEL + 1):
-            counts = widened(counts, 1 << 2 * level)[nodes].sum(axis=1)
-        return int(counts[-1])
+    def count(self, level: int) -> int:
+        """Return how many squares of `level`, which is at most the root's, are not empty."""
+        kinds = len(self.leaves if level == LEAF_LEVEL else self.children(level))
+        return total(np.sign(np.arange(kinds)), self.levels[level - LEAF_LEVEL :])
 
     @cached_property
     def bounding_box(self) -> Box | None:

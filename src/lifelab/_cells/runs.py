@@ -4,15 +4,14 @@ Both directions cost in proportion to the occupied cells, not to the space betwe
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._cells.bitmap import BAND_WORDS, Bitmap, Words, bands, unpack
+from lifelab._cells.bitmap import Bitmap, Words, bands, unpack
 from lifelab._cells.box import Box
-from lifelab._cells.nodes import Indices, Integers, distinct, offset, widened
+from lifelab._cells.nodes import Indices, Integers, offset, widened
 from lifelab._cells.quadtree import Cells, Quadtree
 from lifelab._host.memory import require_memory
 
@@ -123,18 +122,13 @@ def _bitmap_bytes(bitmap: Bitmap) -> _Bytes:
 
 
 def _tree_bytes(tree: Quadtree) -> _Bytes:
-    columns, rows, leaves = tree.to_leaves()
-    columns, rows = widened(columns, 1 << tree.level), widened(rows, 1 << tree.level)
-    order, _ = distinct(np.stack([rows, columns], axis=1))
-    columns, rows, leaves = columns[order], rows[order], leaves[order]
-    cuts = np.searchsorted(rows, rows[:: BAND_WORDS // 8]).tolist()
-    for start, end in pairwise([*sorted(set(cuts)), len(rows)]):
-        lines = leaves[start:end].view(np.uint8).reshape(-1, tree.planes, 8)
+    for columns, rows, leaves in tree.leaf_bands():
+        lines = leaves.view(np.uint8).reshape(-1, tree.planes, 8)
         leaf, line = np.nonzero(lines.any(axis=1))
-        ys = 8 * rows[start + leaf] + line
+        ys = 8 * rows[leaf] + line
         order = ys.argsort(kind="stable")
         leaf, line = leaf[order], line[order]
-        yield columns[start + leaf], ys[order], lines[leaf, :, line].T
+        yield columns[leaf], ys[order], lines[leaf, :, line].T
 
 
 def _joined(xs: Integers, ys: Integers, octets: NDArray[np.uint8]) -> Runs:

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lifelab._errors import InputError, TooLargeError
+from lifelab._errors import InputError, TooLargeError, quoted
+
+States = NDArray[np.uint8]
 
 
 def as_array(values: ArrayLike) -> NDArray[Any]:
@@ -20,7 +22,7 @@ def as_array(values: ArrayLike) -> NDArray[Any]:
         raise InputError("the board must be an array, or rows of equal length") from error
 
 
-def checked_states(values: ArrayLike, states: int) -> NDArray[np.uint8]:
+def checked_states(values: ArrayLike, states: int) -> States:
     """Return `values`, of any shape, as uint8 below `states`; bytes and Booleans are not copied."""
     array = as_array(values)
     kind = array.dtype.kind
@@ -46,5 +48,5 @@ def checked_states(values: ArrayLike, states: int) -> NDArray[np.uint8]:
     place = [int(index) for index in np.unravel_index(np.argmax(wrong), array.shape)]
     allowed = "0 and 1" if states == 2 else f"0 to {states - 1}"
     raise InputError(
-        f"the cell at {place} is {array.item(*place)!r:.40}; the rule's states are {allowed}"
+        f"the cell at {place} is {quoted(array.item(*place))}; the rule's states are {allowed}"
     )

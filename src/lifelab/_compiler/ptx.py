@@ -10,7 +10,7 @@ from llvmlite import binding as llvm
 from llvmlite import ir
 
 from lifelab._compiler.language import WORD, Code, Operand, Pointer, Value
-from lifelab._compiler.targets import _lock, _optimised
+from lifelab._compiler.targets import llvm_lock, optimised
 
 WARP = 32  # Threads that run in step and can read each other's registers.
 BYTE, REGISTER = ir.IntType(8), ir.IntType(32)
@@ -78,10 +78,10 @@ class Threads(Code):
     def program(self) -> Program:
         """End the function and turn it into PTX."""
         self.builder.ret_void()
-        with _lock:
+        with llvm_lock:
             llvm.initialize_all_targets()
             llvm.initialize_all_asmprinters()
             target = llvm.Target.from_triple("nvptx64-nvidia-cuda")
             machine = target.create_target_machine(_OLDEST_CARD, _OLDEST_PTX, opt=2)
-            ptx = machine.emit_assembly(_optimised(self.function.module, machine))
+            ptx = machine.emit_assembly(optimised(self.function.module, machine))
         return Program(self.function.name, ptx)

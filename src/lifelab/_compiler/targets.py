@@ -34,17 +34,19 @@ TARGETS = (  # Best first.
 )
 
 # LLVM is not to be entered by two threads, nor forked while one thread is inside it.
-_lock = threading.RLock()
+llvm_lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        before=llvm_lock.acquire,
+        after_in_parent=llvm_lock.release,
+        after_in_child=llvm_lock.release,
     )
 
 
 @cache
 def runnable_targets() -> tuple[Target, ...]:
     """Return the targets that this processor can run, best first."""
-    with _lock:
+    with llvm_lock:
         architecture = llvm.get_process_triple().partition("-")[0].replace("arm64", "aarch64")
         features = llvm.get_host_cpu_features() if architecture == "x86_64" else {}
     return tuple(
@@ -71,7 +73,7 @@ def starves_three_inputs(target: Target) -> bool:
     That core has the register ports for only about one such gate a cycle, unless each feeds
     the next. Two-input operations fit in beside them almost for nothing.
     """
-    with _lock:
+    with llvm_lock:
         here = target == runnable_targets()[0] and llvm.get_host_cpu_name() == "znver4"
     return here and target.ternary
 
@@ -83,9 +85,9 @@ class Kernel:
     """
 
     def __init__(self, function: ir.Function, target: Target) -> None:
-        with _lock:
+        with llvm_lock:
             machine = _machine(target)
-            self._code = llvm.create_mcjit_compiler(_optimised(function.module, machine), machine)
+            self._code = llvm.create_mcjit_compiler(optimised(function.module, machine), machine)
             self._code.finalize_object()
             self.address: int = self._code.get_function_address(function.name)
         signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(function.args))
@@ -97,9 +99,9 @@ class Kernel:
 
 def assembly(function: ir.Function, target: Target) -> str:
     """Return a function's assembly text, for any target, runnable here or not."""
-    with _lock:
+    with llvm_lock:
         machine = _machine(target)
-        return str(machine.emit_assembly(_optimised(function.module, machine)))
+        return str(machine.emit_assembly(optimised(function.module, machine)))
 
 
 def _machine(target: Target) -> llvm.TargetMachine:
@@ -120,7 +122,7 @@ def _machine(target: Target) -> llvm.TargetMachine:
     return llvm.Target.from_triple(triple).create_target_machine(cpu, features, opt=2, jit=True)
 
 
-def _optimised(module: ir.Module, machine: llvm.TargetMachine) -> llvm.ModuleRef:
+def optimised(module: ir.Module, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     """Put variables in registers and drop unused gates. The kernels need no more than that."""
     parsed = llvm.parse_assembly(str(module))
     parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)

@@ -20,6 +20,7 @@ from typing import Generic, NamedTuple, TypeVar
 from lifelab._compiler.circuit import Circuit, circuits
 from lifelab._compiler.language import WORD, Value, Variable
 from lifelab._compiler.ptx import BYTE, REGISTER, WARP, Program, Threads
+from lifelab._host.counts import ceil_div
 from lifelab._rules import Rule
 
 T = TypeVar("T", int, Value)
@@ -52,8 +53,8 @@ def depths(rule: Rule) -> list[int]:
 
 def advance_threads(shape: Shape[int], band: int) -> int:
     """Return the threads that `advance_program` needs, with bands of this many rows."""
-    places = shape.boards * -(-shape.height // band) * (shape.words + 2)
-    return -(-places // _USEFUL_THREADS) * WARP
+    places = shape.boards * ceil_div(shape.height, band) * (shape.words + 2)
+    return ceil_div(places, _USEFUL_THREADS) * WARP
 
 
 @lru_cache(maxsize=256)

@@ -19,9 +19,10 @@ from time import perf_counter
 from typing import NamedTuple
 
 from lifelab._cells import Bitmap, Box, Cells
-from lifelab._engines.protocol import SLICE, Engine
+from lifelab._engines.protocol import SLICE, Engine, Resources
 from lifelab._errors import TooLargeError
 from lifelab._host.interrupts import interrupts_allowed
+from lifelab._host.memory import size_text
 
 _DENSE_RATE = 2e10  # Cell updates a second, on a slow machine.
 _DENSE_SECONDS_COLD = 0.4  # About what Numba takes to load.
@@ -83,9 +84,13 @@ class Auto:
     """Whichever engine suits the pattern now. `open_` makes one by name, cells and generation."""
 
     def __init__(
-        self, cells: Cells, generation: int, open_: Callable[[str, Cells, int], Engine]
+        self,
+        cells: Cells,
+        generation: int,
+        resources: Resources,
+        open_: Callable[[str, Cells, int], Engine],
     ) -> None:
-        self._open = open_
+        self._resources, self._open = resources, open_
         self._engine: Engine = _Resting(cells, generation)
         self._turn = _Turn(_FIRST_TURN)
         self._tiles_turn = _FIRST_TURN
@@ -109,6 +114,16 @@ class Auto:
 
     def work(self, target: int) -> float:
         try:
+            return self._work_or_give_way(target)
+        except TooLargeError as error:
+            raise TooLargeError(
+                f"this run needs more than {size_text(self._resources.budget)} of memory, on tiles "
+                "or on HashLife; allow more memory, or ask for fewer steps"
+            ) from error
+
+    def _work_or_give_way(self, target: int) -> float:
+        """Work on the engine whose turn it is. If it runs out of memory, try the other once."""
+        try:
             if self.name not in _OTHER:
                 self._choose_by_sight(target)
             elif self._turn.seconds > self._turn.length:
@@ -123,8 +138,9 @@ class Auto:
 
     def _choose_by_sight(self, target: int) -> None:
         """Start or stay on the dense engine while the job looks small; else pick another."""
-        cells = self.cells()
-        _, _, width, height = cells.bounding_box or Box(0, 0, 0, 0)
+        with interrupts_allowed():
+            cells = self.cells()
+            _, _, width, height = cells.bounding_box or Box(0, 0, 0, 0)
         area = (width + _DENSE_MARGINS) * (height + _DENSE_MARGINS)
         allowed = _DENSE_SECONDS_WARM if "numba" in sys.modules else _DENSE_SECONDS_COLD
         updates = area * max(target - self.generation, _DENSE_LEAST_STEPS)
@@ -158,11 +174,11 @@ class Auto:
             trial = min(turn.length, min(target - self.generation, _ENDLESS) / rate * _TRIAL_SHARE)
             if trial > SLICE + self.population() * _HANDOVER_SECONDS:
                 self._switch("hashlife")
-                self._turn, self._rate_to_beat = _Turn(trial), rate
+                if self.name == "hashlife":
+                    self._turn, self._rate_to_beat = _Turn(trial), rate
             else:
                 self._turn = _Turn(turn.length * (2 if trial == turn.length else 1))
         elif rate < self._rate_to_beat or rate * _RELUCTANCE < self._tiles_rate(rate):
-            self._tiles_turn = 2 * max(self._tiles_turn, turn.length)
             self._switch("tiles")
         else:
             self._turn, self._rate_to_beat = _Turn(2 * turn.length, in_hand=turn.in_hand), 0
@@ -173,17 +189,21 @@ class Auto:
 
         if rate * _SQUARE_SECONDS * _IDLE_SQUARES > 1:
             return 0
-        return 1 / _SQUARE_SECONDS / min(least_tiles(self.cells()) + _IDLE_SQUARES, _ENDLESS)
+        with interrupts_allowed():
+            squares = least_tiles(self.cells()) + _IDLE_SQUARES
+        return 1 / _SQUARE_SECONDS / min(squares, _ENDLESS)
 
     def _switch(self, name: str) -> None:
         """Hand the cells to another engine. If it has no room for them, go back."""
         previous = self.name
-        resting = self._engine = _Resting(self.cells(), self.generation)
         with interrupts_allowed():
+            resting = self._engine = _Resting(self.cells(), self.generation)
             try:
                 engine = self._open(name, resting.held, resting.generation)
             except TooLargeError:
                 fallback = previous if previous in _OTHER else _OTHER.get(name, "hashlife")
                 engine = self._open(fallback, resting.held, resting.generation)
+        if previous in ("hashlife", engine.name):  # It lost, or had no room to try.
+            self._tiles_turn = 2 * max(self._tiles_turn, self._turn.length)
         self._engine, self._rate_to_beat = engine, 0
         self._turn = _Turn(self._tiles_turn)

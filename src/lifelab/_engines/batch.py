@@ -7,7 +7,6 @@ Small boards share vectors, a board to a lane. Few or large ones each go to the 
 Stacks start at generation 0, and hold the cells that differ from the background.
 """
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from time import perf_counter
 from typing import NamedTuple
@@ -17,17 +16,19 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box
 from lifelab._cells.bitmap import unpack
+from lifelab._cells.states import States
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.stacks import Stack, Variant, stack_kernel
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.protocol import SLICE, Resources
+from lifelab._host.alignment import aligned_zeros
+from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
+from lifelab._host.progress import Report
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule
 
-States = NDArray[np.uint8]
-Report = Callable[[float], None]
 Job = Iterator[int]  # Each item takes a short while, and is the steps made, times the boards.
 
 _VECTORS_PER_JOB = 1 << 12  # Or one group, if that is more.
@@ -36,7 +37,6 @@ _VECTORS_PER_THREAD = 1 << 17  # With fewer steps of a vector, waking a thread d
 _CACHE = 1 << 19  # Bytes of a group that, with its back copy, stays in the second-level cache.
 _LARGEST_GROUP = 1 << 23  # Bytes.
 _BOARD_CALL_COST = 1 << 15  # A call of the dense engine takes as long as stepping so many vectors.
-_ALIGNMENT = 64
 
 
 class _Run(NamedTuple):
@@ -103,8 +103,8 @@ class _Grouping(NamedTuple):
         for bits in (64, 32, 16):
             lanes = host_target().lanes * 64 // bits
             if height * bits < 1 << bits:  # A lane can hold the population of its column.
-                vectors = -(-width // bits) * height * run.rule._planes
-                ways.append(cls(bits, lanes, -(-boards // lanes), vectors))
+                vectors = ceil_div(width, bits) * height * run.rule._planes
+                ways.append(cls(bits, lanes, ceil_div(boards, lanes), vectors))
         return min(ways, key=lambda way: way.groups * way.vectors)
 
     @property
@@ -140,7 +140,7 @@ def _lanes_are_faster(run: _Run, grouping: _Grouping, workers: int) -> bool:
     if grouping.group_bytes > _LARGEST_GROUP:
         return False
     boards, height, width = run.states.shape
-    rounds = -(-grouping.groups // workers)
+    rounds = ceil_div(grouping.groups, workers)
     together = rounds * grouping.vectors * (1 if grouping.group_bytes <= _CACHE else 2)
     with_halo = (width + 64) * (height + 64) * run.rule._planes // (grouping.lanes * grouping.bits)
     steps_per_call = max(run.steps, 1) if run.populations is None else 1
@@ -191,7 +191,7 @@ def _across_lanes(run: _Run, part: slice, grouping: _Grouping) -> Job:
     """Run some groups of boards on the batch kernel."""
     boards, height, width = run.states[part].shape
     front = _packed(run.states[part], run.rule._planes, grouping)
-    back, blank = (_aligned_zeros(array.shape, front.dtype) for array in (front, front[0, 0]))
+    back, blank = (aligned_zeros(array.shape, front.dtype) for array in (front, front[0, 0]))
     table = None if run.populations is None else run.populations[part]
     if table is not None:
         occupied = np.bitwise_or.reduce(front, axis=3)
@@ -232,12 +232,12 @@ def _packed(states: States, planes: int, grouping: _Grouping) -> Groups:
     """Return the boards as groups, filled up with empty boards and columns."""
     boards, height, width = states.shape
     bits, lanes = grouping.bits, grouping.lanes
-    groups, columns = -(-boards // lanes), -(-width // bits)
+    groups, columns = ceil_div(boards, lanes), ceil_div(width, bits)
     whole = states
     if (boards, width) != (groups * lanes, columns * bits):
         whole = np.zeros((groups * lanes, height, columns * bits), np.uint8)
         whole[:boards, :, :width] = states
-    result = _aligned_zeros((groups, columns, height, planes, lanes), np.dtype(f"u{bits // 8}"))
+    result = aligned_zeros((groups, columns, height, planes, lanes), np.dtype(f"u{bits // 8}"))
     for plane in range(planes):
         octets = np.packbits(whole if planes == 1 else whole & 1 << plane, bitorder="little")
         rows = octets.view(result.dtype).reshape(groups, lanes, height, columns)
@@ -250,10 +250,3 @@ def _unpacked(packed: Groups) -> States:
     groups, _, height, planes, lanes = packed.shape
     octets = packed.transpose(3, 0, 4, 2, 1).copy().view(np.uint8).reshape(planes, -1)
     return unpack(octets).reshape(groups * lanes, height, -1)
-
-
-def _aligned_zeros(shape: tuple[int, ...], dtype: np.dtype[np.unsignedinteger]) -> Groups:
-    size = math.prod(shape) * dtype.itemsize
-    space = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -space.ctypes.data % _ALIGNMENT
-    return space[start : start + size].view(dtype).reshape(shape)

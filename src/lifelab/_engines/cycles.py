@@ -4,11 +4,11 @@ This is Brent's method. The board is looked at every `_STRIDE` generations and c
 cell, with one earlier board, which is replaced at doubling intervals. A match proves a period.
 """
 
-import numpy as np
-
 from lifelab._cells import Bitmap, Cells
+from lifelab._cells.algebra import identical
 from lifelab._engines.dense import Dense
 from lifelab._engines.protocol import Resources
+from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.memory import fits
 
 # A whole number of passes of any depth. It is even, so a flashing background is in step too.
@@ -53,16 +53,19 @@ class CycleSkipper:
         return self._engine.cells()
 
     def _look(self) -> None:
-        now, elapsed = self._engine.view(), self._engine.generation - self._earlier_generation
-        if self._earlier is not None and elapsed and _same(self._earlier, now):
+        """Compare the board with the earlier one, or put it in that one's place."""
+        generation = self._engine.generation
+        elapsed = generation - self._earlier_generation
+        with interrupts_allowed():
+            now = self._engine.view()
+            repeats = self._earlier is not None and elapsed and identical(self._earlier, now)
+        if repeats:
             self._period, self._earlier = elapsed, None
         elif not fits(3 * now.words.nbytes, self._budget):
             self._earlier = None
         elif self._earlier is None or elapsed >= self._patience:
             self._patience = _STRIDE if self._earlier is None else 2 * elapsed
             self._earlier = None  # So that there are never two copies.
-            self._earlier, self._earlier_generation = self._engine.cells(), self._engine.generation
-
-
-def _same(one: Bitmap, other: Bitmap) -> bool:
-    return one.box == other.box and np.array_equal(one.words, other.words)
+            with interrupts_allowed():
+                copy = self._engine.cells()
+            self._earlier, self._earlier_generation = copy, generation

@@ -1,13 +1,15 @@
 """What every engine offers.
 
 Invariant: between calls, an engine holds one whole generation, whatever it has in hand towards a
-later one. A call that raises leaves it so too.
+later one. A call that raises leaves it so too. Ctrl-C is held back during `work`, and may cut any
+other call short.
 """
 
 from typing import NamedTuple, Protocol
 
 from lifelab._cells import Cells
 from lifelab._errors import whole_number
+from lifelab._host.memory import default_budget
 from lifelab._host.threads import core_count
 
 SLICE = 0.04  # Seconds of work between returns to the caller, who answers Ctrl-C and draws bars.
@@ -17,7 +19,12 @@ class Resources(NamedTuple):
     """What an engine may use."""
 
     threads: int
-    memory: int | None  # Bytes; None for `default_budget()`.
+    memory: int | None  # Bytes; None for the machine's default.
+
+    @property
+    def budget(self) -> int:
+        """The bytes that it may use."""
+        return self.memory or default_budget()
 
     @classmethod
     def checked(cls, threads: int | None, memory: int | None) -> "Resources":

@@ -40,6 +40,9 @@ def open_engine(
 
     if name == "auto" and rule.grid is None:
         return Auto(
-            cells, generation, lambda name, cells, at: open_engine(name, cells, rule, at, resources)
+            cells,
+            generation,
+            resources,
+            lambda name, cells, at: open_engine(name, cells, rule, at, resources),
         )
     return open_dense(*job) if name == "dense" else CycleSkipper(open_dense(*job), resources)

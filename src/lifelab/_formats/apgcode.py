@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells import Cells, cells_from_runs
-from lifelab._errors import InputError
-from lifelab._formats.source import quoted
+from lifelab._errors import InputError, quoted
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _GAPS = ["", "0", "w", "x", *(f"y{digit}" for digit in _DIGITS)]  # By the number of empty columns.

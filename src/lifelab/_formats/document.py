@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lifelab._cells import Box, Cells
+from lifelab._cells.grids import grid_box, spanning
 from lifelab._rules import Rule
 
 
@@ -21,13 +22,11 @@ class Document:
 
 
 def board_of(document: Document) -> Box:
-    """Return what a format with no positions stores: the grid's finite sides, else the cells'."""
-    box, grid = document.cells.bounding_box or Box(0, 0, 0, 0), document.rule.grid
-    if grid and grid.width:
-        box = box._replace(x=grid.left, width=grid.width)
-    if grid and grid.height:
-        box = box._replace(y=grid.top, height=grid.height)
-    return box
+    """Return the whole grid along each bounded axis, and the bounding box along any other."""
+    grid = document.rule.grid
+    if grid and grid.finite:
+        return grid_box(grid)
+    return spanning(document.cells.bounding_box or Box(0, 0, 0, 0), grid)
 
 
 def credit_lines(document: Document, name: str, author: str, comment: str) -> bytes:

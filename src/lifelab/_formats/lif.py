@@ -10,9 +10,10 @@ import numpy as np
 
 from lifelab._cells import cells_from_runs, runs_of
 from lifelab._cells.nodes import Integers, offset
+from lifelab._errors import quoted
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import require_few_cells
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 from lifelab._rules import Rule
 
 _BATCH = 1 << 16  # Lines written at a time.

@@ -16,9 +16,10 @@ from numpy.typing import NDArray
 from lifelab._cells import Box, Quadtree
 from lifelab._cells.bitmap import unpack
 from lifelab._cells.nodes import LEAF_LEVEL, Integers, distinct
+from lifelab._errors import quoted
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import DEEPEST_TREE
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 
 _BATCH = 1 << 14  # Lines written at a time.
 _LONGEST_NODE = 200  # Characters. Converting a number takes time that grows as its length squared.

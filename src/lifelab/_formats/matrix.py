@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lifelab._errors import quoted
 from lifelab._formats.arrays import document_of
 from lifelab._formats.document import Document
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 
 _NOT_A_STATE = 256  # No byte, so that bytes() refuses it.
 

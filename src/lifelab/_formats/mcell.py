@@ -2,10 +2,11 @@
 
 import re
 
+from lifelab._errors import quoted
 from lifelab._formats import runlength
 from lifelab._formats.document import Document
 from lifelab._formats.runlength import Dialect
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 
 _DIALECT = Dialect(dead=".", live="", prefixes="abcdefghij")
 _GAMES = ("life", "generations")

@@ -7,11 +7,11 @@ lines above it are titles.
 import re
 from collections.abc import Callable, Iterator
 
-from lifelab._errors import InputError, TooLargeError
+from lifelab._errors import InputError, TooLargeError, quoted
 from lifelab._formats import arrays, lif, macrocell, matrix, mcell, plaintext, rle
 from lifelab._formats.document import Document
 from lifelab._formats.limits import most_unpacked
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 from lifelab._host.memory import require_memory, size_text
 from lifelab._rules import Rule
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from lifelab._cells import Box
+from lifelab._errors import quoted
 from lifelab._formats import runlength
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 
 # As in Golly, a prefix letter on its own is a live cell: old files mark cells with x and y.
 _DIALECT = Dialect(dead="b.", live="o" + RLE_PREFIXES, prefixes=RLE_PREFIXES)

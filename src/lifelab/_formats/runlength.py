@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from lifelab._cells import Cells, Quadtree, cells_from_runs, runs_of
 from lifelab._cells.algebra import combined
 from lifelab._cells.nodes import Indices, Integers, offset, widened
-from lifelab._errors import InputError, TooLargeError
+from lifelab._errors import InputError, TooLargeError, quoted
 from lifelab._formats.limits import LONGEST_RUN, MOST_CELLS, MOST_DIGITS
-from lifelab._formats.source import Source, quoted
+from lifelab._formats.source import Source
 
 CHUNK = 1 << 17  # Characters.
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWX"  # States 1 to 24; each prefix adds 24 more.

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from lifelab._cells import Box, Cells
-from lifelab._errors import InputError
+from lifelab._cells import Cells
+from lifelab._cells.grids import holds
+from lifelab._errors import InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.limits import MOST_DIGITS
 from lifelab._rules import Grid, Rule
@@ -98,7 +99,7 @@ class Source:
         """
         placed = cells.translate(*centred(self.own_grid, width, height))
         box, grid = cells.bounding_box, self.rule.grid
-        if self.override and grid and box and not _holds(grid, placed.bounding_box or box):
+        if self.override and grid and box and not holds(grid, placed.bounding_box):
             return cells.translate(*centred(grid, max(width, box.right), max(height, box.bottom)))
         return placed
 
@@ -115,14 +116,3 @@ def centred(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
     if 0 < width <= (grid.width or width) and 0 < height <= (grid.height or height):
         return -(width // 2), -(height // 2)
     return grid.left, grid.top
-
-
-def _holds(grid: Grid, box: Box) -> bool:
-    return (not grid.width or 0 <= box.x - grid.left <= grid.width - box.width) and (
-        not grid.height or 0 <= box.y - grid.top <= grid.height - box.height
-    )
-
-
-def quoted(text: str) -> str:
-    """Return a file's text as a message may show it: short, and with no control characters."""
-    return repr(text if len(text) <= 40 else text[:37] + "...")

@@ -1,6 +1,5 @@
 """Write a Document in the format that a file's name ends in, or say why that format cannot."""
 
-import os
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
@@ -10,7 +9,7 @@ from lifelab._errors import InputError, TooLargeError
 from lifelab._formats import arrays, lif, macrocell, plaintext, rle
 from lifelab._formats.document import Document
 from lifelab._formats.limits import MOST_DIGITS, most_unpacked
-from lifelab._host.files import StrPath, check_writable, write_whole
+from lifelab._host.files import StrPath, check_writable, checked_path, write_whole
 from lifelab._rules import Rule
 
 
@@ -34,7 +33,7 @@ _FORMATS = {
 
 def write(document: Document, path: StrPath) -> None:
     """Write the file, whole or not at all."""
-    pieces = _pieces(document, os.fspath(path))
+    pieces = _pieces(document, str(checked_path(path)))
     with write_whole(path) as file:
         file.writelines(pieces)
 
@@ -46,7 +45,7 @@ def encode(document: Document, suffix: str) -> bytes:
 
 def check_output(path: StrPath, rule: Rule) -> None:
     """Raise now, before any long work, if a pattern of this rule cannot be written to `path`."""
-    _format_for(os.fspath(path), rule)
+    _format_for(str(checked_path(path)), rule)
     check_writable(path)
 
 

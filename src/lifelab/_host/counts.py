@@ -1,16 +1,21 @@
-"""Numbers as people type them, read exactly however large they are."""
+"""Whole numbers of any size, read as people type them and divided without a float."""
 
 import math
 import re
 from decimal import Decimal
 
-from lifelab._errors import InputError
+from lifelab._errors import InputError, quoted
 
 MOST_DIGITS = 1000
 
 _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*"
 _DECIMAL = rf"(?:{_DIGITS})(?:\.[0-9]*)?(?:[eE][+-]?[0-9]{{1,9}})?"
 _POWER = r"([0-9]{1,100})\s*(?:\^|\*\*)\s*([0-9]{1,100})"
+
+
+def ceil_div(count: int, size: int) -> int:
+    """Return how many groups of `size` it takes to hold `count`."""
+    return -(-count // size)
 
 
 def parse_count(text: str) -> int:
@@ -28,13 +33,13 @@ def parse_count(text: str) -> int:
             raise too_large
         if number == int(number):
             return int(number)
-    raise InputError(f"{text!r:.40} is not a whole number from 0 up, such as 1000, 1e6 or 2^20")
+    raise InputError(f"{quoted(text)} is not a whole number from 0 up, such as 1000, 1e6 or 2^20")
 
 
 def parse_size(text: str) -> int:
     """Return the bytes in a size such as 2GB, 1.5 GiB, 500M or 1e9."""
     match = re.fullmatch(rf"\s*({_DECIMAL})\s*(?:([kmgt])(i?))?b?\s*", text, re.IGNORECASE)
     if not match or (number := Decimal(match[1].replace(",", ""))).adjusted() > 30:
-        raise InputError(f"{text!r:.40} is not a size such as 500MB or 2GB")
+        raise InputError(f"{quoted(text)} is not a size such as 500MB or 2GB")
     power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
     return int(number * (1024 if match[3] else 1000) ** power)

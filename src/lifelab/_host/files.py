@@ -8,9 +8,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from lifelab._errors import FileError
+from lifelab._errors import FileError, InputError, quoted
 
 StrPath = str | os.PathLike[str]
+
+
+def checked_path(path: object) -> Path:
+    """Return a user's name for a file as a Path, with any ~ expanded."""
+    name = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InputError(f"a file's path is text such as 'glider.rle', not {quoted(name)}")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown ~user)
 
 
 @contextmanager
@@ -46,7 +54,7 @@ def check_writable(path: StrPath) -> None:
 @contextmanager
 def _draft(path: StrPath) -> Iterator[tuple[Path, Path]]:
     """Give an empty temporary file and the file that it is to replace, links followed."""
-    target = Path(path).expanduser().resolve()
+    target = Path(os.path.realpath(checked_path(path)))
     if target.exists() and not target.is_file():
         raise OSError("it is a folder" if target.is_dir() else "it is not an ordinary file")
     if target.exists() and not os.access(target, os.W_OK):

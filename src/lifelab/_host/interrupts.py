@@ -2,12 +2,13 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
 _allowed = ContextVar("allowed", default=False)
+_held = ContextVar[Sequence[FrameType | None]]("held", default=())
 
 
 @contextmanager
@@ -15,6 +16,8 @@ def interrupts_allowed() -> Iterator[None]:
     """Let Ctrl-C through for a long part of a held block that may safely be cut short."""
     token = _allowed.set(True)
     try:
+        if _held.get():  # One came earlier in the block.
+            signal.raise_signal(signal.SIGINT)
         yield
     finally:
         _allowed.reset(token)
@@ -38,10 +41,12 @@ def interrupts_held() -> Iterator[None]:
         if _allowed.get() or _compiling(frame):
             handler(number, frame)
 
+    token = _held.set(held)
     try:
         signal.signal(signal.SIGINT, hold)
         yield
     finally:
+        _held.reset(token)
         signal.signal(signal.SIGINT, handler)
         if held:
             handler(signal.SIGINT, held[0])

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from lifelab._errors import TooLargeError
 
+ALWAYS_FITS = 64 << 20  # Any machine has this many bytes, so a small job need not ask.
+
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_ALWAYS_FITS = 64 << 20
 _UNITS = ("bytes", "kB", "MB", "GB", "TB", "PB")
 
 
@@ -31,7 +32,7 @@ def default_budget() -> int:
 def fits(size: int, budget: int | None = None) -> bool:
     """Tell whether `size` bytes are within a budget, by default the machine's."""
     if budget is None:
-        return size <= _ALWAYS_FITS or size <= default_budget()
+        return size <= ALWAYS_FITS or size <= default_budget()
     return size <= budget
 
 

@@ -5,6 +5,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from lifelab._host.notebook import in_notebook
+
+Report = Callable[[float], None]  # Takes the fraction of a job that is done.
+
 _PATIENCE = 0.5  # Seconds before a bar appears: short jobs show none and never import Rich.
 
 
@@ -15,9 +19,9 @@ def notice(text: str) -> None:
 
 
 @contextmanager
-def progress_bar(label: str, *, enabled: bool = True) -> Iterator[Callable[[float], None]]:
+def progress_bar(label: str, *, enabled: bool = True) -> Iterator[Report]:
     """Give a function that takes the fraction of the job that is done, and shows it."""
-    if not (enabled and (_watched() or "ipykernel" in sys.modules)):
+    if not (enabled and (_watched() or in_notebook())):
         yield lambda fraction: None
         return
     due = time.monotonic() + _PATIENCE
@@ -34,7 +38,7 @@ def progress_bar(label: str, *, enabled: bool = True) -> Iterator[Callable[[floa
         yield report
 
 
-def _open_bar(label: str, stack: ExitStack) -> Callable[[float], None]:
+def _open_bar(label: str, stack: ExitStack) -> Report:
     from rich.console import Console
     from rich.progress import Progress
 

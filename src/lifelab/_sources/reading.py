@@ -1,11 +1,10 @@
 """Patterns from files and from text, in any format, told by content."""
 
 import os
-from pathlib import Path
 
 from lifelab._errors import InputError
 from lifelab._formats import Document, apgcode, read
-from lifelab._host.files import StrPath, file_errors
+from lifelab._host.files import StrPath, checked_path, file_errors
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule, RuleLike
@@ -20,7 +19,7 @@ def load(path: StrPath, *, rule: RuleLike | None = None) -> Pattern:
         raise InputError("load takes a file's path; for a pattern's text, use loads")
     chosen = None if rule is None else Rule(rule)
     with file_errors("read", name):
-        file = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown ~user)
+        file = checked_path(name)
         require_memory(file.stat().st_size, name, "it is too large to be read")
         data = file.read_bytes()
     return _checked(read(data, name, rule=chosen), name)

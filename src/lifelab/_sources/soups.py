@@ -14,7 +14,7 @@ from numbers import Real
 import numpy as np
 
 from lifelab._cells.bitmap import Bitmap, Words, clear_spare_bits
-from lifelab._errors import InputError, whole_number
+from lifelab._errors import InputError, quoted, whole_number
 from lifelab._formats import Document
 from lifelab._pattern import Pattern, placed
 from lifelab._rules import Rule, RuleLike
@@ -38,7 +38,7 @@ def soup(
     """
     width, height = whole_number(width, "width", least=1), whole_number(height, "height", least=1)
     if isinstance(density, bool) or not isinstance(density, Real) or not 0 <= density <= 1:
-        raise InputError(f"density must be a number from 0 to 1, not {density!r}")
+        raise InputError(f"density must be a number from 0 to 1, not {quoted(density)}")
     generator = np.random.SFC64(None if seed is None else whole_number(seed, "seed"))
     rule = Rule(rule)._fitted(width, height)
     cells = Bitmap.blank(placed(width, height, rule.grid), rule._planes)

@@ -5,7 +5,6 @@ Arrays here hold true states, [y, x] or [board, y, x].
 """
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,8 @@ from lifelab._engines.cuda.boards import Boards, checked_boards
 from lifelab._engines.cuda.device import Array, Device, open_device
 from lifelab._engines.cuda.engine import unsuitable_grid
 from lifelab._errors import InputError, TooLargeError
+from lifelab._host.progress import Report
 from lifelab._rules import Rule
-
-Report = Callable[[float], None]
 
 
 def evolve_on_gpu(

@@ -16,6 +16,7 @@ from lifelab._engines.batch import evolve_stack
 from lifelab._engines.cuda.device import Array, Device
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._errors import UnavailableError
+from lifelab._host.counts import ceil_div
 from lifelab._rules import Rule
 
 _THREADS_PER_MULTIPROCESSOR = 2048  # Launched, not resident: enough to keep each one busy.
@@ -38,7 +39,7 @@ class Boards:
             self._front, self._back = (device.cupy.empty(layout, np.uint64) for _ in range(2))
         wanted = device.multiprocessors * _THREADS_PER_MULTIPROCESSOR
         bands = wanted // max(warps.advance_threads(shape, shape.height), 1) + 1
-        self._band = min(max(-(-shape.height // bands), _SHORTEST_BAND), shape.height)
+        self._band = min(max(ceil_div(shape.height, bands), _SHORTEST_BAND), shape.height)
         self._depths = warps.depths(rule)
 
     def upload(self, words: np.ndarray, generation: int) -> None:
@@ -70,7 +71,7 @@ class Boards:
     def count(self, table: Array, column: int) -> None:
         """Add the populations to one column of an int64 table on the device, a row a board."""
         program, shape = warps.count_program(self.rule._planes), self.shape
-        team = min(-(-shape.height * shape.words // _WORDS_PER_COUNTER), _MOST_COUNTERS)
+        team = min(ceil_div(shape.height * shape.words, _WORDS_PER_COUNTER), _MOST_COUNTERS)
         arguments = *shape, team, self._front, table, table.shape[1], column
         with self.device.active():
             self.device.launch(program, shape.boards * team, *arguments)

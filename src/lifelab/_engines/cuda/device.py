@@ -9,6 +9,7 @@ import numpy as np
 
 from lifelab._compiler.ptx import Program
 from lifelab._errors import TooLargeError, UnavailableError, import_extra
+from lifelab._host.counts import ceil_div
 
 Array: TypeAlias = Any  # A cupy.ndarray.
 
@@ -43,7 +44,7 @@ class Device:
         """Start at least `threads` threads. Arrays must be C-contiguous, and pass as addresses."""
         values = tuple(np.int64(value) if isinstance(value, int) else value for value in arguments)
         if threads:
-            self._loaded(program)((-(-threads // _BLOCK),), (_BLOCK,), values)
+            self._loaded(program)((ceil_div(threads, _BLOCK),), (_BLOCK,), values)
 
     def _load(self, program: Program) -> Any:
         module = self.cupy.cuda.Module()

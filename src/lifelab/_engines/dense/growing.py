@@ -1,36 +1,44 @@
-"""The dense engine where a side is infinite: a board with a margin, redrawn as the cells spread.
+"""The dense engine on an endless or mostly empty grid: a board that follows the cells about.
 
 Nothing travels faster than one cell a generation. So a margin of n empty cells is as good as
-infinite for n generations, after which the board is fitted to the cells again.
+infinite for n generations, after which the board is fitted to the cells again. Where the margin
+reaches an edge that is joined to another, the board takes in both.
 """
 
 from lifelab._cells import Bitmap, Box, Cells
+from lifelab._cells.grids import holds, spanning
 from lifelab._engines.dense.board import Board
+from lifelab._engines.dense.glued import Glued, open_whole
 from lifelab._engines.protocol import Resources
+from lifelab._host.interrupts import interrupts_allowed
 from lifelab._rules import Grid, Rule
 
 _LEAST_MARGIN = 64
 
 
 class Growing:
-    """The plane, a strip or a tube."""
+    """The plane, a strip, a tube, or the part of a large finite grid that is in use."""
 
     name = "dense"
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         self._rule, self._resources = rule, resources
-        self._fit(cells, generation)
+        self._grid = rule.grid or Grid("P", 0, 0)
+        self._skipped = 0  # Generations with no cells.
+        self._board, self._safe_until = self._fitted(cells, generation)
 
     @property
     def generation(self) -> int:
-        return self._board.generation
+        return self._board.generation + self._skipped
 
     def work(self, target: int) -> float:
-        if self._empty:
-            self._board.generation = target
-            return 0
         if self.generation == self._safe_until:
-            self._fit(self.view(), self.generation)
+            with interrupts_allowed():
+                fitted = self._fitted(self.view(), self.generation)
+            self._board, self._safe_until = fitted
+        if self._safe_until is None:
+            self._skipped += target - self.generation
+            return 0
         stop = min(target, self._safe_until)
         in_hand = self._board.work(stop)
         return in_hand and in_hand * ((stop - self.generation) / (target - self.generation))
@@ -44,15 +52,31 @@ class Growing:
     def view(self) -> Bitmap:
         return self._board.view()
 
-    def _fit(self, cells: Cells, generation: int) -> None:
-        grid = self._rule.grid or Grid("P", 0, 0)
-        occupied = cells.bounding_box
+    def _fitted(self, cells: Cells, generation: int) -> tuple[Board | Glued, int | None]:
+        """Return a board for the cells, and the last generation that it is sure to be right for.
+
+        That is None if there are no cells, since there never will be.
+        """
+        grid, occupied = self._grid, cells.bounding_box
         x, y, width, height = occupied or (0, 0, 0, 0)
         margin = _LEAST_MARGIN + min(width, height) // 16
-        x, width = (grid.left, grid.width) if grid.width else (x - margin, width + 2 * margin)
-        y, height = (grid.top, grid.height) if grid.height else (y - margin, height + 2 * margin)
-        # Nothing crosses an infinite side, so it may as well wrap, which is the faster kernel.
-        wraps = (grid.kind == "T" or not grid.width, grid.kind == "T" or not grid.height)
-        box = Box(x, y, width, height)
-        self._board = Board.holding(cells, box, wraps, self._rule, generation, self._resources)
-        self._safe_until, self._empty = generation + margin, occupied is None
+        box = Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
+        job = self._rule, generation, self._resources
+        safe_until = generation + margin if occupied else None
+        if not (grid._plain or holds(grid, box)):
+            return open_whole(cells, *job), safe_until
+        # Nothing crosses a margin, so it may as well wrap, which is the faster kernel.
+        wraps = (grid.kind != "P" or not grid.width, grid.kind != "P" or not grid.height)
+        return Board.holding(cells, _within(grid, box), wraps, *job), safe_until
+
+
+def _within(grid: Grid, box: Box) -> Box:
+    """Return `box` cut off at the grid's dead edges, or spanning any joined ones that it passes."""
+    whole = spanning(box, grid)
+    inside = box.intersection(whole)
+    assert inside is not None
+    if grid.kind != "P" and inside.width < box.width:
+        inside = inside._replace(x=whole.x, width=whole.width)
+    if grid.kind != "P" and inside.height < box.height:
+        inside = inside._replace(y=whole.y, height=whole.height)
+    return inside

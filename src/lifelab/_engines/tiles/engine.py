@@ -9,23 +9,22 @@ from time import perf_counter
 import numpy as np
 
 from lifelab._cells import Cells
-from lifelab._cells.bitmap import Words
+from lifelab._cells.bitmap import Leaves, Words
 from lifelab._compiler.targets import host_target
 from lifelab._compiler.tile import HALO, tile_kernel
 from lifelab._engines.protocol import SLICE, Resources
-from lifelab._engines.tiles.convert import Leaves, cells_of, least_tiles, leaves_of, origin_of
+from lifelab._engines.tiles.convert import cells_of, least_tiles, leaves_of, origin_of
 from lifelab._engines.tiles.crew import LEAST_SHARE, assist, dismiss, new_crew
 from lifelab._engines.tiles.pool import SIDE, add_leaves, bytes_per_tile, new_pool, resized, sweep
 from lifelab._engines.tiles.rounds import run_rounds
 from lifelab._errors import InputError, TooLargeError
-from lifelab._host.memory import default_budget, size_text
+from lifelab._host.memory import ALWAYS_FITS, size_text
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule
 
 _WIDEST = 2**62  # Cells. Places are int64, and the rest of the range is more than a run can cross.
 _MOST_TILES = 2**30  # Tiles are numbered in 32 bits.
 _SPARE_TILES = 256  # Room beyond what is in use, so that a small pattern is seldom swept.
-_MODEST_MEMORY = 64 << 20  # Any machine has it, so a small run need not ask.
 _OVERHEAD = 16_000  # Bytes of Python objects.
 _TEAM_VISITS = 2000  # Less work than this is over before another thread has started.
 _FEW_ROUNDS = 16
@@ -148,9 +147,9 @@ class Tiles:
         """Return the capacity for `count` tiles, beside the old pool's capacity `held`."""
         wanted = 2 * count + _SPARE_TILES
         size = bytes_per_tile(self._planes)
-        if self._resources.memory is None and (wanted + held) * size < _MODEST_MEMORY:
+        if self._resources.memory is None and (wanted + held) * size < ALWAYS_FITS:
             return wanted
-        limit = min((self._budget() - _OVERHEAD) // size, _MOST_TILES)
+        limit = min((self._resources.budget - _OVERHEAD) // size, _MOST_TILES)
         # A pool of over a third of the limit leaves no room to double, so take all that is left.
         return wanted if 3 * wanted < limit - held else limit - held
 
@@ -159,13 +158,10 @@ class Tiles:
         capacity = self._affordable(count, held)
         if capacity < count:
             raise TooLargeError(
-                f"this pattern needs more than {size_text(self._budget())} of memory in the tiles "
-                "engine; allow more memory, or use the hashlife engine"
+                f"this pattern needs more than {size_text(self._resources.budget)} of memory in "
+                "the tiles engine; allow more memory, or use the hashlife engine"
             )
         return capacity
-
-    def _budget(self) -> int:
-        return default_budget() if self._resources.memory is None else self._resources.memory
 
     def _present(self) -> Words:
         """Return the present cells of every tile."""

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel
 
 SIDE = 48  # As in the compiled kernel; a constant from another folder would outlive an edit to it.
 VOID = 0  # The tile that stands for every missing one. It is always empty.
 
-_CACHE_LINE = 64
 _STATUS = np.dtype(
     [
         ("count", np.int64),  # tiles in use, the void included
@@ -52,13 +52,10 @@ def bytes_per_tile(planes: int) -> int:
 
 def new_pool(capacity: int, planes: int) -> Pool:
     """Return a pool that holds only the void."""
-    words = 2 * capacity * planes * SIDE
-    spare = np.zeros(words + _CACHE_LINE // 8, np.uint64)
-    sheets = spare[-spare.ctypes.data % _CACHE_LINE // 8 :][:words]
     status = np.zeros(1, _STATUS)
     status["count"] = 1
     return Pool(
-        sheets.reshape(2, capacity, -1),
+        aligned_zeros((2, capacity, planes * SIDE), np.uint64),
         np.zeros((capacity, 2), np.int64),
         np.zeros((capacity, 2, 4), np.uint32),
         np.zeros(capacity, np.int64),
@@ -145,10 +142,8 @@ def sweep(pool: Pool) -> None:
         if kept != tile:
             for sheet in range(2):
                 for word in range(sheets.shape[2]):
-                    sheets[sheet, kept, word], sheets[sheet, tile, word] = (
-                        sheets[sheet, tile, word],
-                        0,
-                    )
+                    sheets[sheet, kept, word] = sheets[sheet, tile, word]
+                    sheets[sheet, tile, word] = 0
         if news:
             queue[status.visited], pool.news[status.visited] = kept, news
             status.visited += 1

@@ -1,0 +1,17 @@
+"""Arrays that start on a cache line, so that no vector load straddles two."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_ALIGNMENT = 128  # Bytes. Processors fetch cache lines in pairs.
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Return a new C-contiguous array of zeros."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    space = np.zeros(size + _ALIGNMENT, np.uint8)
+    start = -space.ctypes.data % _ALIGNMENT
+    return space[start : start + size].view(dtype).reshape(shape)
