@@ -111,7 +111,8 @@ def _mark(
     Seeds that are `needed` are all marked, with their children. Other seeds bring their results as
     well, and are marked only while there are fewer marked nodes and leaves than `limits`.
     """
-    sown, visited, node_count, leaf_count = state[0], state[1], state[2], state[3]
+    sown, visited = state[_SOWN], state[_VISITED]
+    node_count, leaf_count = state[_NODES], state[_LEAVES]
     finished = False
     for _ in range(_VISITS_PER_PIECE):
         spare = node_count < limits[0] and leaf_count < limits[1] and not needed
@@ -134,7 +135,8 @@ def _mark(
             elif NO_REFERENCE < reference < 0 and leaves[-reference] < _MARKED:
                 leaves[-reference] |= _MARKED
                 leaf_count += 1
-    state[0], state[1], state[2], state[3] = sown, visited, node_count, leaf_count
+    state[_SOWN], state[_VISITED] = sown, visited
+    state[_NODES], state[_LEAVES] = node_count, leaf_count
     return finished
 
 

@@ -101,7 +101,7 @@ class HashLife:
             if not self._universe.root:
                 self._universe = self._universe._replace(generation=target)
             elif not self._store.has(self._room()):
-                self._make_room(self._room())
+                self._make_room()
             elif step:
                 self._continue(step)
             else:
@@ -112,18 +112,6 @@ class HashLife:
             return 0.0
         done = solver.progress(self._stack, self._universe.level - BASE_LEVEL)
         return done * (self._step.steps / (target - self.generation))
-
-    def load(self, cells: Cells, generation: int) -> None:
-        """Replace the pattern, and keep what is known of the future of any square."""
-        tree = cells.tree()
-        level = max(tree.level, _LEAST_ROOT_LEVEL)
-        room = trees.room_for(tree, level)
-        self._step = None
-        while not self._store.has(room):
-            self._make_room(room)
-        root = trees.plant(self._store, tree, level)
-        self._universe = _Universe(root, level, tree.x, tree.y, generation)
-        self._first_generation = generation
 
     def population(self) -> int:
         """Return the number of cells that are not in state 0."""
@@ -217,10 +205,10 @@ class HashLife:
         width = self._stack.batches.shape[1]
         return solver.NODES_PER_JOB * width, width
 
-    def _make_room(self, room: tuple[int, int]) -> None:
+    def _make_room(self) -> None:
         """Do one piece of growing or collecting. If an exception ends it, it is begun afresh."""
         chore, self._chore = self._chore, None
-        chore = chore or self._store.make_room(room, self._roots)
+        chore = chore or self._store.make_room(self._room(), self._roots)
         for _ in chore:
             self._chore = chore
             break

@@ -112,7 +112,7 @@ def _number(
                 child = rows[found[parent], quadrant]
                 place = np.int64(uint(np.uint32(child * 0x9E3779B1)) * uint(len(slots)) >> uint(32))
                 while slots[place] and found[slots[place]] != child:
-                    place = place + 1 if place + 1 < len(slots) else 0
+                    place = (place + 1) % len(slots)
                 if child and not slots[place]:
                     slots[place], found[count] = count, child
                     count += 1
