@@ -253,3 +253,22 @@ def test_any_damage_gives_a_pattern_or_a_refusal(data, edits):
         data = data[:place] + splice + data[place + cut :]
     with suppress(LifelabError):
         assert isinstance(loads(data), Pattern)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n0,0\n1,0\n1,1\n", ":1: to read a list of positions"),
+        ("column,row\n0,0\n1,0\n2,0\n", ":4: B3/S23 has no state 2"),
+        ("-O-\n--O\nOOO\n", ":1: '-' is not a cell"),
+        ("_X_\n__X\nXXX\n", ":1: '_' is not a cell"),
+        ("[M2]\n.*$..*$***$\n4 0 0 0 1\n#R B36/S23\n", ":4: the rule must stand above"),
+    ],
+)
+def test_nothing_that_matters_is_taken_for_a_title_or_a_name(text, message):
+    with pytest.raises(LifelabError, match=message):
+        loads(text)
+
+
+def test_a_list_of_positions_loads_as_its_message_says():
+    assert list(loads("#Life 1.06\n0,0\n1,0\n2,-1\n").cells()) == [(2, -1), (0, 0), (1, 0)]

@@ -1,6 +1,9 @@
 """A Simulation stays whole and usable, whatever stops it."""
 
+import os
 import signal
+import subprocess
+import sys
 import threading
 from _thread import interrupt_main
 
@@ -88,3 +91,49 @@ def test_a_held_interrupt_does_not_wait_for_a_part_that_allows_it():
             done.append(True)
     with interrupts_allowed():  # Nothing is left over.
         assert not done
+
+
+FORK_WHILE_LOADING = """
+import os, signal, sys, threading, time
+import lifelab
+
+def run():
+    return [lifelab.named("acorn").evolve(99, engine=name) for name in ("hashlife", "dense")]
+
+threading.Thread(target=run).start()
+while "numba" not in sys.modules:
+    time.sleep(0.001)
+if not (child := os.fork()):
+    signal.alarm(120)
+    os._exit(len(set(run())) - 1)
+sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+"""
+
+CTRL_C_WHILE_LOADING = """
+import signal, sys, threading
+import lifelab
+
+def interrupt(event, arguments):
+    if event == "import" and arguments[0] == "numba.core.decorators" and not sent:
+        sent.append(True)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+acorn, sent = lifelab.named("acorn"), []
+simulation = lifelab.Simulation(acorn)
+sys.addaudithook(interrupt)
+try:
+    simulation.advance(10**9)
+except KeyboardInterrupt:
+    simulation.advance(10**9)
+import numba
+assert sent and numba.core.config
+assert simulation.generation == 10**9 and simulation.population == 633
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this needs fork and signals to threads")
+@pytest.mark.parametrize(
+    "script", [FORK_WHILE_LOADING, CTRL_C_WHILE_LOADING], ids=["fork", "ctrl-c"]
+)
+def test_nothing_is_left_half_loaded(script):
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 __version__ = "1.0.0"
 
+from lifelab._host.loading import loading as _loading
+
 if TYPE_CHECKING:
     from lifelab._analysis.census import census
     from lifelab._analysis.identify import identify
@@ -65,7 +67,8 @@ def __getattr__(name: str) -> object:
         return import_module("lifelab.classic")
     for home, names in _HOMES.items():
         if name in names:
-            value = globals()[name] = getattr(import_module(f"lifelab.{home}"), name)
+            with _loading:
+                value = globals()[name] = getattr(import_module(f"lifelab.{home}"), name)
             return value
     raise AttributeError(f"module 'lifelab' has no attribute {name!r}")
 

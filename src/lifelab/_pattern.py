@@ -21,6 +21,7 @@ from lifelab._formats import Document
 from lifelab._formats.document import board_of
 from lifelab._formats.limits import MOST_CELLS
 from lifelab._host.files import StrPath
+from lifelab._host.loading import preload
 from lifelab._host.memory import require_memory
 from lifelab._rules import Grid, Rule, RuleLike
 
@@ -142,6 +143,7 @@ class Pattern:
         progress: bool = False,
     ) -> "Pattern":
         """Return the pattern `steps` generations later. The options are those of `Simulation`."""
+        preload("lifelab._simulation")
         from lifelab._simulation import Simulation
 
         running = Simulation(self, engine=engine, threads=threads, memory=memory, progress=progress)

@@ -95,23 +95,23 @@ class Quadtree:
         """Yield the leaves in reading order, counted from (x, y), some whole rows at a time."""
         if self.bounding_box is None:
             return
-        longest_row = min(self.count(LEAF_LEVEL), self.bounding_box.width // 8)
-        size = longest_row * (_BYTES_PER_LEAF + self.level // 2)
-        require_memory(size, "listing this pattern's cells", "crop it, or save it as .mc")
+        if (longest_row := self.bounding_box.width // 8) > BAND_LEAVES:
+            size = min(longest_row, self.count(LEAF_LEVEL)) * (_BYTES_PER_LEAF + self.level // 2)
+            require_memory(size, "listing this pattern's cells", "crop it, or save it as .mc")
         corner = np.zeros(1, np.int64)
         pending = [(self.level, np.array([self.root]), corner, corner)]
         while pending:
             level, nodes, columns, rows = pending.pop()
             if level == LEAF_LEVEL:
-                yield Leaves(columns, rows, self.leaves[nodes])
+                yield Leaves(columns, rows, self.leaves.take(nodes, axis=0))
                 continue
-            children, reach = self.children(level)[nodes], 16 << (self.level - level)
-            parents, quadrants = np.nonzero(children)
-            rows = 2 * widened(rows[parents], reach) + (quadrants >> 1)
+            children, reach = self.children(level).take(nodes, axis=0), 16 << (self.level - level)
+            slots = np.flatnonzero(children)  # 4 * parent + 2 * is south + is east
+            rows = 2 * widened(rows, reach).take(slots >> 2) + (slots >> 1 & 1)
             order = rows.argsort(kind="stable")
-            parents, quadrants, rows = parents[order], quadrants[order], rows[order]
-            columns = 2 * widened(columns[parents], reach) + (quadrants & 1)
-            nodes = children[parents, quadrants]
+            slots, rows = slots.take(order), rows.take(order)
+            columns = 2 * widened(columns, reach).take(slots >> 2) + (slots & 1)
+            nodes = children.take(slots)
             cuts = sorted({*np.searchsorted(rows, rows[::BAND_LEAVES]).tolist(), len(rows)})
             for band in reversed([slice(*pair) for pair in pairwise(cuts)]):
                 pending.append((level - 1, nodes[band], columns[band], rows[band]))

@@ -10,7 +10,8 @@ from llvmlite import binding as llvm
 from llvmlite import ir
 
 from lifelab._compiler.language import WORD, Code, Operand, Pointer, Value
-from lifelab._compiler.targets import llvm_lock, optimised
+from lifelab._compiler.targets import optimised
+from lifelab._host.loading import loading
 
 WARP = 32  # Threads that run in step and can read each other's registers.
 BYTE, REGISTER = ir.IntType(8), ir.IntType(32)
@@ -78,7 +79,7 @@ class Threads(Code):
     def program(self) -> Program:
         """End the function and turn it into PTX."""
         self.builder.ret_void()
-        with llvm_lock:
+        with loading:
             llvm.initialize_all_targets()
             llvm.initialize_all_asmprinters()
             target = llvm.Target.from_triple("nvptx64-nvidia-cuda")

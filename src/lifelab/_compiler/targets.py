@@ -5,7 +5,6 @@ Compiling a kernel takes some tens of milliseconds, so nothing is cached on disk
 
 import ctypes
 import os
-import threading
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from llvmlite import binding as llvm
 from llvmlite import ir
 
 from lifelab._errors import InputError
+from lifelab._host.loading import loading
 
 
 class Target(NamedTuple):
@@ -33,20 +33,11 @@ TARGETS = (  # Best first.
     Target("neon", "aarch64", 2, (), registers=32),
 )
 
-# LLVM is not to be entered by two threads, nor forked while one thread is inside it.
-llvm_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=llvm_lock.acquire,
-        after_in_parent=llvm_lock.release,
-        after_in_child=llvm_lock.release,
-    )
-
 
 @cache
 def runnable_targets() -> tuple[Target, ...]:
     """Return the targets that this processor can run, best first."""
-    with llvm_lock:
+    with loading:
         architecture = llvm.get_process_triple().partition("-")[0].replace("arm64", "aarch64")
         features = llvm.get_host_cpu_features() if architecture == "x86_64" else {}
     return tuple(
@@ -73,7 +64,7 @@ def starves_three_inputs(target: Target) -> bool:
     That core has the register ports for only about one such gate a cycle, unless each feeds
     the next. Two-input operations fit in beside them almost for nothing.
     """
-    with llvm_lock:
+    with loading:
         here = target == runnable_targets()[0] and llvm.get_host_cpu_name() == "znver4"
     return here and target.ternary
 
@@ -85,7 +76,7 @@ class Kernel:
     """
 
     def __init__(self, function: ir.Function, target: Target) -> None:
-        with llvm_lock:
+        with loading:
             machine = _machine(target)
             self._code = llvm.create_mcjit_compiler(optimised(function.module, machine), machine)
             self._code.finalize_object()
@@ -99,7 +90,7 @@ class Kernel:
 
 def assembly(function: ir.Function, target: Target) -> str:
     """Return a function's assembly text, for any target, runnable here or not."""
-    with llvm_lock:
+    with loading:
         machine = _machine(target)
         return str(machine.emit_assembly(optimised(function.module, machine)))
 

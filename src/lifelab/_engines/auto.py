@@ -22,6 +22,7 @@ from lifelab._cells import Bitmap, Box, Cells
 from lifelab._engines.protocol import SLICE, Engine, Resources
 from lifelab._errors import TooLargeError
 from lifelab._host.interrupts import interrupts_allowed
+from lifelab._host.loading import preload
 from lifelab._host.memory import size_text
 
 _DENSE_RATE = 2e10  # Cell updates a second, on a slow machine.
@@ -185,6 +186,7 @@ class Auto:
 
     def _tiles_rate(self, rate: float) -> float:
         """Estimate the generations a second of tiles, unless it could never reach `rate`."""
+        preload("lifelab._engines.tiles")
         from lifelab._engines.tiles.convert import least_tiles
 
         if rate * _SQUARE_SECONDS * _IDLE_SQUARES > 1:

@@ -6,6 +6,7 @@ from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import open_dense
 from lifelab._engines.protocol import Engine, Resources
 from lifelab._errors import InputError
+from lifelab._host.loading import preload
 from lifelab._rules import Rule
 
 ENGINES = ("auto", "dense", "tiles", "hashlife", "cuda")
@@ -26,14 +27,17 @@ def open_engine(
     check_engine(name, bounded=rule.grid is not None)
     job = cells, rule, generation, resources
     if name == "tiles":
+        preload("lifelab._engines.tiles")
         from lifelab._engines.tiles import Tiles
 
         return Tiles(*job)
     if name == "hashlife":
+        preload("lifelab._engines.hashlife")
         from lifelab._engines.hashlife import HashLife
 
         return HashLife(*job)
     if name == "cuda":
+        preload("lifelab._engines.cuda")
         from lifelab._engines.cuda import Cuda
 
         return Cuda(*job)

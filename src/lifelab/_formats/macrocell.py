@@ -80,7 +80,9 @@ def read(source: Source, start: int) -> Document:
         elif line[0] != "#" and place > start:
             _read_parent(source, place, line, nodes)
             last = place
-        elif re.match(r"#[Rr](\s|$)", line) and len(nodes.levels) == 1:
+        elif re.match(r"#[Rr](\s|$)", line):
+            if len(nodes.levels) > 1:
+                raise source.error(place, "the rule must stand above the nodes")
             source.set_rule(place, line[2:].strip())
         elif re.match(r"#[Gg](\s|$)", line):
             source.set_generation(place, line[2:].strip())

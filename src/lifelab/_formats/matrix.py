@@ -60,6 +60,9 @@ def read(source: Source, start: int) -> Document:
     header: list[str] = []
     for place, fields in _nested_rows(source, start) if nested else _table_rows(source, start):
         if not rows and not nested and (place < start or _is_header(fields, states)):
+            if [field.strip().lower() for field in fields] == ["x", "y"]:
+                cause = "to read a list of positions, replace this line with '#Life 1.06'"
+                raise source.error(place, cause)
             header = fields
             continue
         if rows and len(fields) != len(rows[0].rest) + 1:
@@ -136,7 +139,7 @@ def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
     if len(header) == width + 1 and not header[0].strip():
         return True
     short_header = len(header) == width and firsts[0] == "1" and header[0] in ("V1", "X1")
-    if width == 1 and not header:  # More likely a list of coordinates.
+    if width == 1 and not short_header:  # More likely a list of coordinates.
         return False
     return _count_up(firsts, states, past_states=not short_header)
 

@@ -105,6 +105,8 @@ def _reader_for(line: str) -> Reader | None:
     marks = "".join(line.split())
     if _mostly(marks, "." + plaintext.LIVE) and not re.search("[0-9$!bAB]", marks):
         return plaintext.read
+    if marks.strip("-_") and not marks.strip("-_" + plaintext.LIVE):  # Other marks for dead cells.
+        return plaintext.read
     if not re.search("[0-9$!.]|^[bo]+$", marks):
         return None
     runs = marks.partition("!")[0]

@@ -25,10 +25,7 @@ def interrupts_allowed() -> Iterator[None]:
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """Put off Ctrl-C until the block ends. It is let through while Numba compiles.
-
-    A first compile takes seconds, and comes before the kernel has touched anything.
-    """
+    """Put off Ctrl-C until the block ends. It is let through within `interrupts_allowed`."""
     on_main_thread = threading.current_thread() is threading.main_thread()
     handler = signal.getsignal(signal.SIGINT) if on_main_thread else None
     if not callable(handler):  # No KeyboardInterrupt can be raised here.
@@ -38,7 +35,7 @@ def interrupts_held() -> Iterator[None]:
 
     def hold(number: int, frame: FrameType | None) -> None:
         held.append(frame)  # Even if raised now, since a callback from LLVM may swallow it.
-        if _allowed.get() or _compiling(frame):
+        if _allowed.get():
             handler(number, frame)
 
     token = _held.set(held)
@@ -50,9 +47,3 @@ def interrupts_held() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
         if held:
             handler(signal.SIGINT, held[0])
-
-
-def _compiling(frame: FrameType | None) -> bool:
-    while frame is not None and frame.f_globals.get("__name__") != "numba.core.dispatcher":
-        frame = frame.f_back
-    return frame is not None

@@ -15,7 +15,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.kernel_cache import DiskCache
+from lifelab._host.loading import loading
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,7 +27,14 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It counts no references, so it cannot allocate."""
     dispatcher: Any = numba.njit(function, **_OPTIONS)
-    dispatcher._cache = DiskCache(function)
+    compile_for = dispatcher._compile_for_args
+
+    def compile_safely(*arguments: Any) -> Any:
+        # A first compile takes seconds, and comes before the kernel has touched anything.
+        with interrupts_allowed(), loading:
+            return compile_for(*arguments)
+
+    dispatcher._cache, dispatcher._compile_for_args = DiskCache(function), compile_safely
     return cast(Function, dispatcher)
 
 

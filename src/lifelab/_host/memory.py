@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from lifelab._errors import TooLargeError
+from lifelab._host.loading import preload
 
 ALWAYS_FITS = 64 << 20  # Any machine has this many bytes, so a small job need not ask.
 
@@ -15,6 +16,7 @@ _UNITS = ("bytes", "kB", "MB", "GB", "TB", "PB")
 @cache
 def machine_memory() -> int:
     """Return the bytes of memory in this machine, or in its container if that has fewer."""
+    preload("psutil")
     import psutil
 
     limits = [psutil.virtual_memory().total]

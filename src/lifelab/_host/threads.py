@@ -9,6 +9,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
+from lifelab._host.loading import preload
+
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
@@ -36,6 +38,7 @@ def in_parallel(task: Callable[[int], object], workers: int) -> None:
 
 @cache
 def _pool() -> "ThreadPoolExecutor":
+    preload("concurrent.futures.thread")
     from concurrent.futures import ThreadPoolExecutor
 
     return ThreadPoolExecutor(max(core_count(), 4), thread_name_prefix="lifelab")
