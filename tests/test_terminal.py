@@ -101,6 +101,7 @@ def test_keys_step_pan_zoom_play_and_quit(show):
     assert "▄▄█" in session.expect("generation 0  population 5  paused  at (1, 1)")
     assert not session.is_restored
     session.expect("generation 2 ", after="nn")
+    session.expect("generation 1 ", after="b")
     session.expect("at (12, -3)", after="\x1b[C\x1b[A")
     session.expect("1:2", after="--")
     session.expect("generation 0  population 5  paused  at (1, 1)", after="r")
@@ -188,7 +189,7 @@ def test_watching_in_a_notebook_updates_one_output(monkeypatch):
         update = __init__
 
     monkeypatch.setattr(display, "display", Output)
-    monkeypatch.setattr(watching, "_in_notebook", lambda: True)
+    monkeypatch.setattr(watching, "in_notebook", lambda: True)
     watching.watch(BOARDS, tick=0)
     (first, _), (second, html) = shown
     assert first is second

@@ -15,7 +15,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 import lifelab
-from lifelab._view.browser import player, server, timeline
+from lifelab._view import player, timeline
+from lifelab._view.browser import server
 from lifelab._view.browser.server import Server, pack, unpack
 from lifelab._view.browser.session import Session
 

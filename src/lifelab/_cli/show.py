@@ -7,7 +7,7 @@ import click
 from lifelab._cli.options import count_option, open_pattern, pattern_argument
 from lifelab._errors import whole_number
 from lifelab._view import screen
-from lifelab._view.terminal import Player
+from lifelab._view.terminal import Terminal
 from lifelab._view.text import picture
 
 
@@ -30,7 +30,7 @@ def command(
     \b
     Keys:
       space   pause or go on        + -   zoom in, zoom out
-      n       one generation        [ ]   half or twice the speed
+      n b     one step on, or back  [ ]   half or twice the speed
       arrows  pan (or h j k l)      f     fit, and follow the pattern
       r       back to the start     q     quit
 
@@ -45,6 +45,6 @@ def command(
     if steps:
         pattern = pattern.evolve(steps, progress=True)
     if screen.is_screen():
-        Player(pattern, speed=speed, paused=paused).play()
+        Terminal(pattern, speed=speed, paused=paused).play()
     else:
         screen.write(f"{picture(pattern, *shutil.get_terminal_size())}\n{pattern._summary}\n")

@@ -1,12 +1,11 @@
 """A record of a run: generation, population and bounding box, as a table and as a curve."""
 
 from decimal import Decimal
-from pathlib import Path
 from typing import NamedTuple
 
 from lifelab._cells import Box
 from lifelab._errors import InputError, TooLargeError, whole_number
-from lifelab._host.files import StrPath, check_writable, write_whole
+from lifelab._host.files import StrPath, check_writable, checked_path, write_whole
 from lifelab._pattern import Pattern
 from lifelab._simulation import Simulation
 
@@ -25,7 +24,7 @@ class History:
     """Samples of a run, and the files that they are for. Both paths are checked at once."""
 
     def __init__(self, *, csv: StrPath | None = None, plot: StrPath | None = None) -> None:
-        if plot is not None and Path(plot).suffix.lower() != ".png":
+        if plot is not None and checked_path(plot).suffix.lower() != ".png":
             raise InputError(f"{plot}: the plot is a PNG, so end its name with .png")
         for path in (csv, plot):
             if path is not None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._errors import InputError
+from lifelab._errors import InputError, quoted
 from lifelab._rules import Rule
 
 Colour = tuple[int, int, int]
@@ -47,7 +47,7 @@ THEMES = {
 
 def theme_named(name: str) -> Theme:
     if not isinstance(name, str) or name not in THEMES:
-        raise InputError(f"theme must be 'light' or 'dark', not {name!r}")
+        raise InputError(f"theme must be 'light' or 'dark', not {quoted(name)}")
     return THEMES[name]
 
 

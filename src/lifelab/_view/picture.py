@@ -12,7 +12,7 @@ from lifelab._cells import Bitmap, Box, runs_of
 from lifelab._cells.text import number_text
 from lifelab._pattern import Pattern
 from lifelab._view.palette import Palette, palette, theme_named
-from lifelab._view.viewport import LINE, OUTSIDE, Viewport, is_bounded, with_margin
+from lifelab._view.viewport import LINE, OUTSIDE, Viewport, natural_box
 
 _LARGEST_CELL = 16  # Pixels, unless the caller asks for more.
 _SMALLEST_RULED_CELL = 5
@@ -88,11 +88,6 @@ class Canvas(NamedTuple):
             rules += [f"M0 {y}.5h{width}" for y in range(0, height, self.scale)]
             lines.append(f'<path stroke="{colours[LINE]}" d="{"".join(rules)}"/>')
         return "\n".join([*lines, "</svg>\n"]).encode()
-
-
-def natural_box(pattern: Pattern) -> Box:
-    """Return what a picture shows unless told otherwise: the grid, or the cells and a margin."""
-    return pattern._frame if is_bounded(pattern) else with_margin(pattern._frame)
 
 
 def caption(pattern: Pattern) -> str:

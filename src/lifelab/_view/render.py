@@ -8,19 +8,18 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from numbers import Real
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from lifelab._cells import Box
 from lifelab._cells.box import checked_box
 from lifelab._cells.text import number_text
-from lifelab._errors import InputError, TooLargeError, whole_number
-from lifelab._host.files import StrPath, check_writable, write_whole
+from lifelab._errors import InputError, TooLargeError, quoted, whole_number
+from lifelab._host.files import StrPath, check_writable, checked_path, write_whole
 from lifelab._pattern import Pattern
 from lifelab._simulation import Simulation
 from lifelab._view.palette import theme_named
-from lifelab._view.picture import Canvas, natural_box
-from lifelab._view.viewport import Viewport, is_bounded, with_margin
+from lifelab._view.picture import Canvas
+from lifelab._view.viewport import Viewport, is_bounded, natural_box, with_margin
 
 MOST_FRAMES = 10_000
 MOST_SECONDS = 600  # Equal frames are merged, and a GIF's frame lasts at most 655 seconds.
@@ -59,7 +58,7 @@ def render(
     """
     if not isinstance(pattern, Pattern):
         raise InputError(f"render takes a Pattern, not {type(pattern).__name__}; see from_numpy")
-    suffix = Path(path).suffix.lower()
+    suffix = checked_path(path).suffix.lower()
     if suffix not in _STILLS and suffix not in _ANIMATIONS:
         raise InputError(f"{path}: end the name with .png, .svg, .gif, .webp or .apng")
     animated = suffix in _ANIMATIONS
@@ -99,7 +98,7 @@ def render(
 def _durations(frames: int, fps: float) -> list[int]:
     """Return each frame's milliseconds: whole hundredths of a second that average out right."""
     if not isinstance(fps, Real) or not 0 < fps <= MOST_FPS:
-        raise InputError(f"fps must be above 0 and at most {MOST_FPS}, not {fps!r}")
+        raise InputError(f"fps must be above 0 and at most {MOST_FPS}, not {quoted(fps)}")
     if frames > MOST_FRAMES:
         raise TooLargeError(
             f"that is {number_text(frames)} frames, and the limit is {MOST_FRAMES:,}; "
@@ -144,7 +143,8 @@ def _zoom_and_scale(cell_size: float) -> tuple[int, int]:
     if isinstance(cell_size, Real) and 0 < cell_size < 1 and math.frexp(cell_size)[0] == 0.5:
         return 1 - math.frexp(cell_size)[1], 1
     raise InputError(
-        f"the cell size must be a whole number of pixels, or 0.5, 0.25 and so on, not {cell_size!r}"
+        "the cell size must be a whole number of pixels, or 0.5, 0.25 and so on, "
+        f"not {quoted(cell_size)}"
     )
 
 

@@ -6,6 +6,7 @@ import webbrowser
 from contextlib import suppress
 
 from lifelab._errors import import_extra
+from lifelab._host.notebook import in_notebook
 from lifelab._pattern import Pattern
 
 _POLL_SECONDS = 0.2
@@ -43,9 +44,3 @@ def serve(
             webbrowser.open(server.address)
         while not (until_closed and server.abandoned):
             time.sleep(_POLL_SECONDS)
-
-
-def in_notebook() -> bool:
-    """Tell whether this process is a Jupyter kernel; IPython in a terminal has none."""
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")

@@ -51,6 +51,11 @@ def is_bounded(pattern: Pattern) -> bool:
     return pattern.rule.grid is not None and pattern.rule.grid.finite
 
 
+def natural_box(pattern: Pattern) -> Box:
+    """Return what a view shows unless told otherwise: the grid, or the cells and a margin."""
+    return pattern._frame if is_bounded(pattern) else with_margin(pattern._frame)
+
+
 def with_margin(box: Box) -> Box:
     """Return the box with a little room on every side."""
     margin = max(2, max(box.width, box.height) // 40)

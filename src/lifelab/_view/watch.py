@@ -1,7 +1,6 @@
 """A series of boards, shown as they come: in a notebook, a Matplotlib window or the terminal."""
 
 import shutil
-import sys
 import time
 from collections.abc import Iterable
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._host.notebook import in_notebook
 from lifelab._pattern import Pattern
 from lifelab._view import screen
 from lifelab._view.picture import Canvas, captioned
@@ -27,18 +27,13 @@ class _Display(Protocol):
 def watch(boards: Iterable[NDArray[np.uint8]], *, tick: float) -> None:
     """Show every board of 0s and 1s with row 0 on top: the first at once, the rest `tick` apart."""
     display: _Display
-    display = _Notebook() if _in_notebook() else _Window() if _has_windows() else _Terminal()
+    display = _Notebook() if in_notebook() else _Window() if _has_windows() else _Terminal()
     due = 0.0
     for generation, board in enumerate(boards):
         pattern = Pattern.from_numpy(board, rule="B3/S23:P")
         display.wait(max(due - time.monotonic(), 0))
         due = time.monotonic() + tick
         display.show(pattern, f"generation {generation:,}, population {pattern.population:,}")
-
-
-def _in_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
 def _has_windows() -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from lifelab._arrays import evolve
 from lifelab._cells import checked_states
-from lifelab._errors import InputError, whole_number
+from lifelab._errors import InputError, quoted, whole_number
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule
@@ -193,7 +193,7 @@ def _from_text(argument: Any) -> Any:
     if not isinstance(argument, str):
         return argument
     if (parsed := parse_list(argument)) is None:
-        raise InputError(f"{argument!r:.60} is no number or list such as {{{{1}}, 0}}")
+        raise InputError(f"{quoted(argument)} is no number or list such as {{{{1}}, 0}}")
     return parsed
 
 

@@ -13,13 +13,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from lifelab._arrays import evolve
+from lifelab._cells.states import States
 from lifelab._errors import LifelabError, import_extra, whole_number
 from lifelab._host.files import StrPath, write_whole
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._sources import load
 from lifelab.classic import _programs
-from lifelab.classic._boards import States, random_board
+from lifelab.classic._boards import random_board
 
 T = TypeVar("T")
 

@@ -8,7 +8,6 @@ such change is taken again at half the length, and a leap of one is mmand's own 
 
 import logging
 import math
-from collections import deque
 from collections.abc import Iterator, Sequence
 from numbers import Real
 
@@ -16,17 +15,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifelab._cells import Bitmap, Box
+from lifelab._cells.states import States
 from lifelab._engines.dense.board import Board
 from lifelab._engines.protocol import Resources
-from lifelab._errors import InputError
+from lifelab._errors import InputError, quoted
 from lifelab._host.memory import require_memory
 from lifelab._host.threads import core_count
 from lifelab._rules import Rule
 from lifelab._sources import named
-from lifelab.classic._boards import States, given_board, random_board
+from lifelab.classic._boards import given_board, random_board
 
 _BORDER = 2  # Hidden cells on each side. They evolve, and all beyond them are dead.
 _FIRST_LEAP = 64
+_LONGEST_TICK = 86_400  # A day.
 
 _log = logging.getLogger("lifelab.classic")
 
@@ -52,15 +53,15 @@ def game_of_life(
     every step, can give another board. `viz` shows each generation, `tick` seconds apart.
     """
     steps = _rounded_down(steps, "steps", least=0)
-    if viz and _finite(tick, "tick") < 0:
-        raise InputError(f"tick must be at least 0 seconds, not {tick}")
+    if viz and not 0 <= _finite(tick, "tick") <= _LONGEST_TICK:
+        raise InputError(f"tick must be from 0 to {_LONGEST_TICK:,} seconds, not {quoted(tick)}")
     start, visible = _start(init, size, density, seed)
     if viz:
         from lifelab._view.watch import watch
 
         watch(_every_generation(start, visible, steps, stop_when_stable), tick=tick)
     if stop_when_stable:
-        [(generation, end)] = deque(_until_stable(start, visible, steps, _FIRST_LEAP), maxlen=1)
+        generation, end = _until_stable(start, visible, steps)
         if generation < steps:
             _log.info("State is stable after %d steps", generation)
     else:
@@ -73,20 +74,17 @@ def gosper_glider_gun() -> States:
     return np.pad(named("gosper-gun").to_numpy(), 1)
 
 
-def _until_stable(
-    cells: Bitmap, visible: Box, steps: int, leap: int
-) -> Iterator[tuple[int, Bitmap]]:
-    """Yield generation 0 and the end of each leap, up to `steps` or the last that changed."""
-    generation, longest = 0, (min(visible.width, visible.height) + 1) // 2
-    yield generation, cells
+def _until_stable(cells: Bitmap, visible: Box, steps: int) -> tuple[int, Bitmap]:
+    """Return generation `steps`, or else the last that changed a visible cell, and its cells."""
+    generation, leap, longest = 0, _FIRST_LEAP, (min(visible.width, visible.height) + 1) // 2
     while leap := min(leap, longest, steps - generation):
         before = _evolved(cells, leap - 1)
         after = _evolved(before, 1)
         if _differ(before, after, _inset(visible, leap - 1)):
             generation, cells, leap = generation + leap, after, leap * 2
-            yield generation, cells
         else:
             leap //= 2
+    return generation, cells
 
 
 def _every_generation(cells: Bitmap, visible: Box, steps: int, stop: bool) -> Iterator[States]:
@@ -101,8 +99,9 @@ def _every_generation(cells: Bitmap, visible: Box, steps: int, stop: bool) -> It
 
 def _evolved(cells: Bitmap, steps: int) -> Bitmap:
     """Return the cells after `steps` generations between dead edges."""
-    copy = Bitmap(cells.words.copy(), cells.box)
-    board = Board(copy, (False, False), Rule(), 0, Resources(core_count(), None))
+    board = Board.holding(
+        cells, cells.box, (False, False), Rule(), 0, Resources(core_count(), None)
+    )
     while board.generation < steps:
         board.work(steps)
     return board.view()
@@ -141,7 +140,7 @@ def _rows_and_columns(size: Sequence[float]) -> tuple[int, int]:
     try:
         height, width = size
     except (TypeError, ValueError):
-        raise InputError(f"size must be two numbers, (rows, columns), not {size!r:.40}") from None
+        raise InputError(f"size must be two numbers, (rows, columns), not {quoted(size)}") from None
     rows, columns = (_rounded_down(side, "each side of size", least=1) for side in (height, width))
     require_memory(2 * rows * columns, "a board of this size", "use a smaller one")
     return rows, columns
@@ -149,12 +148,12 @@ def _rows_and_columns(size: Sequence[float]) -> tuple[int, int]:
 
 def _rounded_down(value: float, name: str, *, least: int) -> int:
     if _finite(value, name) < least:
-        raise InputError(f"{name} must be at least {least}, not {value}")
+        raise InputError(f"{name} must be at least {least}, not {quoted(value)}")
     return math.floor(value)
 
 
 def _finite(value: float, name: str) -> float:
     number: object = value
     if isinstance(number, bool) or not isinstance(number, Real) or not abs(value) < math.inf:
-        raise InputError(f"{name} must be a finite number, not {value!r:.40}")
+        raise InputError(f"{name} must be a finite number, not {quoted(value)}")
     return value

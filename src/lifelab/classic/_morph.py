@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
 
-from lifelab._errors import InputError
+from lifelab._errors import InputError, quoted
 
 Floats: TypeAlias = NDArray[np.float64]
 Tile: TypeAlias = tuple[slice, ...]
@@ -236,4 +236,4 @@ def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
 
 def _check_choice(choice: object, name: str, choices: dict[str, Any]) -> None:
     if not isinstance(choice, str) or choice not in choices:
-        raise InputError(f"{name} is one of {', '.join(map(repr, choices))}, not {choice!r:.40}")
+        raise InputError(f"{name} is one of {', '.join(map(repr, choices))}, not {quoted(choice)}")

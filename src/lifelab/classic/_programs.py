@@ -9,8 +9,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lifelab._cells.states import States
 from lifelab._errors import whole_number
-from lifelab.classic._boards import States, given_board, random_board
+from lifelab.classic._boards import given_board, random_board
 from lifelab.classic._morph import morph
 
 # The (down, right) rolls that bring each cell its neighbour to the N, E, S, W, NE, SE, SW and NW.

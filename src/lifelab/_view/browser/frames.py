@@ -11,8 +11,8 @@ import numpy as np
 from lifelab._cells import Box
 from lifelab._cells.window import in_pixels, window
 from lifelab._pattern import Pattern
-from lifelab._view.browser.player import Player
 from lifelab._view.palette import palette, theme_named
+from lifelab._view.player import Player
 
 Fields = dict[str, Any]
 
@@ -36,7 +36,7 @@ def status(player: Player) -> Fields:
         "seeking": player.target is not None and not player.playing,
         "progress": player.progress,
         "rate": player.rate,
-        "exponent": player.exponent,
+        "exponent": player.stride.bit_length() - 1,
         "engine": player.engine,
         "plot": _plot(timeline.samples),
         "can": {

@@ -22,8 +22,8 @@ from lifelab._sources.catalogue import CATALOGUE
 from lifelab._view.browser import frames
 from lifelab._view.browser.drawing import drawn
 from lifelab._view.browser.frames import Fields
-from lifelab._view.browser.player import Player
-from lifelab._view.browser.timeline import Timeline
+from lifelab._view.player import Player
+from lifelab._view.timeline import Timeline
 
 _LONGEST_SIDE = 8192  # Pixels of a frame.
 _FARTHEST_ZOOM = 65536
@@ -79,20 +79,17 @@ class Session:
     def _control(self, request: Any) -> None:
         player, timeline = self._player, self._timeline
         match request:
-            case {"do": "toggle"} if player.wait is not None:
-                player.pause()
-            case {"do": "toggle" | "play"}:
+            case {"do": "toggle"}:
+                player.toggle()
+            case {"do": "play"}:
                 player.play()
             case {"do": "step", "forward": bool(forward)}:
-                player.step(forward=forward)
+                player.step(player.stride if forward else -player.stride)
             case {"do": "go", "text": str(text)}:
                 player.go(parse_count(text))
             case {"do": "speed"}:
-                rate, exponent = (
-                    _within(request, "rate", 1, 60),
-                    _within(request, "exponent", 0, 64),
-                )
-                player.set_speed(rate, exponent)
+                stride = 2 ** _within(request, "exponent", 0, 64)
+                player.set_speed(_within(request, "rate", 1, 60), stride)
             case {"do": "reset"}:
                 player.release()
                 timeline.reset()

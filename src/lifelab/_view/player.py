@@ -1,4 +1,4 @@
-"""Moves a timeline forwards in short slices, with no thread of its own.
+"""Moves a timeline in short slices, with no thread of its own, for the browser and the terminal.
 
 Playing, stepping and going to a generation are one thing: a target, which each call of `work`
 brings closer. So anything can be interrupted, and nothing runs while nobody asks for frames.
@@ -10,11 +10,11 @@ from time import perf_counter
 from lifelab._engines.protocol import SLICE
 from lifelab._pattern import Pattern
 from lifelab._simulation import Simulation
-from lifelab._view.browser.timeline import Timeline
+from lifelab._view.timeline import Timeline
 
 _CHECKPOINT_WORK = 0.1  # Seconds of evolution between checkpoints: what a step back may cost.
 _WORK_PER_GLIMPSE = 5  # A long step works this many times as long as it spends on showing itself.
-_EARLY = 0.004  # Seconds by which a browser's timer may fire before the step is due.
+_EARLY = 0.004  # Seconds by which a timer may fire before the step is due.
 
 
 class Player:
@@ -23,8 +23,8 @@ class Player:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
         self.playing = False
-        self.rate = 30  # Steps a second.
-        self.exponent = 0  # A step is 2^exponent generations.
+        self.rate = 30.0  # Steps a second.
+        self.stride = 1  # Generations a step.
         self.target: int | None = None
         self.progress: float | None = None  # The fraction done, once a step outlasts a slice.
         self._simulation: Simulation | None = None  # Made when first needed: edits stay cheap.
@@ -44,8 +44,15 @@ class Player:
             return 0
         return max(0, self._due - perf_counter()) if self.playing else None
 
-    def play(self) -> None:
-        self.playing, self._due = True, perf_counter()
+    def play(self, *, delay: float = 0) -> None:
+        self.playing, self._due = True, perf_counter() + delay
+
+    def toggle(self) -> None:
+        """Pause if anything is under way, and otherwise play."""
+        if self.wait is None:
+            self.play()
+        else:
+            self.pause()
 
     def pause(self) -> None:
         """Stop at the generation that has been reached, and show it."""
@@ -59,19 +66,18 @@ class Player:
         self.playing, self._simulation = False, None
         self._drop_target()
 
-    def set_speed(self, rate: int, exponent: int) -> None:
-        self.rate, self.exponent = rate, exponent
+    def set_speed(self, rate: float, stride: int) -> None:
+        self.rate, self.stride = rate, stride
         if self.playing:
             self.pause()  # Gives up a step at the old speed, which may never end.
             self.play()
 
-    def step(self, *, forward: bool) -> None:
-        """Go one step on from the generation on show, or from one that was already asked for."""
+    def step(self, generations: int) -> None:
+        """Go on, or back, from the generation on show, or from one that was already asked for."""
         here = self.timeline.shown.generation
         if self.target is not None and not self.playing:
             here = self.target
-        there = here + (1 if forward else -1) * 2**self.exponent
-        self.go(max(there, self.timeline.now.edited.generation))
+        self.go(max(here + generations, self.timeline.now.edited.generation))
 
     def go(self, generation: int) -> None:
         """Pause, and head for a generation, earlier or later."""
@@ -85,7 +91,7 @@ class Player:
         began = perf_counter()
         if self.target is None and self.playing and began > self._due - _EARLY:
             self._due = max(self._due + 1 / self.rate, began)
-            self._aim(self.timeline.shown.generation + 2**self.exponent, self.timeline.shown)
+            self._aim(self.timeline.shown.generation + self.stride, self.timeline.shown)
         if self._simulation is None or self.target is None:
             return
         for fraction in self._slices:

@@ -1,4 +1,4 @@
-"""What the viewer remembers of a pattern: its edits, and enough of its run to go back.
+"""What a viewer remembers of a pattern: its edits, and enough of its run to go back.
 
 Life cannot run backwards, so an earlier generation is found by running forwards from a checkpoint.
 
