@@ -37,8 +37,7 @@ def test_the_universe_evolves_as_the_reference_does(target, rule, stride):
     kernel = window_kernel(start.rule, target)
     plane = universe.new_universe(64, kernel.address)
     universe.load(plane, packed(start))
-    for _ in range(6):
-        universe.advance(plane, stride)
+    assert universe.advance_until(plane, stride, 6, 64) == 6
     cells = np.empty(plane.totals[0]["population"], np.int64)
     universe.list_cells(plane, cells)
     box, states = reference_pattern(start, 6 * stride)

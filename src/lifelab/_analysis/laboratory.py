@@ -21,7 +21,7 @@ from lifelab._analysis.compiled.universe import (
     STRIDE,
     Integers,
     Universe,
-    advance,
+    advance_until,
     list_cells,
     load,
     new_universe,
@@ -202,12 +202,12 @@ def _replay(plane: Universe, cells: Integers, start: int, ash: Ash) -> int | Non
     while generation < ash.generation:
         load(plane, cells)
         stride, end = (STRIDE, start) if generation < start else (1, ash.generation)
-        crowded = 2 * totals["tiles"] + 256
+        crowded = 2 * int(totals["tiles"]) + 256
         while generation < end and totals["tiles"] <= crowded and not totals["full"]:
             if stride == 1 and not _same(_cells_of(plane), ash.cells(generation)):
                 lifespan = generation + 1
-            advance(plane, stride)
-            generation += stride
+            strides = 1 if stride == 1 else (end - generation) // stride
+            generation += stride * advance_until(plane, stride, strides, crowded)
         if totals["full"]:
             return None
         cells = _cells_of(plane)

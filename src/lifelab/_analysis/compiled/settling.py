@@ -25,6 +25,7 @@ from lifelab._analysis.compiled.clusters import (
     normalise,
 )
 from lifelab._analysis.compiled.universe import (
+    PAUSE,
     STRIDE,
     Integers,
     Universe,
@@ -44,7 +45,6 @@ SETTLED, OUT_OF_STEPS, OUT_OF_WORK, OUT_OF_ROOM, NEW_SHAPE, PAUSED = range(6)
 HISTORY = 1 << 16  # Populations kept, one for each stride.
 
 _UNLOADED, _RUNNING, _MARKING, _RECOGNISING = range(4)
-_PAUSE = 1 << 19  # Work between returns to Python: some tens of milliseconds.
 _LONGEST_LAG = 4096
 _LONGEST_SPAN = 1 << 16
 _BULKIEST = 1 << 23  # Cells in all the phases of a cluster together.
@@ -136,7 +136,7 @@ def _settle(run: Run, universe: Universe, trial: Universe, clusters: Clusters, m
             return OUT_OF_ROOM
         if totals.work > progress.work_limit:
             return OUT_OF_WORK
-        if totals.work > progress.work_paused + _PAUSE:
+        if totals.work > progress.work_paused + PAUSE:
             progress.work_paused = totals.work
             return PAUSED
         if progress.stage == _RUNNING:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import call, helper, kernel, trailing_zeros
 
 Integers = NDArray[np.int64]
@@ -24,6 +25,7 @@ MARGIN = 8
 STRIDE = MARGIN
 VOID = 0  # The tile that stands for every tile not yet made. It stays empty.
 SNAPSHOT, MARKS = 2, 3  # Layers of windows. In layers 0 and 1, each tile's cells take turns.
+PAUSE = 1 << 19  # Work between returns to Python: some tens of milliseconds.
 
 _SCATTER = 0x1E3779B97F4A7C15
 _TOTALS = ("kernel", "tiles", "due", "population", "work", "marking", "full")
@@ -50,8 +52,6 @@ class Universe(NamedTuple):
 
 def new_universe(capacity: int, kernel_address: int) -> Universe:
     """Return an empty universe with room for a power of two of tiles."""
-    words = np.zeros(256 * capacity + 8, np.int64)
-    aligned = words[-words.ctypes.data // 8 % 8 :][: 256 * capacity]
     totals = records(1, _TOTALS)
     totals["kernel"], totals["tiles"] = kernel_address, 1
     return Universe(
@@ -59,7 +59,7 @@ def new_universe(capacity: int, kernel_address: int) -> Universe:
         tiles=records(capacity, _TILE),
         current=np.zeros(capacity, np.int64),
         neighbours=np.zeros((capacity, 9), np.int64),
-        windows=aligned.reshape(-1, 64),
+        windows=aligned_zeros((4 * capacity, 64), np.int64),
         slots=np.zeros(2 * capacity, np.int64),
         due=np.zeros(capacity, np.int64),
         outcomes=np.zeros(capacity, np.int64),
@@ -168,7 +168,7 @@ def load(universe: Universe, cells: Integers) -> None:
     _wake(universe, totals.tiles - 1)
 
 
-@kernel
+@helper
 def advance(universe: Universe, stride: int) -> None:
     """Advance by 1 to 8 generations: by the same number each time, until the next `load`."""
     totals, tiles, current = universe.totals[0], universe.tiles, universe.current
@@ -185,6 +185,18 @@ def advance(universe: Universe, stride: int) -> None:
         current[universe.due[index]] ^= len(tiles)
     totals.work += count
     _wake(universe, count)
+
+
+@kernel
+def advance_until(universe: Universe, stride: int, strides: int, crowded: int) -> int:
+    """Take `strides`, but stop for a pause, a full pool or `crowded` tiles. Return how many."""
+    totals, taken = universe.totals[0], 0
+    pause = totals.work + PAUSE
+    while taken < strides and totals.work < pause and totals.tiles <= crowded and not totals.full:
+        advance(universe, stride)
+        totals.work += 1
+        taken += 1
+    return taken
 
 
 @kernel

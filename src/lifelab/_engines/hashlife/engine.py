@@ -22,7 +22,6 @@ from lifelab._engines.hashlife.store import Chore, Store
 from lifelab._engines.hashlife.table import RESULT, Refs, interned
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._errors import InputError
-from lifelab._host.memory import default_budget
 from lifelab._rules import Rule
 
 _WIDEST_BATCH = 256
@@ -73,7 +72,7 @@ class HashLife:
         self._first_generation = generation
         self._kernel = leaf_kernel(rule, host_target())
         self._leaf_words = trees.LEAF_WORDS * rule._planes
-        budget = default_budget() if resources.memory is None else resources.memory
+        budget = resources.budget
         self._stack_budget = budget // _STACK_SHARE
 
         tree = cells.tree()

@@ -20,12 +20,12 @@ from lifelab._engines.hashlife.table import (
     SLOTS_PER_ROW,
     Refs,
     Table,
-    aligned_rows,
     index_rows,
     new_table,
     pieces,
 )
 from lifelab._errors import TooLargeError
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.memory import size_text
 
 Chore = Iterator[None]
@@ -118,7 +118,7 @@ class Store:
 
     def _enlarge(self, which: int, capacity: int) -> Chore:
         old = self.tables[which]
-        rows = aligned_rows(capacity, old.rows.shape[1], old.rows.dtype)
+        rows = aligned_zeros((capacity, old.rows.shape[1]), old.rows.dtype)
         merits = np.zeros(capacity, np.uint8)
         for piece in pieces(old.rows):
             rows[piece], merits[piece] = old.rows[piece], old.merits[piece]

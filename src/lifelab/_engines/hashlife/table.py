@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel, prefetch
 
 Refs = NDArray[np.int32]
@@ -50,21 +51,14 @@ class Table(NamedTuple):
 
 def new_table(capacity: int, width: int, dtype: DTypeLike) -> Table:
     """Return a table that holds only row 0."""
-    rows, merits = aligned_rows(capacity, width, dtype), np.zeros(capacity, np.uint8)
-    rows[0], merits[0] = 0, 1
+    rows, merits = aligned_zeros((capacity, width), dtype), np.zeros(capacity, np.uint8)
+    merits[0] = 1
     slots = np.zeros(SLOTS_PER_ROW * capacity, np.uint32)
     table = Table(
         rows, merits, slots, np.array([0, capacity], np.int64), np.empty(_RING, np.uint64)
     )
     index_rows(table, 0, 1)
     return table
-
-
-def aligned_rows(count: int, width: int, dtype: DTypeLike) -> NDArray[Any]:
-    """Return unset rows that start on a pair of cache lines."""
-    size = count * width * np.dtype(dtype).itemsize
-    space = np.empty(size + 128, np.uint8)
-    return space[-space.ctypes.data % 128 :][:size].view(dtype).reshape(count, width)
 
 
 def pieces(array: NDArray[Any]) -> Iterator[slice]:
