@@ -4,7 +4,8 @@
 
 Name the oldest and the newest Python that lifelab supports. Each gets a wheel, an sdist and a git
 URL, in a new environment outside the checkout. Every other installation has the extras, so with
-two Pythons each form is tried with and without. Each takes about a minute.
+two Pythons each form is tried with and without. The wheel's installation cannot be written to.
+Each takes about a minute.
 """
 
 import argparse
@@ -65,21 +66,28 @@ def build(folder):
     with tarfile.open(sdist) as archive:
         packed = {name.partition("/")[2] for name in archive.getnames()} - {"PKG-INFO"}
     assert packed <= committed, f"the sdist also holds {packed - committed}"
-    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": f"git+{clone.as_uri()}"}
+    # After "lifelab @", the pip that comes with Python 3.11 takes a git URL only with a host.
+    git = clone.as_uri().replace("file://", "git+file://localhost")
+    return {"wheel": wheel.as_uri(), "sdist": sdist.as_uri(), "git": git}
 
 
-def check(interpreter, address, extras):
+def check(interpreter, address, extras, *, read_only):
     """Install into the present folder, and use the installation."""
     run(interpreter, "-m", "venv", "env")
     programs = Path("env", "Scripts" if os.name == "nt" else "bin").absolute()
     python, lifelab = programs / "python", programs / "lifelab"
     run(python, "-m", "pip", "install", "--no-compile", f"lifelab{extras} @ {address}")
+    [package] = Path("env").glob("[Ll]ib/**/site-packages/lifelab")
+    if read_only:  # Permissions do not stop root, but a file in the cache's place does.
+        for module in package.rglob("__init__.py"):
+            module.with_name("__pycache__").touch()
 
     # Two first runs at once, which race to fill the cache of compiled kernels.
     gun = [lifelab, "run", "gosper-gun", "--steps", "1e12", "--json"]
     with ThreadPoolExecutor() as pool:
         for printed in pool.map(lambda _: run(*gun), range(2)):
             assert json.loads(printed)["population"] == GUN_AFTER_A_TRILLION, printed
+    assert any(package.rglob("*.kernel")) != read_only, "the kernels are kept in the wrong place"
 
     run(python, "-W", "error", "-c", MAIN_JOB + (EXTRA_JOB if extras else ""))
     chart = [lifelab, "compare", "--size", "16", "--steps", "2", "--plot", "times.png"]
@@ -87,6 +95,7 @@ def check(interpreter, address, extras):
         run(*chart)
     else:
         assert 'pip install ".[plot]"' in run(*chart, status=2)
+        assert 'pip install ".[cuda]"' in run(*gun, "--engine", "cuda", status=2)
 
 
 def main():
@@ -97,10 +106,11 @@ def main():
         for python in parser.parse_args().pythons
     ]
     with TemporaryDirectory() as built:
+        os.environ["XDG_CACHE_HOME"] = built  # Where a read-only installation keeps its kernels.
         forms = build(Path(built))
         for (python, form), extras in zip(product(pythons, forms), cycle(["", EXTRAS])):
             with TemporaryDirectory() as folder, chdir(folder):
-                check(python, forms[form], extras)
+                check(python, forms[form], extras, read_only=form == "wheel")
             print(f"ok: {run(python, '--version').strip()}, {form}{extras}", flush=True)
 
 

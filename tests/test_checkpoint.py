@@ -108,7 +108,12 @@ def test_a_changed_file_is_another_job():
 
 @pytest.mark.parametrize(
     ("job", "message"),
-    [("soup:9x9 --checkpoint a.mc", "--seed"), ("glider --checkpoint a.cells", ".mc")],
+    [
+        ("soup:9x9 --checkpoint a.mc", "--seed"),
+        ("glider --checkpoint a.cells", ".mc"),
+        ("glider --checkpoint-seconds 60", "only for --checkpoint"),
+        ("glider --checkpoint a.mc --checkpoint-seconds nan", "must be a number"),
+    ],
 )
 def test_what_cannot_be_resumed_is_refused(job, message):
     assert_refused(lifelab("run", *job.split(), "--steps", 1), message)

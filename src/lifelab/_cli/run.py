@@ -1,6 +1,7 @@
 """`lifelab run`: evolve a pattern, and report or save the result."""
 
 import json
+import math
 from pathlib import Path
 from time import perf_counter
 
@@ -86,6 +87,10 @@ def command(
     _check_files(source, output, history, plot, checkpoint)
     if every is not None and not (history or plot):
         raise InputError("--every is only for --history and --plot")
+    if not checkpoint and _given("checkpoint_seconds"):
+        raise InputError("--checkpoint-seconds is only for --checkpoint")
+    if math.isnan(checkpoint_seconds):
+        raise InputError("--checkpoint-seconds must be a number, not nan")
     start = open_pattern(source, rule=rule, density=density, seed=seed)
     if output:
         check_output(output, start.rule)
@@ -117,6 +122,11 @@ def command(
     if output:
         result.save(output)
     (_print_json if as_json else _print_summary)(result, simulation.engine, seconds)
+
+
+def _given(option: str) -> bool:
+    source = click.get_current_context().get_parameter_source(option)
+    return source is not click.core.ParameterSource.DEFAULT
 
 
 def _check_files(

@@ -25,7 +25,7 @@ def is_screen() -> bool:
 
 def write(text: str) -> None:
     """Send text at once. A character that the output's encoding lacks becomes a question mark."""
-    encoding = sys.stdout.encoding or "utf-8"
+    encoding = (sys.stdout and sys.stdout.encoding) or "utf-8"
     print(text.encode(encoding, errors="replace").decode(encoding), end="", flush=True)
 
 
