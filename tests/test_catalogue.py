@@ -94,6 +94,13 @@ def test_an_unknown_name_suggests_the_nearest(slip, meant):
         named(slip)
 
 
+def test_a_pattern_is_centred_on_a_grid_only_if_it_would_reach_outside():
+    assert named("gosper-gun", rule="Life:T80,80").bounding_box == (0, 0, 36, 9)
+    assert named("gosper-gun", rule="Life:T40,40").bounding_box == (-18, -4, 36, 9)
+    with pytest.raises(LifelabError, match="does not fit"):
+        named("gosper-gun", rule="Life:T35,40")
+
+
 def test_the_command_lists_and_filters():
     lines = CliRunner().invoke(application, ["patterns"]).output.splitlines()
     assert [line.split()[0] for line in lines] == ["name", *CATALOGUE]

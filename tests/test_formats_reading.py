@@ -39,6 +39,8 @@ FILES = {  # Each is the glider: its text, its top left and its rule.
     "plaintext-bare": (".*.\n..*\n***\n", (0, 0), "B3/S23"),
     "plaintext-spaces": (" O\n  O\nOOO\n", (0, 0), "B3/S23"),
     "life-1.05": ("#Life 1.05\n#R 23/36\n#P -1 2\n.*\n..*\n#P -1 4\n***\n", (-1, 2), "B36/S23"),
+    "plaintext-hash": ("!See #P 4\n.O.\n..O\nOOO\n", (0, 0), "B3/S23"),
+    "life-1.05-bare": ("#R 23/36\n.*\n..*\n***\n", (0, 0), "B36/S23"),
     "life-1.06": ("#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1\t1\n1 1\n", (-1, -1), "B3/S23"),
     "mcell": ("#MCell 4.20\n#GAME Life\n#RULE 23/36\n#L .A$2.\n#L A$3A\n", (0, 0), "B36/S23"),
     "mcell-board": ("#MCell 4\n#BOARD 10x8\n#WRAP 1\n#L .A$2.A$3A\n", (-1, -1), "Life:T10,8"),
@@ -166,6 +168,8 @@ REFUSED = [
     ("bo$2?o$\n3o!", "f:1:5: '?' is not a cell"),
     ("x = 3, y = 1\n.AB!", "f:2:3: B3/S23 has no state 2; its last is 1"),
     ("x = 3, y = 3\nbo$2", "f:2:4: a count has no cell after it"),
+    ("x = 3, y = 3\nbo$2bo\n", "f:2: the cells stop after 2 of 3 rows"),
+    ("x = 3, y = 3, rule = B3/S2", "f:1: the cells stop after 0 of 3 rows"),
     ("x = 3, y = 3, rul = B2/S\n3o!", "f:1: the header should be like"),
     ("#C\nx = 1, y = 1, rule = R2,C0,M1,S3..5,B3..4,NM\no!", "f:2: rule 'R2,C0"),
     ("#CXRLE Pos=1\no!", "f:1: Pos's y must be a whole number"),
@@ -236,6 +240,7 @@ def test_apgcodes():
         states[0, 0] = states[0, -1] = states[10, 0] = 1
         assert apgcode.wechsler(states) == f"1{text}1zz1"
         assert_array_equal(loads(f"xs3_1{text}1zz1").to_numpy(), states)
+    assert loads("\ufeffxs4_33\r\n", rule="Life:T2,2").bounding_box == (-1, -1, 2, 2)
     with pytest.raises(LifelabError, match="without its count"):
         apgcode.decode("xs1_1y")
 
@@ -260,6 +265,11 @@ def test_any_damage_gives_a_pattern_or_a_refusal(data, edits):
     [
         ("x,y\n0,0\n1,0\n1,1\n", ":1: to read a list of positions"),
         ("column,row\n0,0\n1,0\n2,0\n", ":4: B3/S23 has no state 2"),
+        ("NA,NA,1\n0,0,1\n", ":1: 'NA' is not a cell's state"),
+        ("nan nan 1\n0 0 1\n", ":1: B3/S23 has no state nan"),
+        ("NA,1,0\nNA,0,1\n", ":1: 'NA' is not a cell's state"),
+        (",1,,\n0,0,1,0\n", ":1: a value is missing"),
+        (".O.  glider\n..O\nOOO\n", ":1: ' ' is not a cell"),
         ("-O-\n--O\nOOO\n", ":1: '-' is not a cell"),
         ("_X_\n__X\nXXX\n", ":1: '_' is not a cell"),
         ("[M2]\n.*$..*$***$\n4 0 0 0 1\n#R B36/S23\n", ":4: the rule must stand above"),

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Cells, cells_from_runs
 from lifelab._errors import InputError, quoted
+from lifelab._formats.document import Document
+from lifelab._formats.source import Source
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
 _GAPS = ["", "0", "w", "x", *(f"y{digit}" for digit in _DIGITS)]  # By the number of empty columns.
@@ -20,6 +22,12 @@ _STRIP = 5
 def is_apgcode(text: str) -> bool:
     """Tell whether `text` has the form of a still life's, oscillator's or spaceship's code."""
     return bool(re.fullmatch("x[spq][0-9]+_[0-9a-z]+", text))
+
+
+def read(source: Source, start: int) -> Document:
+    """Read a text that is one code and nothing else. The code is the pattern's name."""
+    source.name = source.text.strip()
+    return source.document(source.placed(decode(source.name), 0, 0))
 
 
 def decode(code: str) -> Cells:

@@ -15,6 +15,9 @@ from lifelab._formats.arrays import document_of
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source
 
+# How R, NumPy and spreadsheets write a value that they lack. It is no title and no row's name.
+MISSING = r"(?i:na|nan|#?n/a|null|none|\?|#[a-z]{3,}(/0)?[!?])"
+
 _NOT_A_STATE = 256  # No byte, so that bytes() refuses it.
 
 
@@ -58,13 +61,16 @@ def read(source: Source, start: int) -> Document:
     nested = re.compile(r"[{\[(]\s*[{\[(]").match(source.text, start)
     rows: list[_Row] = []
     header: list[str] = []
+    numbered = False  # Whether the header is one of numbers.
     for place, fields in _nested_rows(source, start) if nested else _table_rows(source, start):
         if not rows and not nested and (place < start or _is_header(fields, states)):
             if [field.strip().lower() for field in fields] == ["x", "y"]:
                 cause = "to read a list of positions, replace this line with '#Life 1.06'"
                 raise source.error(place, cause)
-            header = fields
+            header, numbered = fields, place >= start
             continue
+        if not rows and numbered and not 0 <= len(fields) - len(header) <= bool(header[0].strip()):
+            _checked(source, start, header, states)  # It was a row with gaps, such as ",1,,".
         if rows and len(fields) != len(rows[0].rest) + 1:
             cause = f"this row has length {len(fields)}, and the first {len(rows[0].rest) + 1}"
             raise source.error(place, cause)
@@ -80,7 +86,7 @@ def read(source: Source, start: int) -> Document:
 
 def is_comment(line: str) -> bool:
     """Tell a # comment from a row that starts with a spreadsheet's error, such as #DIV/0!."""
-    return line[0] == "#" and not re.match(r"#(N/A|[A-Z]{3,}(/0)?[!?])[,;\t]", line)
+    return line[0] == "#" and not re.match(MISSING + "[,;\t]", line)
 
 
 def _table_rows(source: Source, start: int) -> Iterator[tuple[int, list[str]]]:
@@ -130,7 +136,7 @@ def _is_header(fields: list[str], states: _States) -> bool:
 def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
     """Tell whether the first column names the rows."""
     firsts = [row.first for row in rows]
-    if not rows or not rows[0].rest:
+    if not rows or not rows[0].rest or re.fullmatch(MISSING, firsts[0].strip()):
         return False
     if all(first.strip() and states.numbers[first] is None for first in firsts):
         return True

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from lifelab._errors import InputError, TooLargeError, quoted
-from lifelab._formats import arrays, lif, macrocell, matrix, mcell, plaintext, rle
+from lifelab._formats import apgcode, arrays, lif, macrocell, matrix, mcell, plaintext, rle
 from lifelab._formats.document import Document
 from lifelab._formats.limits import most_unpacked
 from lifelab._formats.source import Source
@@ -19,10 +19,11 @@ Reader = Callable[[Source, int], Document]
 
 _MOST_TITLES = 20
 _SEEN = 4096  # The characters of a line that can decide its format.
+_LONGEST_CODE = 1 << 20
 _PIECE = 1 << 22
 _KEPT_UNMEASURED = 32 << 20
 
-_NUMBER = r"(?i)[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?|true|false"
+_NUMBER = rf"(?i)[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?|true|false|{matrix.MISSING}"
 _SIGNATURES: dict[str, Reader] = {
     r"(?i)\[M2\]": macrocell.read,
     r"(?i)#MCell\b": mcell.read,
@@ -64,6 +65,8 @@ def read(data: bytes, source: str, *, rule: Rule | None = None) -> Document:
 
 def _recognise(source: Source) -> tuple[Reader, int]:
     """Return the reader for a text, and the place of the line that told."""
+    if len(source.text) < _LONGEST_CODE and apgcode.is_apgcode(source.text.strip()):
+        return apgcode.read, 0
     titles: list[tuple[int, str]] = []
     guess: tuple[Reader, int] | None = None
     for place, whole_line in source.lines():
@@ -85,7 +88,7 @@ def _recognise(source: Source) -> tuple[Reader, int]:
         for place, title in titles:
             if place < start and (stated := re.search(r"(?i)\brule\s*[=:]\s*(.+)", title)):
                 source.set_rule(place, stated[1].strip(',;"'))
-        blocks = reader is plaintext.read and re.search(r"#P\b", source.text[:start])
+        blocks = reader is plaintext.read and re.search(r"(?m)^[ \t]*#[PR]\b", source.text[:start])
         return lif.read if blocks else reader, start
     if titles:
         cause = f"{quoted(titles[0][1])} starts no pattern in a format that lifelab reads"
@@ -104,6 +107,8 @@ def _reader_for(line: str) -> Reader | None:
         return matrix.read
     marks = "".join(line.split())
     if _mostly(marks, "." + plaintext.LIVE) and not re.search("[0-9$!bAB]", marks):
+        return plaintext.read
+    if re.match(r"(?=\S*\.)(?=\S*[O*])[.O*]{3,}\s", line):  # A row with a note beside it.
         return plaintext.read
     if marks.strip("-_") and not marks.strip("-_" + plaintext.LIVE):  # Other marks for dead cells.
         return plaintext.read

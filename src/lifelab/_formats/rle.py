@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lifelab._cells import Box
+from lifelab._cells.text import number_text
 from lifelab._errors import quoted
 from lifelab._formats import runlength
 from lifelab._formats.document import Document, credit_lines
@@ -46,6 +47,14 @@ def read(source: Source, start: int) -> Document:
         source.add_remark(line)
     capitals = source.rule.states == 2 and "O" in body and not re.search("[A.bo]", body)
     cells = runlength.decode(source, body, body_start, _CAPITALS if capitals else _DIALECT)
+    rows = box.bottom if (box := cells.bounding_box) else 0
+    # On a grid, the header's size is often the grid's and says nothing of the cells.
+    if end > len(text) and rows < size[1] and not source.own_grid:
+        raise source.error(
+            len(text.rstrip()),
+            f"the cells stop after {number_text(rows)} of {number_text(size[1])} rows; "
+            "is the file cut short? If not, end it with '!'",
+        )
     return source.document(cells.translate(*position) if position else source.placed(cells, *size))
 
 
@@ -54,9 +63,8 @@ def _read_extension(source: Source, place: int, line: str) -> tuple[int, int] | 
     if match := re.search(r"(?i)\bGen\s*=\s*(\S*)", line):
         source.set_generation(place, match[1])
     if match := re.search(r"(?i)\bPos\s*=\s*([^\s,]*)\s*,?\s*(\S*)", line):
-        return source.integer(place, match[1], "Pos's x"), source.integer(
-            place, match[2], "Pos's y"
-        )
+        x, y = match.groups()
+        return source.integer(place, x, "Pos's x"), source.integer(place, y, "Pos's y")
     return None
 
 

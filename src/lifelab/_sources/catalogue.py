@@ -5,7 +5,7 @@ from typing import NamedTuple
 from lifelab._errors import InputError
 from lifelab._pattern import Pattern
 from lifelab._rules import RuleLike
-from lifelab._sources.reading import loads
+from lifelab._sources.reading import pattern_in
 
 
 class Entry(NamedTuple):
@@ -138,7 +138,8 @@ CATALOGUE = {
 def named(name: str, *, rule: RuleLike | None = None) -> Pattern:
     """Return a built-in pattern, such as "glider" or "Gosper glider gun", from (0, 0).
 
-    Case, spaces and punctuation do not matter. `lifelab patterns` lists them.
+    Case, spaces and punctuation do not matter. `lifelab patterns` lists them. A pattern that
+    would reach outside the grid of `rule` is centred on it.
     """
     if not isinstance(name, str):
         raise InputError(f"a pattern's name is text, not {type(name).__name__}")
@@ -147,8 +148,8 @@ def named(name: str, *, rule: RuleLike | None = None) -> Pattern:
         hint = f"did you mean {guess!r}? " if (guess := nearest(name)) else ""
         raise InputError(f"no pattern is named {name[:60]!r}; {hint}`lifelab patterns` lists them")
     credit = f"#O {entry.discoverer}, {entry.year}\n" if entry.discoverer else ""
-    pattern = loads(f"#N {entry.title}\n{credit}x = 0, y = 0, rule = {entry.rule}\n{entry.rle}\n")
-    return pattern if rule is None else pattern.with_rule(rule)
+    text = f"#N {entry.title}\n{credit}x = 0, y = 0, rule = {entry.rule}\n{entry.rle}\n"
+    return pattern_in(text.encode(), entry.title, rule)
 
 
 def find(name: str) -> Entry | None:

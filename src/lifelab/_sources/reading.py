@@ -3,7 +3,7 @@
 import os
 
 from lifelab._errors import InputError
-from lifelab._formats import Document, apgcode, read
+from lifelab._formats import read
 from lifelab._host.files import StrPath, checked_path, file_errors
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
@@ -17,28 +17,24 @@ def load(path: StrPath, *, rule: RuleLike | None = None) -> Pattern:
     name = os.fspath(path)
     if "\n" in name or "\0" in name:
         raise InputError("load takes a file's path; for a pattern's text, use loads")
-    chosen = None if rule is None else Rule(rule)
     with file_errors("read", name):
         file = checked_path(name)
         require_memory(file.stat().st_size, name, "it is too large to be read")
         data = file.read_bytes()
-    return _checked(read(data, name, rule=chosen), name)
+    return pattern_in(data, name, rule)
 
 
 def loads(text: str | bytes, *, rule: RuleLike | None = None) -> Pattern:
     """Return the pattern that a file's text, or an apgcode such as "xq4_153", describes."""
     if not isinstance(text, str | bytes | bytearray | memoryview):
         raise InputError(f"loads takes text or bytes, not {type(text).__name__}; see also load")
-    chosen = None if rule is None else Rule(rule)
     data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
-    if (code := data.strip()).startswith((b"xs", b"xp", b"xq")):
-        name = code.decode(errors="replace")
-        if apgcode.is_apgcode(name):
-            return _checked(Document(apgcode.decode(name), chosen or Rule(), name=name), "<text>")
-    return _checked(read(data, "<text>", rule=chosen), "<text>")
+    return pattern_in(data, "<text>", rule)
 
 
-def _checked(document: Document, source: str) -> Pattern:
+def pattern_in(data: bytes, source: str, rule: RuleLike | None = None) -> Pattern:
+    """Return the pattern in a file's bytes. Errors call the file `source`."""
+    document = read(data, source, rule=None if rule is None else Rule(rule))
     try:
         return Pattern._of(document)
     except InputError as error:

@@ -11,14 +11,15 @@ from functools import cache
 from typing import Any
 
 from lifelab._cells import Box
+from lifelab._cells.grids import holds
 from lifelab._errors import InputError, LifelabError
-from lifelab._formats import encode, read
-from lifelab._formats.apgcode import is_apgcode
+from lifelab._formats import encode
 from lifelab._host.counts import parse_count
-from lifelab._pattern import Pattern
+from lifelab._pattern import Pattern, placed
 from lifelab._rules import Grid, Rule
-from lifelab._sources import loads, named, soup
+from lifelab._sources import named, soup
 from lifelab._sources.catalogue import CATALOGUE
+from lifelab._sources.reading import pattern_in
 from lifelab._view.browser import frames
 from lifelab._view.browser.drawing import drawn
 from lifelab._view.browser.frames import Fields
@@ -29,7 +30,6 @@ _LONGEST_SIDE = 8192  # Pixels of a frame.
 _FARTHEST_ZOOM = 65536
 _LONGEST_STROKE = 1 << 20  # Cells from where it began.
 _COMMENT_CHARACTERS = 50_000
-_LONGEST_CODE = 1 << 20
 _MOST_RLE_CELLS = 100_000_000  # The text is held in memory twice: here and in the page.
 
 
@@ -158,20 +158,25 @@ class Session:
 
 
 def _with_rule(pattern: Pattern, text: str) -> Pattern:
-    """Return the pattern under a typed rule. A bare ":T" or ":P" keeps the present grid's size."""
+    """Return the pattern under a typed rule, centred on its grid if it would reach outside.
+
+    A bare ":T" or ":P" keeps the present grid's size.
+    """
     rule, grid = Rule(text), pattern.rule.grid
     if grid and grid.finite:
         rule = rule._fitted(grid.width, grid.height)
     if rule.grid and not (rule.grid.width or rule.grid.height):
         raise InputError(f"give the grid a size, such as :{rule.grid.kind}256,256")
-    return pattern.with_rule(rule)
+    cells, box = pattern._cells, pattern.bounding_box
+    if box and rule.grid and not holds(rule.grid, box):
+        centred = placed(box.width, box.height, rule.grid)
+        cells = cells.translate(centred.x - box.x, centred.y - box.y)
+    return Pattern._of(replace(pattern._document, cells=cells, rule=rule))
 
 
 def _opened(data: bytes, name: str) -> Pattern:
     """Return the pattern in a file or an apgcode. One with no name of its own takes the file's."""
-    if len(data) < _LONGEST_CODE and is_apgcode(data.decode(errors="replace").strip()):
-        return loads(data)
-    document = read(data, name)
+    document = pattern_in(data, name)._document
     return Pattern._of(replace(document, name=document.name or name))
 
 
