@@ -142,7 +142,8 @@ def test_a_blinker_lies_across_the_seam():
     assert np.argwhere(after.to_numpy()).tolist() == [[0, 0], [1, 0], [4, 0]]
 
 
-@pytest.mark.parametrize("grid", ["T23,23", "T20,0", "K12*,9"])
+# On T8,7 the glider is seen in the same columns but other rows, so checksums match falsely.
+@pytest.mark.parametrize("grid", ["T23,23", "T20,0", "K12*,9", "T8,7"])
 def test_a_cycle_is_skipped_exactly(grid):
     start = named("pulsar" if grid == "T20,0" else "glider").translate(-3, -3)
     start = start.with_rule(f"B3/S23:{grid}")
@@ -151,6 +152,13 @@ def test_a_cycle_is_skipped_exactly(grid):
         later = start.evolve(steps)
         assert later == start.evolve(steps % period, engine="dense")
         assert later.generation == steps
+
+
+def test_watching_for_a_cycle_copies_no_board_that_never_repeats(monkeypatch):
+    monkeypatch.setattr(board_module.Board, "cells", lambda _: pytest.fail("copied"))
+    board = random_states((64, 64), seed=1)
+    expected = evolve(board, 20_000, rule="B2/S", engine="dense")
+    assert_array_equal(evolve(board, 20_000, rule="B2/S"), expected)
 
 
 def test_a_flashing_cycle_is_skipped_exactly():

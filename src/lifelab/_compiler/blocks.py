@@ -17,22 +17,26 @@ bottom, two cells a generation, and never reaches the result. Along an axis wher
 turns of a wrapped board, the seam is a true one and no halo is needed.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
+from lifelab._compiler.adders import sliding_gates
 from lifelab._compiler.circuit import Circuit, circuits
-from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
+from lifelab._compiler.gates import Apply
+from lifelab._compiler.language import Code, Pointer, Value, Variable, transposed
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._compiler.weave import extended, next_strand, woven
 from lifelab._rules import Rule
 
 T = TypeVar("T", int, Value)
+Row = list[list[Value]]  # The signals of each word of a group.
 
 _LARGEST_WOVEN = 13  # Gates. Beyond this shifts hardly count, and registers run short.
-_LINE = 8  # Words in a cache line.
 _ROWS_AHEAD = 2  # How far ahead the board is prefetched.
 
 
@@ -78,7 +82,9 @@ class Shape(NamedTuple):
     def scratch_words(self, layout: Layout[int], generations: int) -> int:
         """Return the size of the scratch space for passes of up to so many generations."""
         groups, band = self.extent(layout, layout.block_words * 64, layout.block_rows, generations)
-        return ((groups + 1) * self.strands * self.pitch(band) + band + generations) * self.lanes
+        return (
+            (groups + 1) * self.strands * self.pitch(band) + band + generations + 1
+        ) * self.lanes
 
 
 @lru_cache(maxsize=256)
@@ -128,6 +134,7 @@ class _Block:
         across = _ceil_divide(self.stride, layout.block_words)
         self.x = number % across * layout.block_words * 64
         self.y = number // across * layout.block_rows
+        self.left = self.x - halo
         self.width = (layout.width - self.x).at_most(layout.block_words * 64)
         self.height = (layout.height - self.y).at_most(layout.block_rows)
         self.groups, self.band = shape.extent(layout, self.width, self.height, halo)
@@ -145,6 +152,22 @@ class _Block:
     def _board_row(self, board: Pointer, plane: Value, y: Value) -> Pointer:
         return board + (plane * self.layout.height + y) * self.stride
 
+    @contextmanager
+    def _along_row(self, words: Value) -> Iterator[tuple[Value, list[Pointer]]]:
+        """Loop over a row's words, a vector at a time: give the first's number, and their columns.
+
+        Words past the last strand get a column of the seam, which `step` writes afresh.
+        """
+        seam, place = self.groups * self.strands, Variable(self.code.constant(0))
+        with self.code.loop(words, step=self.lanes) as first:
+            columns = []
+            for lane in range(self.lanes):
+                column = (first + lane < seam).choose(place.value, seam)
+                columns.append(self.scratch + column * self.pitch)
+                after = place.value + self.strands
+                place.value = (after < seam).choose(after, after - seam + 1)
+            yield first, columns
+
     def load(self, board: Pointer) -> None:
         """Copy the block and its halo from the board."""
         code, height = self.code, self.layout.height
@@ -160,13 +183,37 @@ class _Block:
             with code.loop(self.band) as row:
                 ys = sources.value
                 starts = [self._board_row(board, plane, ys.lane(i)) for i in range(self.lanes)]
-                reader = _RowReader(starts, self.x - self.halo, self.layout)
-                with code.loop(self.strands) as strand, code.loop(self.groups) as group:
-                    cells = reader.read()
-                    cells = cells & self.rows_on_board[row] if self.dead_edges else cells
-                    self._column(group, strand)[row * self.planes + plane] = cells
+                with self._along_row(self.groups * self.strands) as (first, columns):
+                    words = transposed(self._fetch(starts, first))
+                    for column, cells in zip(columns, words, strict=True):
+                        kept = cells & self.rows_on_board[row] if self.dead_edges else cells
+                        column[row * self.planes + plane] = kept
                 sources.value = (ys + 1 < height).choose(ys + 1, 0)
         self._weave()
+
+    def _fetch(self, rows: list[Pointer], first: Value) -> list[Value]:
+        """Return a vector of each board row's cells, from word `first` of the block with its halo.
+
+        A wrapped row is the union of copies of itself, laid end to end.
+        """
+        code, width, wraps = self.code, self.layout.width, self.layout.wrap_x.equals(1)
+        wanted = (self.groups * self.strands - first).at_most(self.lanes) * 64
+        x = self.left + first * 64
+        start = Variable(0 - x)  # Where a copy starts, from the vector's first cell.
+        with code.when(wraps & ((x < 0) | (x >= width))):
+            start.value = 0 - _modulo(x, width)
+        cells = [Variable(code.constant(0, code.vector)) for _ in rows]
+        end = wraps.choose(wanted, start.value + 1)
+        with code.loop(end, start=start.value, step=width) as copy:
+            bit = (0 - copy) & 63
+            word = (0 - copy - bit) // 64
+            numbers = code.lane_numbers() + word
+            low, high = ((n >= 0) & (n < self.stride) for n in (numbers, numbers + 1))
+            for row, vector in zip(rows, cells, strict=True):
+                here = row + word
+                vector.value |= here.load_where(low).funnel((here + 1).load_where(high), bit)
+                (here + self.stride * _ROWS_AHEAD).prefetch()
+        return [vector.value for vector in cells]
 
     def _weave(self) -> None:
         """Weave every group, or undo that."""
@@ -196,31 +243,47 @@ class _Block:
                 column[self.band * self.planes + index] = column[index].shuffle(next_lane)
 
     def _step_group(self, circuit: Circuit, group: Value, age: Value) -> None:
-        """Walk down a group's columns, carrying the last two rows in registers."""
-        code, columns = self.code, self._group(group)
-        on_board = self._columns_on_board(self.x - self.halo + age + group * 64)
-        carried = [
-            [[Variable(value) for value in word] for word in self._read(circuit, group, row)]
-            for row in (0, 1)
-        ]
-        with code.loop(self.band) as row:
-            above, middle = ([[v.value for v in word] for word in words] for words in carried)
-            below = self._read(circuit, group, row + 2)
-            for column, mask, *words in zip(columns, on_board, above, middle, below, strict=True):
+        """Walk down a group's columns two rows at a time, carrying the last two in registers.
+
+        An odd band gets a row too many, in the place that `_extend_bands` fills again.
+        """
+        code, columns, east = self.code, self._group(group), self._group(group + 1)
+        on_board = self._columns_on_board(self.left + age + group * 64)
+
+        def read(gate: Apply[Value], row: Value | int) -> Row:
+            return self._read(gate, circuit, columns, east, row)
+
+        def write(gate: Apply[Value], row: Value, window: list[Row]) -> None:
+            for column, mask, *words in zip(columns, on_board, *window, strict=True):
                 rows, cells = [word[self.planes :] for word in words], words[1][: self.planes]
-                for plane, new in enumerate(circuit.step(code.gate, rows, cells)):
+                for plane, new in enumerate(circuit.step(gate, rows, cells)):
                     new = new & mask & self.rows_on_board[row + age] if self.dead_edges else new
                     column[row * self.planes + plane] = new
-            shifted_up = chain(*middle, *below)
-            for variable, value in zip(chain(*chain(*carried)), shifted_up, strict=True):
+
+        carried = [[list(map(Variable, word)) for word in read(code.gate, row)] for row in (0, 1)]
+        with code.loop(self.band, step=2) as row:
+            gate = sliding_gates(code)
+            window = [[[v.value for v in word] for word in words] for words in carried]
+            for offset in (0, 1):
+                window.append(read(gate, row + 2 + offset))
+                write(gate, row + offset, window[-3:])
+            lowest = chain(*window[2], *window[3])
+            for variable, value in zip(chain(*chain(*carried)), lowest, strict=True):
                 variable.value = value
 
-    def _read(self, circuit: Circuit, group: Value, row: Value | int) -> list[list[Value]]:
+    def _read(
+        self,
+        gate: Apply[Value],
+        circuit: Circuit,
+        columns: list[Pointer],
+        following: list[Pointer],
+        row: Value | int,
+    ) -> Row:
         """For each word of a group, return the planes and then the row, one cell to its east."""
-        gate, first = self.code.gate, row * self.planes
+        first = row * self.planes
         here, east = (
-            [[column[first + plane] for plane in range(self.planes)] for column in self._group(g)]
-            for g in (group, group + 1)
+            [[column[first + plane] for plane in range(self.planes)] for column in group]
+            for group in (columns, following)
         )
         cells = _extended_each(here, east)
         marks = _extended_each(*([circuit.marks(gate, w) for w in words] for words in (here, east)))
@@ -243,51 +306,17 @@ class _Block:
         with (
             code.loop(self.planes) as plane,
             code.loop(self.band) as row,
-            code.loop(self.height, start=row, step=self.band) as y,
+            self._along_row(words) as (first, columns),
         ):
-            target = self._board_row(board, plane, self.y + y) + (self.x >> 6)
-            with code.loop(words, step=_LINE) as word:
-                (target + word + self.stride * _ROWS_AHEAD).prefetch()
-            lane = (row * self.planes + plane) * self.lanes + y // self.band
-            with code.loop(self.strands) as strand:
-                first = strand * self.groups
-                with code.loop((words - first).at_most(self.groups)) as group:
-                    target[first + group] = self._column(group, strand).of(WORD)[lane]
-            target[words - 1] &= _low_bits(self.width - (words - 1) * 64)
-
-
-class _RowReader:
-    """Writes code that reads a row of the board into each lane, 64 cells at a time, from any x."""
-
-    def __init__(self, rows: list[Pointer], x: Value, layout: Layout[Value]) -> None:
-        self.code, self.rows, self.width = x.code, rows, layout.width
-        self.wraps = layout.wrap_x.equals(1)
-        self.x = Variable(self.wraps.choose(_modulo(x, layout.width), x))
-        self.held = Variable(self.code.constant(0, self.code.vector))
-        self.held_index = Variable(self.code.constant(-1))
-
-    def read(self) -> Value:
-        """Return the next 64 cells, gathered in pieces that end where a word or the row does."""
-        code, width = self.code, self.width
-        cells, filled = Variable(code.constant(0, code.vector)), Variable(code.constant(0))
-        with code.repeat_while(lambda: filled.value < 64):
-            x = (self.wraps & (self.x.value >= width)).choose(0, self.x.value)
-            piece = Variable((64 - (x & 63)).at_most(64 - filled.value))
-            with code.when((x >= 0) & (x < width)):
-                with code.when(self.held_index.value.differs(x >> 6)):
-                    self._hold(x >> 6)
-                cells.value |= self.held.value >> (x & 63) << filled.value
-                piece.value = piece.value.at_most(width - x)
-            self.x.value = x + piece.value
-            filled.value += piece.value
-        return cells.value
-
-    def _hold(self, index: Value) -> None:
-        self.held_index.value = index
-        self.held.value = self.code.pack([row[index] for row in self.rows])
-        with self.code.when((index & _LINE - 1).equals(0)):
-            for row in self.rows:
-                (row + index + _ceil_divide(self.width, 64) * _ROWS_AHEAD).prefetch()
+            vectors = transposed([column[row * self.planes + plane] for column in columns])
+            numbers = code.lane_numbers() + first
+            inside = _low_bits(numbers.like(self.width) - numbers * 64)
+            for lane, cells in enumerate(vectors):
+                y = row + self.band * lane
+                with code.when(y < self.height):
+                    target = self._board_row(board, plane, self.y + y) + (self.x >> 6) + first
+                    target.store_where(numbers < words, cells & inside)
+                    (target + self.stride * _ROWS_AHEAD).prefetch()
 
 
 def _extended_each(

@@ -15,6 +15,7 @@ A, B, C = 0xF0, 0xCC, 0xAA  # The tables that just pass on one input.
 FALSE, TRUE = 0x00, 0xFF
 PARITY = A ^ B ^ C
 MAJORITY = A & B | A & C | B & C
+SELECT = A & B | ~A & C
 
 
 class Gate(NamedTuple):

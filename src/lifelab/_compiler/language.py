@@ -132,6 +132,17 @@ class Pointer:
         stored = self.code.constant(0, self.element).like(value)
         self.code.builder.store(stored.ir, (self + index).ir, align=1)
 
+    def load_where(self, wanted: Value) -> Value:
+        """Return a vector of the words here. Lanes that are not wanted are 0, and are not read."""
+        zero = self.code.constant(0, self.code.vector)
+        name = f"llvm.masked.load.v{zero.type.count}i64.p0"
+        return self.code.call(name, zero.type, self.ir, ir.Constant(_INDEX, 1), wanted.ir, zero.ir)
+
+    def store_where(self, wanted: Value, words: Value) -> None:
+        """Write the wanted lanes of a vector of words here."""
+        name = f"llvm.masked.store.v{words.type.count}i64.p0"
+        self.code.call(name, ir.VoidType(), words.ir, self.ir, ir.Constant(_INDEX, 1), wanted.ir)
+
     def of(self, element: ir.Type) -> "Pointer":
         """Return the same memory as an array of another type."""
         return Pointer(self.code, self.ir, element)
@@ -166,6 +177,9 @@ class Code:
         self.target = target
         self.vector = ir.VectorType(WORD, target.lanes)
         self._begin(ir.Function(ir.Module(), ir.FunctionType(WORD, [WORD] * arguments), name))
+        # Or spilled vectors straddle cache lines. llvmlite writes it only beside another attribute.
+        self.function.attributes.alignstack = 8 * target.lanes
+        self.function.attributes.add("nounwind")
 
     def _begin(self, function: ir.Function) -> None:
         self.function = function
@@ -186,6 +200,10 @@ class Code:
     def constant(self, number: int, type_: ir.Type = WORD) -> Value:
         lanes = [number] * type_.count if isinstance(type_, ir.VectorType) else number
         return Value(self, ir.Constant(type_, lanes))
+
+    def lane_numbers(self) -> Value:
+        """Return the vector 0, 1, 2 and so on."""
+        return Value(self, ir.Constant(self.vector, list(range(self.target.lanes))))
 
     def pack(self, lanes: Sequence[Value]) -> Value:
         """Return a vector of these scalars."""
@@ -257,6 +275,18 @@ class Code:
             return given[table]
 
         return spell(table)
+
+
+def transposed(vectors: Sequence[Value]) -> list[Value]:
+    """Exchange lane i of vector j with lane j of vector i, a bit of the two numbers at a time."""
+    lanes, vectors = len(vectors), list(vectors)
+    for bit in (1 << power for power in range(lanes.bit_length() - 1)):
+        low = [lane - bit + lanes if lane & bit else lane for lane in range(lanes)]
+        high = [lane + bit for lane in low]
+        for index in (index for index in range(lanes) if not index & bit):
+            one, other = vectors[index], vectors[index + bit]
+            vectors[index], vectors[index + bit] = one.shuffle(low, other), one.shuffle(high, other)
+    return vectors
 
 
 def _bits(type_: ir.Type) -> int:

@@ -13,7 +13,7 @@ from functools import lru_cache
 from llvmlite import ir
 
 from lifelab._compiler.circuit import Circuit, circuits
-from lifelab._compiler.language import Code, Pointer, Value, Variable
+from lifelab._compiler.language import Code, Pointer, Value, Variable, transposed
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Rule
 
@@ -73,7 +73,7 @@ def _load(code: Code, west: list[Pointer], east: list[Pointer], rows: Pointer, p
     """Lay each lane's pair of leaves side by side in 32 rows."""
     with code.loop(planes) as plane, code.loop(_WORDS, step=code.target.lanes) as first:
         lefts, rights = (
-            _transposed([(leaf + (plane * _WORDS + first)).of(code.vector)[0] for leaf in side])
+            transposed([(leaf + (plane * _WORDS + first)).of(code.vector)[0] for leaf in side])
             for side in (west, east)
         )
         for word, (left, right) in enumerate(zip(lefts, rights, strict=True)):
@@ -88,22 +88,8 @@ def _store(code: Code, rows: Pointer, column: Value, leaves: list[Pointer], plan
     with code.loop(planes) as plane, code.loop(_WORDS, step=lanes) as first:
         uppers = [rows + (2 * (first + word) * planes + plane) for word in range(lanes)]
         words = [row[0] >> column & _LOW_HALF | row[planes] >> column << _SIDE for row in uppers]
-        for leaf, vector in zip(leaves, _transposed(words), strict=True):
+        for leaf, vector in zip(leaves, transposed(words), strict=True):
             (leaf + (plane * _WORDS + first)).of(code.vector)[0] = vector
-
-
-def _transposed(vectors: list[Value]) -> list[Value]:
-    """Return a square of words with its rows and columns exchanged, by ever smaller blocks."""
-    lanes = len(vectors)
-    vectors = list(vectors)
-    for block in (1 << bit for bit in reversed(range(lanes.bit_length() - 1))):
-        low = [lane - block + lanes if lane & block else lane for lane in range(lanes)]
-        high = [lane + block for lane in low]
-        for row in (row for row in range(lanes) if not row & block):
-            upper, lower = vectors[row], vectors[row + block]
-            vectors[row] = upper.shuffle(low, lower)
-            vectors[row + block] = upper.shuffle(high, lower)
-    return vectors
 
 
 def _step(code: Code, circuit: Circuit, rows: Pointer, height: Value, planes: int) -> None:

@@ -57,16 +57,25 @@ def host_target() -> Target:
     raise InputError(f"LIFELAB_ISA is {wanted!r}, but this processor runs only {names}")
 
 
-@cache
+def prefers_two_inputs(target: Target) -> bool:
+    """Tell whether `target` has three-input gates, but runs two-input operations faster here."""
+    return target.ternary and _processor(target) in ("znver4", "znver5")
+
+
 def starves_three_inputs(target: Target) -> bool:
     """Tell whether code for `target` will run on AMD's Zen 4, and with three-input gates.
 
     That core has the register ports for only about one such gate a cycle, unless each feeds
     the next. Two-input operations fit in beside them almost for nothing.
     """
+    return target.ternary and _processor(target) == "znver4"
+
+
+@cache
+def _processor(target: Target) -> str:
+    """Return LLVM's name for this processor if `target` is its best, and so is tuned to it."""
     with loading:
-        here = target == runnable_targets()[0] and llvm.get_host_cpu_name() == "znver4"
-    return here and target.ternary
+        return str(llvm.get_host_cpu_name()) if target == runnable_targets()[0] else ""
 
 
 class Kernel:

@@ -18,7 +18,7 @@ from operator import or_
 from llvmlite import ir
 
 from lifelab._compiler.circuit import Circuit, circuits
-from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
+from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable, transposed
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Rule
 
@@ -93,7 +93,7 @@ def _load(bands: list[tuple[Pointer, Pointer]], sheet: int, window: Window) -> N
     for plane, variables in enumerate(window):
         at = plane * _BANDS
         rows = [west[at] >> skipped | east[at] << SIDE - skipped for west, east in bands]
-        for variable, vector in zip(variables, _transposed(rows), strict=True):
+        for variable, vector in zip(variables, transposed(rows), strict=True):
             variable.value = vector
 
 
@@ -102,20 +102,6 @@ def _prefetch(bands: list[tuple[Pointer, Pointer]], result: Pointer, planes: int
     for plane in range(planes):
         for line in lines:
             (line + plane * _BANDS).prefetch()
-
-
-def _transposed(vectors: list[Value]) -> list[Value]:
-    """Exchange lane i of vector j with lane j of vector i, a bit of the two numbers at a time."""
-    vectors = list(vectors)
-    for bit in (1, 2, 4):
-        low = [lane - bit + _LANES if lane & bit else lane for lane in range(_LANES)]
-        high = [lane + bit for lane in low]
-        for index in range(_LANES):
-            if not index & bit:
-                one, other = vectors[index], vectors[index + bit]
-                vectors[index] = one.shuffle(low, other)
-                vectors[index + bit] = one.shuffle(high, other)
-    return vectors
 
 
 def _step(code: Code, circuit: Circuit, window: Window) -> None:
@@ -147,7 +133,7 @@ def _store(tile: Pointer, window: Window) -> list[Value]:
     """Write the middle of the window over a tile, and return the cells changed in each band."""
     changes = [tile.code.constant(0, _VECTOR)] * _BANDS
     for plane, variables in enumerate(window):
-        for band, rows in enumerate(_transposed([vector.value for vector in variables])[1:-1]):
+        for band, rows in enumerate(transposed([vector.value for vector in variables])[1:-1]):
             new = rows >> HALO & (1 << SIDE) - 1
             changes[band] |= new ^ tile[plane * _BANDS + band]
             tile[plane * _BANDS + band] = new

@@ -10,10 +10,8 @@ Now the cells east of word w are simply word w + 1. Only two words for each grou
 
 from collections.abc import Sequence
 
-from lifelab._compiler.gates import A, B, C
+from lifelab._compiler.gates import SELECT
 from lifelab._compiler.language import Value
-
-_SELECT = A & B | ~A & C
 
 
 def woven(group: Sequence[Value]) -> list[Value]:
@@ -23,8 +21,8 @@ def woven(group: Sequence[Value]) -> list[Value]:
         mask = words[0].like(_repeated((1 << distance) - 1, 2 * distance))
         for index in (index for index in range(len(words)) if not index & distance):
             low, high = words[index], words[index + distance]
-            words[index] = mask.code.gate(_SELECT, mask, low, high << distance)
-            words[index + distance] = mask.code.gate(_SELECT, mask, low >> distance, high)
+            words[index] = mask.code.gate(SELECT, mask, low, high << distance)
+            words[index + distance] = mask.code.gate(SELECT, mask, low >> distance, high)
     return words
 
 
@@ -38,7 +36,7 @@ def extended(group: Sequence[Value], following: Sequence[Value]) -> list[Value]:
 def next_strand(word: Value, strands: int) -> Value:
     """Given a word of the first group, return that of the group which follows the last."""
     last = word.like(_repeated(1 << strands - 1, strands))
-    return word.code.gate(_SELECT, last, word << strands - 1, word >> 1)
+    return word.code.gate(SELECT, last, word << strands - 1, word >> 1)
 
 
 def _repeated(bits: int, period: int) -> int:

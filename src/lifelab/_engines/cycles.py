@@ -1,7 +1,9 @@
 """Skip the whole turns of a cycle, once a bounded board has entered one.
 
-This is Brent's method. The board is looked at every `_STRIDE` generations and compared, cell for
-cell, with one earlier board, which is replaced at doubling intervals. A match proves a period.
+This is Brent's method. The board is looked at every `_STRIDE` generations and compared with one
+earlier board, which is replaced at doubling intervals. At first only that board's checksum is kept,
+so a run that never repeats needs no more memory. When a checksum comes back, the board is copied,
+and only a later match with the copy, cell for cell, proves a period.
 """
 
 from lifelab._cells import Bitmap, Cells
@@ -25,6 +27,7 @@ class CycleSkipper:
         self._engine = engine
         self._skipped = 0
         self._period = 0
+        self._checksum: int | None = None
         self._earlier: Bitmap | None = None
         self._earlier_generation = self._patience = 0
 
@@ -39,7 +42,7 @@ class CycleSkipper:
         if target == engine.generation:
             return 0
         if self._period or target - engine.generation < _WORTH_WATCHING:
-            self._earlier = None
+            self._checksum = self._earlier = None
             return engine.work(target)
         engine.work(engine.generation // _STRIDE * _STRIDE + _STRIDE)
         if engine.generation % _STRIDE == 0:
@@ -58,14 +61,19 @@ class CycleSkipper:
         elapsed = generation - self._earlier_generation
         with interrupts_allowed():
             now = self._engine.view()
-            repeats = self._earlier is not None and elapsed and identical(self._earlier, now)
+            checksum = int(now.words.sum())
+            alike = elapsed > 0 and checksum == self._checksum
+            repeats = alike and self._earlier is not None and identical(self._earlier, now)
         if repeats:
             self._period, self._earlier = elapsed, None
-        elif not fits(3 * now.words.nbytes, self._budget):
-            self._earlier = None
-        elif self._earlier is None or elapsed >= self._patience:
-            self._patience = _STRIDE if self._earlier is None else 2 * elapsed
-            self._earlier = None  # So that there are never two copies.
+            return
+        if self._checksum is None:
+            self._patience = _STRIDE
+        elif elapsed >= self._patience:
+            self._patience = 2 * elapsed
+        elif not alike or self._earlier is not None:
+            return
+        self._checksum, self._earlier_generation, self._earlier = checksum, generation, None
+        if alike and fits(3 * now.words.nbytes, self._budget):
             with interrupts_allowed():
-                copy = self._engine.cells()
-            self._earlier, self._earlier_generation = copy, generation
+                self._earlier = self._engine.cells()

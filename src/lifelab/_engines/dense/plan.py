@@ -16,7 +16,7 @@ from lifelab._compiler.blocks import Layout, Shape, block_kernel
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Rule
 
-_BLOCK_BITS = 17 << 18  # With its halo, a block stays in a second-level cache of 1 MB.
+_BLOCK_BITS = 23 << 18  # With its halo, a block stays in a second-level cache of 1 MB.
 _BLOCK_WIDTH = 5504
 _TALLEST_BLOCK = 3072  # Longer columns leave the first-level cache before they are read again.
 _DEPTHS = (120, 96, 80, 64, 60, 48, 40, 32, 24, 16, 12, 8)
@@ -24,7 +24,7 @@ _CELLS_PER_THREAD = 1 << 20  # With fewer, waking a thread costs as much as it s
 
 # In units of what the gates take for one generation.
 _SHIFT_COST = 0.3  # The shifts, where words are not woven.
-_PASS_COST = 10  # Loading and storing.
+_PASS_COST = 6  # Loading and storing.
 
 
 class Plan(NamedTuple):
