@@ -264,9 +264,9 @@ class _Block:
         with code.loop(self.band, step=2) as row:
             gate = sliding_gates(code)
             window = [[[v.value for v in word] for word in words] for words in carried]
-            for offset in (0, 1):
-                window.append(read(gate, row + 2 + offset))
-                write(gate, row + offset, window[-3:])
+            window += read(gate, row + 2), read(gate, row + 3)  # Loads are slower behind stores.
+            write(gate, row, window[:3])
+            write(gate, row + 1, window[1:])
             lowest = chain(*window[2], *window[3])
             for variable, value in zip(chain(*chain(*carried)), lowest, strict=True):
                 variable.value = value
