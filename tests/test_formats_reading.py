@@ -140,7 +140,14 @@ def test_runs_may_be_cut_into_chunks_and_lines_anywhere(chunk, rule, monkeypatch
 
 
 def test_a_rule_in_a_title_is_honoured():
-    assert loads("Rule: B2/S\n0,1\n1,1").rule == Rule("B2/S")
+    for title in "Rule: B2/S", "Seeds, rule = B2/S,,", "# rule: B2/S":
+        assert loads(f"{title}\n0,1\n1,1").rule == Rule("B2/S")
+    assert loads("# my rule: be brief\n0,1\n1,1").rule == Rule("Life")
+
+
+def test_row_names_that_could_be_states_are_told_by_the_header():
+    printed = "   0  1  2\n0  0  1  0\n1  1  0  1\n"
+    assert loads(printed).to_numpy().tolist() == [[0, 1, 0], [1, 0, 1]]
 
 
 def test_two_letter_states():
@@ -270,6 +277,11 @@ def test_any_damage_gives_a_pattern_or_a_refusal(data, edits):
         ("NA,1,0\nNA,0,1\n", ":1: 'NA' is not a cell's state"),
         (",1,,\n0,0,1,0\n", ":1: a value is missing"),
         (".O.  glider\n..O\nOOO\n", ":1: ' ' is not a cell"),
+        ('"","x","y"\n"1",0,0\n"2",1,0\n', ":1: to read a list of positions"),
+        ("##..\n##..\n....\n", ":1: '#' is not a cell"),
+        ("…O\n.O..\nOOO.\n", ":1: '…' is not a cell"),
+        (".0.\n..0\n00.\n", ":1: '0' is not a cell"),
+        (".1.\n1.1\n.1.\n", ":1: '1' is not a cell"),
         ("-O-\n--O\nOOO\n", ":1: '-' is not a cell"),
         ("_X_\n__X\nXXX\n", ":1: '_' is not a cell"),
         ("[M2]\n.*$..*$***$\n4 0 0 0 1\n#R B36/S23\n", ":4: the rule must stand above"),

@@ -19,6 +19,7 @@ from lifelab._formats.source import Source
 MISSING = r"(?i:na|nan|#?n/a|null|none|\?|#[a-z]{3,}(/0)?[!?])"
 
 _NOT_A_STATE = 256  # No byte, so that bytes() refuses it.
+_FIRST_NAMES = {("V1", "1"), ("X1", "1"), ("0", "0")}  # Of a column and a row, in R and pandas.
 
 
 class _Row(NamedTuple):
@@ -64,7 +65,7 @@ def read(source: Source, start: int) -> Document:
     numbered = False  # Whether the header is one of numbers.
     for place, fields in _nested_rows(source, start) if nested else _table_rows(source, start):
         if not rows and not nested and (place < start or _is_header(fields, states)):
-            if [field.strip().lower() for field in fields] == ["x", "y"]:
+            if " ".join(fields).lower().split() == ["x", "y"]:
                 cause = "to read a list of positions, replace this line with '#Life 1.06'"
                 raise source.error(place, cause)
             header, numbered = fields, place >= start
@@ -144,7 +145,7 @@ def _are_names(rows: list[_Row], header: list[str], states: _States) -> bool:
     width = len(rows[0].rest)
     if len(header) == width + 1 and not header[0].strip():
         return True
-    short_header = len(header) == width and firsts[0] == "1" and header[0] in ("V1", "X1")
+    short_header = len(header) == width and (header[0], firsts[0]) in _FIRST_NAMES
     if width == 1 and not short_header:  # More likely a list of coordinates.
         return False
     return _count_up(firsts, states, past_states=not short_header)

@@ -30,6 +30,8 @@ def read(source: Source, start: int) -> Document:
     for place, line in source.lines():
         if place >= start:
             break
+        if re.fullmatch(f"(?=.*[.…])[.…#{LIVE}]+", line):  # A row, though it looks like a remark.
+            raise _stray_error(source, place, "#" if "#" in line else "…")
         _read_comment(source, place, line)
         top = text.find("\n", place) + 1 if line[0] == "!" else 0
     top = top or text.rfind("\n", 0, start) + 1

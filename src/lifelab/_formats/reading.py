@@ -30,6 +30,8 @@ _SIGNATURES: dict[str, Reader] = {
     r"(?i)#Life\s*1\.0[56]": lif.read,
     r"(?i)x\s*=": rle.read,
 }
+# In a title, or at the start of a comment such as np.savetxt's header.
+_STATED_RULE = re.compile(r"(?im)^[ \t]*+(?:#[ \t]*|(?![#!]).*?\b)rule[ \t]*[=:][ \t]*(\S.*)")
 
 _NOT_PATTERNS = {
     b"PK\x03\x04": "a zip archive or a workbook; unpack it, or save the sheet as CSV",
@@ -85,9 +87,8 @@ def _recognise(source: Source) -> tuple[Reader, int]:
             break
     if guess:
         reader, start = guess
-        for place, title in titles:
-            if place < start and (stated := re.search(r"(?i)\brule\s*[=:]\s*(.+)", title)):
-                source.set_rule(place, stated[1].strip(',;"'))
+        for stated in _STATED_RULE.finditer(source.text, 0, start):
+            source.set_rule(stated.start(1), stated[1].strip(' \t,;"'))
         blocks = reader is plaintext.read and re.search(r"(?m)^[ \t]*#[PR]\b", source.text[:start])
         return lif.read if blocks else reader, start
     if titles:
@@ -111,6 +112,8 @@ def _reader_for(line: str) -> Reader | None:
     if re.match(r"(?=\S*\.)(?=\S*[O*])[.O*]{3,}\s", line):  # A row with a note beside it.
         return plaintext.read
     if marks.strip("-_") and not marks.strip("-_" + plaintext.LIVE):  # Other marks for dead cells.
+        return plaintext.read
+    if not marks.strip(".01"):  # Digits for live cells, which RLE would take for counts.
         return plaintext.read
     if not re.search("[0-9$!.]|^[bo]+$", marks):
         return None
