@@ -37,6 +37,12 @@ def test_what_is_no_count(text):
         parse_count(text)
 
 
+def test_a_point_that_may_mark_thousands_is_not_guessed():
+    with pytest.raises(LifelabError, match="write 10 or 10000"):
+        parse_count("10.000")
+    assert parse_count("10.0") == 10
+
+
 def test_sizes():
     assert [*map(parse_size, ["2GB", "1.5 GiB", "500m", "1e3"])] == [2e9, 3 << 29, 5e8, 1000]
 
@@ -90,6 +96,8 @@ def test_history_and_plot(tmp_path):
         ("soup:1e7x1e7 --steps 1", "memory"),
         ("soup:999x999 --rule B34/S34:T --steps 1e15 --output absent/out.rle", "cannot write"),
         ("glider --steps 1 --output same.rle --history same.rle", "own file"),
+        ("glider --steps 1 --history precious.rle", "history with .csv"),
+        ("glider --steps 1 --history --json", "history with .csv"),
         ("\x1b[2J.rle --steps 1", r"\x1b[2J"),
     ],
 )

@@ -27,6 +27,8 @@ def parse_count(text: str) -> int:
         if exponent * math.log10(max(base, 1)) >= MOST_DIGITS:
             raise too_large
         return int(base**exponent)
+    if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):  # In much of the world, these are thousands.
+        raise InputError(f"{quoted(text)} is ambiguous; write {text[:-4]} or {text[:-4]}000")
     if re.fullmatch(_DECIMAL, text):
         number = Decimal(text.replace(",", ""))
         if number.adjusted() >= MOST_DIGITS:

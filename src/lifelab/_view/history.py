@@ -24,10 +24,10 @@ class History:
     """Samples of a run, and the files that they are for. Both paths are checked at once."""
 
     def __init__(self, *, csv: StrPath | None = None, plot: StrPath | None = None) -> None:
-        if plot is not None and checked_path(plot).suffix.lower() != ".png":
-            raise InputError(f"{plot}: the plot is a PNG, so end its name with .png")
-        for path in (csv, plot):
+        for path, what, suffix in (csv, "history", ".csv"), (plot, "plot", ".png"):
             if path is not None:
+                if checked_path(path).suffix.lower() != suffix:
+                    raise InputError(f"{path}: end the name of the {what} with {suffix}")
                 check_writable(path)
         self.samples: list[Sample] = []
         self._csv, self._plot = csv, plot
