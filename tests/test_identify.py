@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -12,9 +13,10 @@ from shell import lifelab as run
 import lifelab
 from lifelab import LifelabError, Pattern, census, identify, loads, named
 from lifelab._analysis import names
-from lifelab._analysis.compiled import universe
+from lifelab._analysis.compiled import settling, universe
 from lifelab._analysis.growth import prove_growth
 from lifelab._analysis.identify import Identity
+from lifelab._analysis.laboratory import Laboratory
 from lifelab._analysis.objects import normalised
 from lifelab._analysis.packed import packed, pattern_of
 from lifelab._compiler.targets import runnable_targets
@@ -115,6 +117,18 @@ def test_a_distant_collision_is_foreseen():
 def test_a_distant_miss_is_no_collision():
     pattern = GLIDER | BLOCK.translate(10**6, 10**6 + 40)
     assert identify(pattern) == Identity(kind="settles", generation=0, period=4)
+
+
+def test_looking_ahead_from_many_ships_pauses_and_misses_no_collision():
+    ships = Pattern.from_numpy(np.tile(np.pad(named("glider").to_numpy(), (0, 9)), (60, 60)))
+    x, y, width, height = ships.bounding_box
+    blocked = ships | named("block").translate(x + width + 5000, y + height + 5000)
+    for pattern, outcome in ((ships, settling.SETTLED), (blocked, settling.OUT_OF_STEPS)):
+        laboratory, cells = Laboratory(pattern.rule, tiles=1 << 10, cells=1 << 17), packed(pattern)
+        laboratory.start(cells, np.array([0, len(cells)]))
+        pause = Mock()
+        assert laboratory.settle(200, 10**9, pause) == outcome
+        assert pause.call_count > 1
 
 
 def test_a_fast_ship_that_will_hit_a_slow_one_is_foreseen():

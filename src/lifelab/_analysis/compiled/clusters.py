@@ -27,7 +27,7 @@ from lifelab._analysis.compiled.universe import (
 from lifelab._host.jit import helper, trailing_zeros
 
 REACH = 2
-NEVER = 2.0**62
+NEVER = 1 << 62
 
 _CLUSTER = (
     *("start", "size", "origin"),  # its stretch of `cells`, and where the first of them lies
@@ -128,23 +128,22 @@ def normalise(cells: Integers) -> int:
 
 
 @helper
-def first_contact(table: NDArray[Any], apart: int) -> float:
-    """Return a generation before which no periodic clusters meet, from the span's start; or NEVER.
+def first_contact(table: NDArray[Any], ship: int, apart: int) -> int:
+    """Return a generation before which a ship meets no later ship and nothing at rest; or NEVER.
 
-    Each has shown its whole box, and they are known to have been `apart` for so many generations.
+    It counts from the span's start. The clusters are periodic and have shown their whole boxes,
+    and they are known to have been `apart` for so many generations.
     """
     first = NEVER
     for index in range(len(table)):
-        ship = table[index]
-        if (ship.dx or ship.dy) and first > apart:
-            for other in range(len(table)):
-                if other != index:
-                    first = min(first, _contact(ship, table[other], apart))
+        other = table[index]
+        if index > ship or not (other.dx or other.dy):
+            first = min(first, _contact(table[ship], other, apart))
     return first
 
 
 @helper
-def _contact(a: Any, b: Any, apart: int) -> float:
+def _contact(a: Any, b: Any, apart: int) -> int:
     """Return when two boxes that glide with their clusters first come within reach, or NEVER."""
     vx, vy = a.dx / a.period - b.dx / b.period, a.dy / a.period - b.dy / b.period
     if vx == 0 and vy == 0:
@@ -156,7 +155,7 @@ def _contact(a: Any, b: Any, apart: int) -> float:
     from_x, until_x = _between(b.left - a.right - slack_x, b.right - a.left + slack_x, vx)
     from_y, until_y = _between(b.top - a.bottom - slack_y, b.bottom - a.top + slack_y, vy)
     start = max(from_x, from_y, float(apart))
-    return start if start <= min(until_x, until_y) else NEVER
+    return int(start) if start <= min(until_x, until_y, NEVER) else NEVER
 
 
 @helper

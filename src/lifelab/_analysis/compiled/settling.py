@@ -44,18 +44,20 @@ from lifelab._host.jit import helper, kernel
 SETTLED, OUT_OF_STEPS, OUT_OF_WORK, OUT_OF_ROOM, NEW_SHAPE, PAUSED = range(6)
 HISTORY = 1 << 16  # Populations kept, one for each stride.
 
-_UNLOADED, _RUNNING, _MARKING, _RECOGNISING = range(4)
+_UNLOADED, _RUNNING, _MARKING, _RECOGNISING, _COMPARING = range(5)
 _LONGEST_LAG = 4096
 _LONGEST_SPAN = 1 << 16
 _BULKIEST = 1 << 23  # Cells in all the phases of a cluster together.
 _PATIENCE = 7 << 12  # From here on, the last eighth before each power of two is tried unhinted.
 _GRACE = 48  # Generations for a meeting to take its course.
+_PAIRS_A_PAUSE = 1 << 22  # Of clusters, compared between returns to Python.
 
 _PROGRESS = (
     *("steps", "work_limit", "work_paused"),  # the budget, and the work at the last pause
     *("pattern", "stage", "generation", "crowded"),  # `crowded` tiles call for a fresh load
     *("retry", "failures", "span", "snapshot"),  # the next try; the present span and its start
     *("clusters", "recognised", "quick", "heirs"),  # `heirs` live one generation after the start
+    *("compared", "contact"),  # the clusters looked ahead from, and their first meeting
 )
 _SHAPE = ("next", "start", "size", "period", "dx", "dy", "heirs", "count", "first")
 
@@ -128,7 +130,13 @@ def _settle(run: Run, universe: Universe, trial: Universe, clusters: Clusters, m
         if progress.stage == _RECOGNISING:
             if not _recognise(progress, trial, clusters, memo):
                 return NEW_SHAPE
-            if _judge(progress, clusters, memo):
+            progress.stage, progress.compared, progress.contact = _COMPARING, 0, NEVER
+            if not _run_as_if_alone(progress, clusters, memo):
+                progress.compared, progress.contact = progress.clusters, progress.span
+        if progress.stage == _COMPARING:
+            if not _compare(progress, clusters):
+                return PAUSED
+            if _judge(progress):
                 return SETTLED
             progress.stage = _RUNNING
 
@@ -185,20 +193,38 @@ def _recognise(progress: Any, trial: Universe, clusters: Clusters, memo: Memo) -
 
 
 @helper
-def _judge(progress: Any, clusters: Clusters, memo: Memo) -> bool:
+def _run_as_if_alone(progress: Any, clusters: Clusters, memo: Memo) -> bool:
+    """Tell whether every cluster is periodic, and none prevents a birth in another."""
+    heirs = 0
+    for index in range(progress.recognised):
+        heirs += memo.shapes[clusters.table[index].shape].heirs
+    return bool(progress.recognised == progress.clusters and heirs == progress.heirs)
+
+
+@helper
+def _compare(progress: Any, clusters: Clusters) -> bool:
+    """Go through the ships, to find the first contact. Return False for a pause."""
+    table, apart = clusters.table[: progress.clusters], 0 if progress.quick else progress.span
+    pairs = 0
+    while progress.compared < len(table) and progress.contact > apart:
+        if pairs > _PAIRS_A_PAUSE:
+            return False
+        if table[progress.compared].dx or table[progress.compared].dy:
+            progress.contact = min(progress.contact, first_contact(table, progress.compared, apart))
+            pairs += len(table)
+        progress.compared += 1
+    return True
+
+
+@helper
+def _judge(progress: Any) -> bool:
     """Tell whether the span proves that the pattern has settled. If not, set the next try."""
-    contact = float(progress.span)
-    if progress.recognised == progress.clusters:
-        table, heirs = clusters.table[: progress.clusters], 0
-        for index in range(len(table)):
-            heirs += memo.shapes[table[index].shape].heirs
-        if heirs == progress.heirs:
-            contact = first_contact(table, 0 if progress.quick else progress.span)
+    contact = progress.contact
     if contact == NEVER:
         return True
     if contact > progress.span or not progress.quick:
         progress.failures += contact <= progress.span
-        progress.retry, progress.quick = progress.snapshot + int(contact) + _GRACE, False
+        progress.retry, progress.quick = progress.snapshot + contact + _GRACE, False
     return False
 
 
