@@ -19,6 +19,7 @@ from reference import (
 from lifelab import LifelabError, Pattern, Simulation, evolve, loads, named, soup
 from lifelab._compiler.targets import runnable_targets
 from lifelab._engines import dense
+from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import board as board_module
 from lifelab._engines.dense import plan
 
@@ -159,6 +160,13 @@ def test_watching_for_a_cycle_copies_no_board_that_never_repeats(monkeypatch):
     board = random_states((64, 64), seed=1)
     expected = evolve(board, 20_000, rule="B2/S", engine="dense")
     assert_array_equal(evolve(board, 20_000, rule="B2/S"), expected)
+
+
+def test_a_pass_of_many_slices_is_looked_at_once(small_blocks, monkeypatch):
+    looks = []
+    monkeypatch.setattr(CycleSkipper, "_look", lambda skipper: looks.append(skipper.generation))
+    evolve(random_states((100, 200)), 10_000, threads=1)
+    assert looks == [960, 1920]
 
 
 def test_a_flashing_cycle_is_skipped_exactly():

@@ -44,8 +44,9 @@ class CycleSkipper:
         if self._period or target - engine.generation < _WORTH_WATCHING:
             self._checksum = self._earlier = None
             return engine.work(target)
-        engine.work(engine.generation // _STRIDE * _STRIDE + _STRIDE)
-        if engine.generation % _STRIDE == 0:
+        next_look = engine.generation // _STRIDE * _STRIDE + _STRIDE
+        engine.work(next_look)
+        if engine.generation == next_look:
             self._look()
         return 0
 
@@ -62,7 +63,7 @@ class CycleSkipper:
         with interrupts_allowed():
             now = self._engine.view()
             checksum = int(now.words.sum())
-            alike = elapsed > 0 and checksum == self._checksum
+            alike = checksum == self._checksum
             repeats = alike and self._earlier is not None and identical(self._earlier, now)
         if repeats:
             self._period, self._earlier = elapsed, None

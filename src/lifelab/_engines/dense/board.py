@@ -15,6 +15,7 @@ from lifelab._cells import Bitmap, Box, Cells
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.plan import plan_for
 from lifelab._engines.protocol import SLICE, Resources
+from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule
@@ -24,7 +25,7 @@ _UPDATES_PER_CALL = 1 << 27  # Cell updates; a few milliseconds, for most rules.
 
 def require_board(box: Box, rule: Rule, resources: Resources) -> None:
     """Refuse a board that, with its back board, does not fit in memory."""
-    size = 2 * rule._planes * box.height * -(-box.width // 64) * 8
+    size = 2 * rule._planes * box.height * ceil_div(box.width, 64) * 8
     advice = "use a smaller board, or allow more memory"
     require_memory(size, f"a {box.width} x {box.height} board", advice, budget=resources.memory)
 
@@ -64,7 +65,7 @@ class Board:
         require_board(box, rule, resources)
         bitmap = cells.bitmap(box)
         if isinstance(cells, Bitmap) and np.may_share_memory(bitmap.words, cells.words):
-            bitmap = Bitmap(bitmap.words.copy(), box)
+            bitmap = bitmap.copy()
         return cls(bitmap, wraps, rule, generation, resources)
 
     def work(self, target: int) -> float:
@@ -84,7 +85,7 @@ class Board:
         return self.view().population
 
     def cells(self) -> Bitmap:
-        return Bitmap(self.words.copy(), self.box)
+        return self.view().copy()
 
     def view(self) -> Bitmap:
         """Return the front board itself, which the next `work` spoils."""
