@@ -226,6 +226,10 @@ def test_any_numeric_type_is_taken(dtype):
     assert states.tolist() == [[1, 1], [0, 1]]
 
 
+def test_true_is_state_1_whatever_its_byte():
+    assert checked_states(np.uint8([[0, 1, 2, 255]]).view(bool), 4).tolist() == [[0, 1, 1, 1]]
+
+
 @pytest.mark.parametrize("value", [2, -1, 256, 0.5, np.nan, np.inf, 1j, None, "1", 10**40, [1]])
 def test_a_value_that_is_no_state_is_refused(value):
     with pytest.raises(InputError):

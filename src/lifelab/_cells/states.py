@@ -27,7 +27,8 @@ def checked_states(values: ArrayLike, states: int) -> States:
     array = as_array(values)
     kind = array.dtype.kind
     if kind == "b":
-        return array.view(np.uint8)
+        octets = array.view(np.uint8)  # Any byte but 0 is True, and Pillow's are 255.
+        return octets if octets.max(initial=0) <= 1 else np.minimum(octets, 1)
     if kind in "iu":
         if array.size == 0 or (array.max() < states and (kind == "u" or array.min() >= 0)):
             return array.astype(np.uint8, copy=False)
