@@ -3,8 +3,10 @@
 import json
 import shutil
 import subprocess
+import threading
+import time
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -105,10 +107,10 @@ def test_a_version_1_file_resumes(findings, tmp_path):
 
 def test_a_failing_executor_loses_nothing_that_was_saved(findings, tmp_path, monkeypatch):
     class Failing(ThreadPoolExecutor):
-        def submit(self, task, plan, first, count):
+        def submit(self, task, plan, first, *rest):
             if first > 1500:
                 raise ConnectionError
-            return super().submit(task, plan, first, count)
+            return super().submit(task, plan, first, *rest)
 
     path = tmp_path / "search.json"
     monkeypatch.setattr("lifelab._analysis.search._CHECKPOINT_SECONDS", 0)
@@ -204,3 +206,25 @@ def test_a_malformed_scheduler_address_is_refused():
     pytest.importorskip("distributed", reason="needs the cluster extra")
     done = run("search", "--soups", 1, "--scheduler", "pigeon://127.0.0.1")
     assert_refused(done, "cannot reach a Dask scheduler at pigeon://127.0.0.1")
+
+
+def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
+    settle, begun, waited_for = laboratory.Laboratory.settle, threading.Event(), []
+
+    def settle_slowly(self, steps, work, pause):
+        begun.set()
+        for _ in range(PATIENCE * 100):
+            pause()
+            time.sleep(0.01)
+        return settle(self, steps, work, pause)
+
+    def interrupt(future):
+        waited_for.append(future)
+        begun.wait(PATIENCE)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(laboratory.Laboratory, "settle", settle_slowly)
+    monkeypatch.setattr(Future, "result", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        search(1, threads=1)
+    assert isinstance(waited_for[0].exception(), CancelledError)

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +41,11 @@ class Batch(NamedTuple):
     samples: dict[str, int]  # The first soup to leave each object.
 
 
-def census_soups(plan: Plan, first: int, count: int) -> Batch:
-    """Return the census of `count` soups."""
+def census_soups(plan: Plan, first: int, count: int, stop: Event | None = None) -> Batch:
+    """Return the census of `count` soups, or raise CancelledError soon after `stop` is set."""
     objects: Counter[str] = Counter()
     samples: dict[str, int] = {}
-    with _settled(plan, first, count) as laboratory:
+    with _settled(plan, first, count, stop) as laboratory:
         for shape, times, soup in laboratory.tally():
             for code in objects_in(shape, plan.rule):
                 objects[code] += times
@@ -58,8 +60,13 @@ def lifespan(plan: Plan, number: int) -> int:
 
 
 @contextmanager
-def _settled(plan: Plan, first: int, count: int) -> Iterator[Laboratory]:
+def _settled(plan: Plan, first: int, count: int, stop: Event | None = None) -> Iterator[Laboratory]:
     """Lend a laboratory in which these soups have been run."""
+
+    def pause() -> None:
+        if stop and stop.is_set():
+            raise CancelledError
+
     boards = soup_boards([plan.seed(first + index) for index in range(count)], plan.symmetry)
     _, height, width = boards.shape
     ys, xs = (np.arange(side, dtype=np.int64) + (SIDE - side) // 2 for side in (height, width))
@@ -72,7 +79,7 @@ def _settled(plan: Plan, first: int, count: int) -> Iterator[Laboratory]:
     except IndexError:
         laboratory = Laboratory(plan.rule, tiles=_TILES, cells=_CELLS)
     laboratory.start(places.ravel()[live % places.size], ends)
-    laboratory.settle(STEPS, _WORK)
+    laboratory.settle(STEPS, _WORK, pause)
     yield laboratory
     idle.append(laboratory)  # Not after an interrupt, which may have left the memo half written.
 

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from threading import Event
 
 from lifelab._analysis.batch import Batch, Plan, census_soups
 from lifelab._analysis.findings import Findings, Ledger, Mapper, read, save
@@ -65,10 +66,12 @@ def search(
     checkpoint()  # From here on, even a random root is on record.
     with ExitStack() as stack:
         report = stack.enter_context(progress_bar("Searching", enabled=progress))
+        stop = None  # Only our own threads are waited for, so only they are told to stop.
         if executor is None:
-            workers = min(workers, 4 * core_count())
+            workers, stop = min(workers, 4 * core_count()), Event()
             executor = stack.enter_context(ThreadPoolExecutor(workers, "lifelab-search"))
-        batches = _batches(ledger.plan, ledger.soups, soups, executor, workers)
+            stack.callback(stop.set)
+        batches = _batches(ledger.plan, ledger.soups, soups, executor, workers, stop)
         due = time.monotonic() + _CHECKPOINT_SECONDS
         for batch in stack.enter_context(closing(batches)):
             ledger.add(batch)
@@ -115,7 +118,7 @@ def _starting_point(
 
 
 def _batches(
-    plan: Plan, first: int, end: int, executor: Executor, workers: int
+    plan: Plan, first: int, end: int, executor: Executor, workers: int, stop: Event | None
 ) -> Generator[Batch, None, None]:
     """Yield the batches from soup `first` to soup `end` - 1, in order."""
     pending: deque[Future[tuple[Batch, float]]] = deque()
@@ -125,7 +128,7 @@ def _batches(
             while first < end and len(pending) < _QUEUED * workers:
                 # Towards the end they shrink, so that all the workers finish together.
                 count = min(size, end - first, (end - first) // (2 * workers) + size // 16 + 1)
-                pending.append(executor.submit(_timed_census, plan, first, count))
+                pending.append(executor.submit(_timed_census, plan, first, count, stop))
                 first += count
             batch, seconds = pending.popleft().result()
             fitting = int(len(batch.settled) * _BATCH_SECONDS / max(seconds, 1e-6))
@@ -136,6 +139,6 @@ def _batches(
             future.cancel()
 
 
-def _timed_census(plan: Plan, first: int, count: int) -> tuple[Batch, float]:
+def _timed_census(plan: Plan, first: int, count: int, stop: Event | None) -> tuple[Batch, float]:
     start = time.perf_counter()
-    return census_soups(plan, first, count), time.perf_counter() - start
+    return census_soups(plan, first, count, stop), time.perf_counter() - start
