@@ -62,8 +62,8 @@ def fate_of(pattern: Pattern, steps: int, *, progress: bool) -> Fate:
                 if fate := _follow(packed(pattern), laboratory, steps, report):
                     return fate
                 age = laboratory.generation
-    limits = f"{cells:,} cells, in {tiles:,} squares of side {SIDE}"
-    return Undecided(age, f"it is too large to follow; the limit is {limits}")
+    limits = f"over {cells:,} cells, or spreads over more than {tiles:,} squares of side {SIDE}"
+    return Undecided(age, f"it is too large to follow: it has {limits}")
 
 
 def _follow(
@@ -88,7 +88,7 @@ def _follow(
             if growth := prove_growth(laboratory.cells(), age, *hint, laboratory.rule):
                 return growth
         if outcome == OUT_OF_WORK:
-            return Undecided(age, f"it is so busy that it has used the budget of {steps:,} steps")
+            return Undecided(age, f"it is so busy that it has used all the work of {steps:,} steps")
         if stage == steps:
             return Undecided(age, f"the budget is {steps:,} steps")
         stage = min(2 * stage, steps)
