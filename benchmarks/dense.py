@@ -118,7 +118,7 @@ def peers() -> Iterator[Row]:
 
 def limits() -> Iterator[Row]:
     for make, side, steps, rounds in [
-        (evolving, 4096, 4000, 15),
+        (evolving, 4096, 4000, 45),
         (evolving, 32768, 500, 5),
         (advancing, 32768, 500, 3),
     ]:

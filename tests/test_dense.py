@@ -138,6 +138,13 @@ def test_a_board_that_follows_the_cells_meets_the_edges(monkeypatch, rule, grid)
         assert simulation.pattern == pattern
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_threads_pack_and_unpack_every_row(monkeypatch, threads):
+    monkeypatch.setattr("lifelab._cells.bitmap.BAND_WORDS", 8)
+    board = random_states((101, 70), seed=3) * np.uint8(3)
+    assert_array_equal(evolve(board, 0, rule="345/2/4", threads=threads), board)
+
+
 def test_a_blinker_lies_across_the_seam():
     after = loads("x = 7, y = 5, rule = B3/S23:T7,5\n2o4bo!").evolve(1)
     assert np.argwhere(after.to_numpy()).tolist() == [[0, 0], [1, 0], [4, 0]]

@@ -48,16 +48,16 @@ def _evolve_board(states: States, job: Job, report: Report) -> States:
     while engine.generation < job.steps:
         engine.work(job.steps)
         report(engine.generation / job.steps)
-    return dense.view().to_states()
+    return dense.view().to_states(job.resources.threads)
 
 
 def _open_board(states: States, job: Job) -> Dense:
-    grid = job.rule.grid
+    grid, planes, threads = job.rule.grid, job.rule._planes, job.resources.threads
     if grid is None:
         require_board(Box(0, 0, *states.shape[::-1]), job.rule, job.resources)
-        bitmap = Bitmap.from_states(states, job.rule._planes)
+        bitmap = Bitmap.from_states(states, planes, threads=threads)
         return Board(bitmap, job.wraps, job.rule, 0, job.resources)
-    bitmap = Bitmap.from_states(states, job.rule._planes, grid.left, grid.top)
+    bitmap = Bitmap.from_states(states, planes, grid.left, grid.top, threads=threads)
     return open_dense(bitmap, job.rule, 0, job.resources)
 
 

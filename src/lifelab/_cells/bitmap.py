@@ -17,6 +17,7 @@ from lifelab._cells.box import Box, aligned
 from lifelab._cells.text import number_text
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
+from lifelab._host.threads import for_each
 
 if TYPE_CHECKING:
     from lifelab._cells.quadtree import Quadtree
@@ -58,17 +59,20 @@ class Bitmap:
 
     @classmethod
     def from_states(
-        cls, states: NDArray[np.uint8], planes: int, x: int = 0, y: int = 0
+        cls, states: NDArray[np.uint8], planes: int, x: int = 0, y: int = 0, *, threads: int = 1
     ) -> "Bitmap":
         """Pack a 2-D array of states below 2^planes, with its first cell at (x, y)."""
         height, width = states.shape
         octets = np.zeros((planes, height, ceil_div(width, 64) * 8), np.uint8)
-        for rows in bands(height, width // 16):
+
+        def pack(rows: slice) -> None:
             # Only contiguous rows pack fast. Others are gathered first, then reordered in cache.
             band = states[rows] if states.flags.c_contiguous else states[rows].copy("K").copy("C")
             for plane, packed in enumerate(octets[:, rows, : ceil_div(width, 8)]):
                 bits = band if planes == 1 else band & (1 << plane)
                 packed[:] = np.packbits(bits, axis=1, bitorder="little")
+
+        for_each(pack, bands(height, width // 16), threads)
         return cls(octets.view(np.uint64), Box(x, y, width, height))
 
     @classmethod
@@ -80,9 +84,16 @@ class Bitmap:
         bitmap.words.view(np.uint8).reshape(planes, rows, 8, -1)[..., :columns] = lines
         return bitmap
 
-    def to_states(self) -> NDArray[np.uint8]:
+    def to_states(self, threads: int = 1) -> NDArray[np.uint8]:
         """Return a new array of the states, indexed [y, x]."""
-        return unpack(self.words.view(np.uint8), self.box.width)
+        octets, (_, _, width, height) = self.words.view(np.uint8), self.box
+        states = np.empty((height, width), np.uint8)
+
+        def fill(rows: slice) -> None:
+            states[rows] = unpack(octets[:, rows], width)
+
+        for_each(fill, bands(height, width // 16), threads)
+        return states
 
     @property
     def planes(self) -> int:

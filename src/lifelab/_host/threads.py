@@ -5,14 +5,19 @@ This pool may be used from any thread, and a forked child starts a new one.
 """
 
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from lifelab._host.loading import preload
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
+
+T = TypeVar("T")
+
+_ITEMS_PER_THREAD = 8  # Items are quick, so a few are not worth waking a thread for.
 
 
 def core_count() -> int:
@@ -34,6 +39,24 @@ def in_parallel(task: Callable[[int], object], workers: int) -> None:
     finally:
         for other in others:
             other.result()
+
+
+def for_each(task: Callable[[T], object], items: Iterable[T], threads: int) -> None:
+    """Call `task` on every item, in no set order. An error or Ctrl-C drops those not begun."""
+    waiting = deque(items)
+
+    def take_items(_: int) -> None:
+        try:
+            while True:
+                try:
+                    item = waiting.popleft()
+                except IndexError:
+                    return
+                task(item)
+        finally:
+            waiting.clear()
+
+    in_parallel(take_items, min(threads, len(waiting) // _ITEMS_PER_THREAD))
 
 
 @cache
