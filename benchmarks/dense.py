@@ -155,10 +155,15 @@ def variations() -> Iterator[Row]:
 
 def overheads() -> Iterator[Row]:
     small = board_of(64, 64)
-    random_map = lifelab.Rule._from_table(random.Random(0).getrandbits(511) << 1)
-    for label, rule in [("B/S", "B357/S1358"), ("Hensel", "B3-k/S23-a4i"), ("MAP", random_map)]:
-        taken = seconds(lambda rule=rule: lifelab.evolve(small, 1, rule=rule))
-        yield f"First use of a {label} rule", f"{taken:.3f} s", ""
+    tables = [random.Random(seed).getrandbits(511) << 1 for seed in range(5)]
+    for label, rules in [
+        ("B/S", [f"B357/S1{digit}8" for digit in "23456"]),
+        ("Hensel", [f"B3-{letter}/S23-a4i" for letter in "kcenq"]),
+        ("MAP", map(lifelab.Rule._from_table, tables)),
+    ]:
+        times = [seconds(partial(lifelab.evolve, small, 1, rule=rule)) for rule in rules]
+        middle, longest = f"{statistics.median(times):.3f} s", f"longest of 5: {max(times):.3f} s"
+        yield f"First use of a {label} rule", middle, longest
 
     ours, theirs = (
         min(timeit.repeat(job, number=500, repeat=9)) / 500 * 1e6
