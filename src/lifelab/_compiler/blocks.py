@@ -177,7 +177,7 @@ class _Block:
                 ys = code.pack(tops) + row
                 on_board = ((ys >= 0) & (ys < height)).choose(ys.like(-1), 0)
                 self.rows_on_board[row] = on_board | (0 - self.layout.wrap_y)
-        wrapped_tops = code.pack([_modulo(top, height) for top in tops])
+        wrapped_tops = code.pack([top.modulo(height) for top in tops])
         with code.loop(self.planes) as plane:
             sources = Variable(wrapped_tops)
             with code.loop(self.band) as row:
@@ -201,7 +201,7 @@ class _Block:
         x = self.left + first * 64
         start = Variable(0 - x)  # Where a copy starts, from the vector's first cell.
         with code.when(wraps & ((x < 0) | (x >= width))):
-            start.value = 0 - _modulo(x, width)
+            start.value = 0 - x.modulo(width)
         cells = [Variable(code.constant(0, code.vector)) for _ in rows]
         end = wraps.choose(wanted, start.value + 1)
         with code.loop(end, start=start.value, step=width) as copy:
@@ -334,8 +334,3 @@ def _low_bits(count: Value) -> Value:
 
 def _ceil_divide(number: T, divisor: "T | int") -> T:
     return (number + divisor - 1) // divisor
-
-
-def _modulo(number: Value, modulus: Value) -> Value:
-    remainder = number % modulus
-    return (remainder < 0).choose(remainder + modulus, remainder)

@@ -84,6 +84,11 @@ class Value:
     def at_least(self, limit: Operand) -> "Value":
         return (self > limit).choose(self, limit)
 
+    def modulo(self, modulus: "Value") -> "Value":
+        """Return the remainder as Python gives it: unlike that of `%`, it is never negative."""
+        remainder = self % modulus
+        return (remainder < 0).choose(remainder + modulus, remainder)
+
     def funnel(self, high: "Value", bits: Operand) -> "Value":
         """Shift each lane right, filling from the low bits of the same lane of `high`."""
         return self.code.intrinsic("llvm.fshr", high, self, self.like(bits))

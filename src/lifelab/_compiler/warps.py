@@ -130,8 +130,8 @@ class _Walk:
 
         x = self.word * BITS
         self.on_board = _low_bits((x < 0).choose(0, shape.width - x))
-        self.x = _modulo(x, shape.width)
-        self.y = Variable(_modulo(self.top - depth, shape.height))
+        self.x = x.modulo(shape.width)
+        self.y = Variable((self.top - depth).modulo(shape.height))
         # Bit i is set if the row loaded i turns ago is on the board.
         self.recent_rows = Variable(code.constant(0, REGISTER))
         # A bit is set wherever a wrapped row starts again within this word.
@@ -240,8 +240,3 @@ def _row_start(shape: Shape[Value], planes: int, row: Value, plane: int) -> Valu
 def _low_bits(count: Value) -> Value:
     """Return a word with its lowest `count` bits set, for any count."""
     return ((count.like(1) << count.at_least(0).at_most(BITS)) - 1).resized(REGISTER)
-
-
-def _modulo(number: Value, modulus: Value) -> Value:
-    remainder = number % modulus
-    return (remainder < 0).choose(remainder + modulus, remainder)

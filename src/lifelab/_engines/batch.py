@@ -7,6 +7,7 @@ Small boards share vectors, a board to a lane. Few or large ones each go to the 
 Stacks start at generation 0, and hold the cells that differ from the background.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from time import perf_counter
 from typing import NamedTuple
@@ -26,7 +27,7 @@ from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
 from lifelab._host.progress import Report
-from lifelab._host.threads import in_parallel
+from lifelab._host.threads import in_parallel, taken_from
 from lifelab._rules import Rule
 
 Job = Iterator[int]  # Each item takes a short while, and is the steps made, times the boards.
@@ -150,20 +151,18 @@ def _lanes_are_faster(run: _Run, grouping: _Grouping, workers: int) -> bool:
 
 def _share_out(jobs: Iterable[Job], workers: int, report: Callable[[int], None]) -> None:
     """Do the jobs on several threads, coming back every SLICE to report and to answer Ctrl-C."""
-    waiting = list(jobs)[::-1]
+    waiting = deque(jobs)
     done = [0] * workers
 
     def take_jobs(worker: int) -> None:
-        while perf_counter() < deadline:
-            try:
-                job = waiting.pop()
-            except IndexError:
-                return
+        for job in taken_from(waiting):
             for steps in job:
                 done[worker] += steps
                 if perf_counter() > deadline:
-                    waiting.append(job)
+                    waiting.appendleft(job)
                     return
+            if perf_counter() > deadline:
+                return
 
     while waiting:
         deadline = perf_counter() + SLICE

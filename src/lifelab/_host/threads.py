@@ -6,7 +6,8 @@ This pool may be used from any thread, and a forked child starts a new one.
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
@@ -41,17 +42,20 @@ def in_parallel(task: Callable[[int], object], workers: int) -> None:
             other.result()
 
 
+def taken_from(waiting: deque[T]) -> Iterator[T]:
+    """Take items from the front until none is left. Other threads may be doing the same."""
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
+
+
 def for_each(task: Callable[[T], object], items: Iterable[T], threads: int) -> None:
     """Call `task` on every item, in no set order. An error or Ctrl-C drops those not begun."""
     waiting = deque(items)
 
     def take_items(_: int) -> None:
         try:
-            while True:
-                try:
-                    item = waiting.popleft()
-                except IndexError:
-                    return
+            for item in taken_from(waiting):
                 task(item)
         finally:
             waiting.clear()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lifelab._cells import Box
 from lifelab._errors import InputError, TooLargeError, whole_number
+from lifelab._host.counts import ceil_div
 from lifelab._host.files import StrPath, check_writable, checked_path, write_whole
 from lifelab._pattern import Pattern
 from lifelab._simulation import Simulation
@@ -44,7 +45,7 @@ class History:
         up to 10,000 steps, and about 1,000 of a longer one.
         """
         if every is None:
-            every = 1 if steps <= _MOST_STEPS_IN_FULL else -(-steps // _SAMPLES_OF_A_LONG_RUN)
+            every = 1 if steps <= _MOST_STEPS_IN_FULL else ceil_div(steps, _SAMPLES_OF_A_LONG_RUN)
         every = whole_number(every, "every", least=1)
         if steps // every > MOST_SAMPLES:
             raise TooLargeError(f"a history has at most {MOST_SAMPLES:,} rows; sample less often")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Box
 from lifelab._cells.window import Pixels
+from lifelab._host.counts import ceil_div
 from lifelab._pattern import Pattern
 from lifelab._view.palette import state_colours
 from lifelab._view.viewport import OUTSIDE, Viewport
@@ -74,7 +75,7 @@ class TextView(NamedTuple):
         across, down = (2, 4) if self.level > 0 else (1, 2)
         width, height = across * self.columns, down * self.rows
         zoom, scale = max(self.level - 1, 0), 1 << max(-self.level, 0)
-        box = Box(self.x >> zoom, self.y >> zoom, -(-width // scale), -(-height // scale))
+        box = Box(self.x >> zoom, self.y >> zoom, ceil_div(width, scale), ceil_div(height, scale))
         pixels = Viewport(box, zoom).pixels(pattern).repeat(scale, axis=0).repeat(scale, axis=1)
         blocks = pixels[:height, :width].reshape(self.rows, down, self.columns, across)
         return blocks.transpose(0, 2, 1, 3).reshape(self.rows, self.columns, down * across)

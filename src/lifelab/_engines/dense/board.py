@@ -7,6 +7,7 @@ not depend on how many threads there are.
 Invariant: the front board is a whole generation. A pass may be left half done, or dropped.
 """
 
+from collections import deque
 from time import perf_counter
 
 import numpy as np
@@ -15,9 +16,10 @@ from lifelab._cells import Bitmap, Box, Cells
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.plan import plan_for
 from lifelab._engines.protocol import SLICE, Resources
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
-from lifelab._host.threads import in_parallel
+from lifelab._host.threads import in_parallel, taken_from
 from lifelab._rules import Rule
 
 _UPDATES_PER_CALL = 1 << 27  # Cell updates; a few milliseconds, for most rules.
@@ -48,7 +50,8 @@ class Board:
         size = self.box.width, self.box.height
         self._plan = plan_for(rule, host_target(), *size, *wraps, resources.threads)
         self._back = np.empty_like(self.words)
-        self._scratch = np.empty((self._plan.workers, self._plan.scratch_words + 8), np.uint64)
+        lines = ceil_div(self._plan.scratch_words, 8)  # Each worker's starts on a cache line.
+        self._scratch = aligned_zeros((self._plan.workers, 8 * lines), np.uint64)
         self._pass_depth = self._blocks_done = 0
 
     @classmethod
@@ -102,14 +105,10 @@ class Board:
         """Share out the blocks that this pass has left, until they are done or time is up."""
         if depth != self._pass_depth:
             self._pass_depth, self._blocks_done = depth, 0
-        waiting = list(range(self._blocks_done, self._plan.blocks))[::-1]
+        waiting = deque(range(self._blocks_done, self._plan.blocks))
 
         def take_blocks(worker: int) -> None:
-            while True:
-                try:
-                    block = waiting.pop()
-                except IndexError:
-                    return
+            for block in taken_from(waiting):
                 self._run_block(worker, block, depth, 1)
                 if perf_counter() > deadline:
                     return
@@ -121,7 +120,7 @@ class Board:
 
     def _run_block(self, worker: int, block: int, depth: int, passes: int) -> None:
         boards = self.words.ctypes.data, self._back.ctypes.data
-        scratch = -(-self._scratch[worker].ctypes.data // 64) * 64  # On a cache line.
+        scratch = self._scratch[worker].ctypes.data
         layout, phase = self._plan.layout.ctypes.data, self.generation % 2
         self._plan.kernel(*boards, scratch, layout, block, depth, phase, passes)
 
