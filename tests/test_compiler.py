@@ -6,7 +6,8 @@ import pytest
 from reference import SAMPLE_RULES
 
 from lifelab import LifelabError, Rule
-from lifelab._compiler.blocks import Shape, write_block_kernel
+from lifelab._compiler.block_layout import Arrangement
+from lifelab._compiler.blocks import write_block_kernel
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.gates import OPERATIONS, apply_to_integers, formulas
 from lifelab._compiler.synthesis import Goal, Synthesiser, variable_tables
@@ -74,7 +75,7 @@ def test_every_gate_has_a_two_input_formula():
 @pytest.mark.parametrize("rule", SAMPLE_RULES[::6])
 def test_every_target_gets_vector_code(target, rule):
     signs = {"avx512": "vpternlog", "avx2": "ymm", "sse2": "xmm", "neon": ".16b"}
-    for shape in Shape.choices(automaton_of(Rule(rule)), target):
+    for shape in Arrangement.choices(automaton_of(Rule(rule)), target):
         kernel = write_block_kernel(automaton_of(Rule(rule)), target, shape, True)
         assert signs[target.name] in assembly(kernel, target)
 

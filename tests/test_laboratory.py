@@ -64,7 +64,7 @@ def test_carried_ships_are_put_back_for_every_collision(rule, ships):
 
 def test_a_carried_ship_costs_no_visits():
     _, _, space = run(GLIDER.translate(8, 8), 4, 10_000)
-    assert space.plane.pool.status["visits"][0] < 100
+    assert space.tiling.pool.status["visits"][0] < 100
 
 
 def test_the_wake_of_a_ship_that_is_not_carried_is_swept_up():

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.plane import STRIDE
+from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.drawing import Drawing, Snapshot, guess_drawing, holds, moves
 from lifelab._analysis.packed import WIDEST, box_of, pattern_of, placed
 from lifelab._pattern import cells_of

@@ -11,10 +11,10 @@ from lifelab._analysis.ash import Copies
 from lifelab._analysis.compiled import settling, universe
 from lifelab._analysis.compiled.clusters import REACH
 from lifelab._analysis.compiled.lists import ROW, Integers
-from lifelab._analysis.compiled.plane import STRIDE
 from lifelab._analysis.compiled.settling import HISTORY
 from lifelab._analysis.compiled.shapes import APERIODIC, new_memo
 from lifelab._analysis.compiled.survey import MEMO_FULL, TOO_LARGE, Survey, new_survey, take_survey
+from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.names import objects_in
 from lifelab._analysis.objects import Cycle
 from lifelab._compiler.targets import host_target
@@ -52,12 +52,12 @@ class Laboratory:
         self.rule, self.room = rule, room
         self.stop: Integers | None = None
         self.watch: Callable[[], object] = lambda: None
-        plain, marking = self._kernels = [
-            tile_kernel(automaton_of(rule), host_target(), SMALL, marking=marks)
-            for marks in (False, True)
+        plain, enveloping = self._kernels = [
+            tile_kernel(automaton_of(rule), host_target(), SMALL, envelope=envelope)
+            for envelope in (False, True)
         ]
         self._universe = universe.new_universe(room.tiles, plain.address)
-        self._survey = new_survey(*room, marking.address)
+        self._survey = new_survey(*room, enveloping.address)
         self._history = np.zeros(HISTORY, np.int64)
         self._codes: dict[int, list[str]] = {}  # Of the objects in each shape of the memo.
         self._objects: Counter[str] = Counter()
@@ -186,7 +186,7 @@ class Laboratory:
     def run(self, rounds: int) -> Integers | None:
         """Run some rounds, and return the population after each, or None for want of room."""
         populations, done = np.zeros(rounds, np.int64), 0
-        while not self._universe.plane.totals["full"][0]:
+        while not self._universe.tiling.totals["full"][0]:
             if done == rounds:
                 return populations
             self.check()

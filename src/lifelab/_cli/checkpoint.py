@@ -28,7 +28,7 @@ from lifelab._simulation import Simulation, slices
 from lifelab._sources import load
 from lifelab._sources.reading import split_archive_path
 
-_MARK = "lifelab checkpoint 1 "  # The number is the version of the digest that follows it.
+_STAMP = "lifelab checkpoint 1 "  # The number is the version of the digest that follows it.
 _SUFFIXES = (".mc", ".rle", ".mc.gz", ".rle.gz")  # The formats that hold all of a Pattern.
 
 
@@ -71,20 +71,20 @@ class Checkpoint:
             if origin.seed is None:
                 raise InputError("--checkpoint needs the same chance every time; give it a --seed")
             job += f" seed {origin.seed}"
-        self._mark = _MARK + hashlib.sha256(job.encode(errors="replace")).hexdigest()[:32]
+        self._stamp = _STAMP + hashlib.sha256(job.encode(errors="replace")).hexdigest()[:32]
 
     def resumed(self, start: Pattern) -> Pattern:
         """Return the pattern to go on from: the one in the file, or `start` if there is none."""
         if not self.path.exists():
             return start
         try:
-            saved = load(self.path, rule=start.rule)  # The mark vouches for the rule.
+            saved = load(self.path, rule=start.rule)  # The stamp vouches for the rule.
         except TooLargeError:
             raise
         except InputError as error:
             raise self._refusal(f" ({error})") from None
         in_range = start.generation <= saved.generation <= self.target
-        if self._mark not in saved.comments or not in_range:
+        if self._stamp not in saved.comments or not in_range:
             raise self._refusal()
         return pattern_of(
             replace(document_of(start), cells=cells_of(saved), generation=saved.generation)
@@ -118,7 +118,7 @@ class Checkpoint:
     def _save(self, pattern: Pattern) -> None:
         with interrupts_held():
             write(
-                replace(document_of(pattern), comments=(*pattern.comments, self._mark)), self.path
+                replace(document_of(pattern), comments=(*pattern.comments, self._stamp)), self.path
             )
 
 

@@ -2,9 +2,9 @@
 
 One step has four stages. Any kernel runs them, on words or vectors of any width:
 
-1. `marks`: what a cell shows its neighbours. That is a mark for each sense, or else its planes.
-2. The kernel moves the marks sideways, to give each cell those to its west and east.
-3. `row`: the three marks and their two-bit sum. A row serves three cells, so kernels keep it.
+1. `indicators`: the bits that a cell shows its neighbours: one for each sense, or else its planes.
+2. The kernel moves the indicators sideways, to give each cell those to its west and east.
+3. `row`: those three and their two-bit sum. A row serves three cells, so kernels keep it.
 4. `step`: three rows and the old state give the new one.
 
 A rule that can be put as senses gets gates from a search. Any other gets those of its `logic`.
@@ -36,34 +36,36 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _MOST_GATES = 250  # A tile's kernel has eight copies of them.
+_GOOD_ENOUGH = 12  # Gates. Every rule that only counts its neighbours stops at the first attempt.
+_ADDER = PARITY, MAJORITY
 
-# A row is five signals for each mark: west, centre, east, and the low and high bits of their sum.
+# A row is five signals for each indicator: west, centre, east, and the two bits of their sum.
 _ROW = 5
-NW, N, NE, W, CENTRE, E, SW, S, SE = (row * _ROW + x for row in range(3) for x in range(3))
+_NW, _N, _NE, _W, _CENTRE, _E, _SW, _S, _SE = (y * _ROW + x for y in range(3) for x in range(3))
 _LOWS, _HIGHS = (3, 8, 13), (4, 9, 14)
 
 # Orders in which to split a rule on single cells. No one order is best for all rules.
 _ORDERS = (
-    (CENTRE, NW, N, NE, E, SE, S, SW, W),
-    (CENTRE, N, E, S, W, NW, NE, SE, SW),
-    (CENTRE, NW, SE, NE, SW, N, S, E, W),
-    (NW, N, NE, E, SE, S, SW, W, CENTRE),
+    (_CENTRE, _NW, _N, _NE, _E, _SE, _S, _SW, _W),
+    (_CENTRE, _N, _E, _S, _W, _NW, _NE, _SE, _SW),
+    (_CENTRE, _NW, _SE, _NE, _SW, _N, _S, _E, _W),
+    (_NW, _N, _NE, _E, _SE, _S, _SW, _W, _CENTRE),
 )
 
 
 class Circuit(NamedTuple):
     """One generation of one rule. Its methods take the way to apply a gate as `apply`."""
 
-    marker: Network  # planes -> marks
-    stepper: Network  # three rows, then planes -> planes
+    indicator_gates: Network  # planes -> indicators
+    step_gates: Network  # three rows, then planes -> planes
 
-    def marks(self, apply: Apply[T], planes: Sequence[T]) -> list[T]:
-        """Return the cells' marks."""
-        return self.marker.evaluate(apply, planes)
+    def indicators(self, apply: Apply[T], planes: Sequence[T]) -> list[T]:
+        """Return the cells' indicators."""
+        return self.indicator_gates.evaluate(apply, planes)
 
     @staticmethod
     def row(apply: Apply[T], west: Sequence[T], centre: Sequence[T], east: Sequence[T]) -> list[T]:
-        """Return what `step` needs to know of three marks side by side."""
+        """Return what `step` needs to know of three indicators side by side."""
         return [
             signal
             for trio in zip(west, centre, east, strict=True)
@@ -72,11 +74,12 @@ class Circuit(NamedTuple):
 
     def step(self, apply: Apply[T], rows: Sequence[Sequence[T]], planes: Sequence[T]) -> list[T]:
         """Return the next planes of some cells, from the rows above, through and below them."""
-        return self.stepper.evaluate(apply, [*chain(*rows), *planes])
+        return self.step_gates.evaluate(apply, [*chain(*rows), *planes])
 
     def size(self) -> int:
         """Return the number of gates that one cell takes, the two of each row included."""
-        return len(self.marker.gates) + len(self.stepper.gates) + 2 * len(self.marker.outputs)
+        gates, indicators = self.indicator_gates
+        return len(gates) + 2 * len(indicators) + len(self.step_gates.gates)
 
 
 @lru_cache(maxsize=256)
@@ -110,13 +113,13 @@ def _small_logic(diagram: Diagram) -> "Logic | None":
 class _Recorder:
     """A way to apply gates that writes them down, as a network from three rows and the planes."""
 
-    def __init__(self, marks: int, planes: int) -> None:
-        self._marks, self._gates = marks, list[Gate]()
-        self._inputs = 3 * marks * _ROW + planes
+    def __init__(self, indicators: int, planes: int) -> None:
+        self._indicators, self._gates = indicators, list[Gate]()
+        self._inputs = 3 * indicators * _ROW + planes
         self.planes = range(self._inputs - planes, self._inputs)
 
-    def row(self, row: int, mark: int) -> range:
-        start = (row * self._marks + mark) * _ROW
+    def row(self, row: int, indicator: int) -> range:
+        start = (row * self._indicators + indicator) * _ROW
         return range(start, start + _ROW)
 
     def apply(self, table: int, a: int, b: int, c: int) -> int:
@@ -131,18 +134,20 @@ def _from_senses(step: Sensed, ternary: bool) -> Circuit:
     senses, transition = step
     states, planes = len(transition), (len(transition) - 1).bit_length()
 
-    def marks(state: int, _: int) -> int:
+    def indicators(state: int, _: int) -> int:
         return sum(1 << bit for bit, sense in enumerate(senses) if state in sense.states)
 
     recorder, verdicts = _Recorder(len(senses), planes), []
-    for mark, sense in enumerate(senses):
-        rows = [signal for row in range(3) for signal in recorder.row(row, mark)]
+    for indicator, sense in enumerate(senses):
+        rows = [signal for row in range(3) for signal in recorder.row(row, indicator)]
         verdicts += _judge(sense.table, ternary).evaluate(recorder.apply, rows)
     updater = _tabulated(
         lambda state, bits: transition[state][bits], states, len(senses), planes, ternary
     )
     outputs = updater.evaluate(recorder.apply, [*verdicts, *recorder.planes])
-    return Circuit(_tabulated(marks, states, 0, len(senses), ternary), recorder.network(outputs))
+    return Circuit(
+        _tabulated(indicators, states, 0, len(senses), ternary), recorder.network(outputs)
+    )
 
 
 def _from_logic(diagram: Diagram) -> Circuit:
@@ -176,7 +181,7 @@ def _judge(table: int, ternary: bool) -> Network:
         builder = Synthesiser(inputs, ternary=ternary)
         if counting:
             count = [builder.gate(op, *bits) for bits in (_LOWS, _HIGHS) for op in _ADDER]
-            order = [CENTRE, *count, *(cell for cell in order if cell != CENTRE)]
+            order = [_CENTRE, *count, *(cell for cell in order if cell != _CENTRE)]
         network = builder.network([builder.output(goal, order)])
         return builder.price(network.gates), network
 
@@ -185,10 +190,6 @@ def _judge(table: int, ternary: bool) -> Network:
         best = min(best, attempt(_ORDERS[1], counting=True))
         best = min(best, *(attempt(order, counting=False) for order in _ORDERS[1:3]))
     return best[1]
-
-
-_ADDER = PARITY, MAJORITY
-_GOOD_ENOUGH = 12  # Gates. Every rule that only counts its neighbours stops at the first attempt.
 
 
 def _tabulated(

@@ -227,8 +227,8 @@ def _step(code: Code, circuit: Circuit, rows: Pointer, height: Value, planes: in
     def read(row: Pointer) -> tuple[list[Value], list[Value]]:
         """Return a circuit's row, and the planes, of the cells one place to the right."""
         cells = [row[plane] for plane in range(planes)]
-        west = circuit.marks(code.gate, cells)
-        centre, east = ([mark >> by for mark in west] for by in (1, 2))
+        west = circuit.indicators(code.gate, cells)
+        centre, east = ([bits >> by for bits in west] for by in (1, 2))
         return circuit.row(code.gate, west, centre, east), [plane >> 1 for plane in cells]
 
     above, _ = read(rows)

@@ -9,8 +9,8 @@ T = TypeVar("T", int, Value)
 ROWS_AHEAD = 2  # How far ahead the board is prefetched.
 
 
-class Rows(NamedTuple):
-    """The shape of a board's rows."""
+class RowReader(NamedTuple):
+    """Writes the code that reads rows of one width."""
 
     width: Value  # in cells
     stride: Value  # in words

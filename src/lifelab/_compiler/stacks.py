@@ -152,17 +152,19 @@ class _Group:
         """Return a circuit's row for row `y` of the middle column."""
         gate, top = self.code.gate, self.variant.bits - 1
         before, centre, after = (
-            circuit.marks(gate, [column[y * self.planes + plane] for plane in range(self.planes)])
+            circuit.indicators(
+                gate, [column[y * self.planes + plane] for plane in range(self.planes)]
+            )
             for column in columns
         )
         west, east = [], []
-        for left, mark, right in zip(before, centre, after, strict=True):
+        for left, indicator, right in zip(before, centre, after, strict=True):
             if self.variant.ragged:
-                west.append((left << gaps[0]).funnel(mark, top))
-                east.append(mark >> 1 | right << top - gaps[1])
+                west.append((left << gaps[0]).funnel(indicator, top))
+                east.append(indicator >> 1 | right << top - gaps[1])
             else:
-                west.append(left.funnel(mark, top))
-                east.append(mark.funnel(right, 1))
+                west.append(left.funnel(indicator, top))
+                east.append(indicator.funnel(right, 1))
         return circuit.row(gate, west, centre, east)
 
     def record(self, populations: Value, first: Value, age: Value) -> None:

@@ -15,7 +15,7 @@ from functools import lru_cache
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from lifelab._compiler.language import Code, Pointer, Value, Variable
-from lifelab._compiler.rows import Rows, ceil_divide, low_bits
+from lifelab._compiler.rows import RowReader, ceil_divide, low_bits
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
 from lifelab._rules.chance import threefry
@@ -42,7 +42,7 @@ class Layout(NamedTuple, Generic[T]):
     array_words: T  # the room for each flat array
 
 
-class Origin(NamedTuple, Generic[T]):
+class PlaceTables(NamedTuple, Generic[T]):
     """Where a board's cells and random numbers are. These follow the layout, if they matter."""
 
     columns: T  # address of the number of each word of a row, and a vector more
@@ -120,7 +120,7 @@ class Block:
     ) -> None:
         self.code, self.reach, self._generations = number.code, automaton.reach, generations
         self.layout = layout = Layout(*(numbers[i] for i in range(len(Layout._fields))))
-        self._rows = Rows(layout.width, ceil_divide(layout.width, 64), layout.wrap_x)
+        self._rows = RowReader(layout.width, ceil_divide(layout.width, 64), layout.wrap_x)
         sides = layout.width, layout.height, layout.layers
         steps = layout.block_words * 64, layout.block_rows, layout.block_layers
         self._corner: list[Value] = []
@@ -141,10 +141,10 @@ class Block:
         self.planes, self.spare = arrays[: automaton.planes], arrays[-1]
         self.mask = arrays[-2] if masked else None  # The cells that are not past a dead edge.
         self._places = arrays[-3:-1]  # The number of each word's column, and of its row.
-        self._origin = None
+        self._tables = None
         if not automaton.uniform:
             given = numbers + len(Layout._fields)
-            self._origin = Origin(*(given[i] for i in range(len(Origin._fields))))
+            self._tables = PlaceTables(*(given[i] for i in range(len(PlaceTables._fields))))
 
     def words_at(self, age: Value | int) -> Value:
         """Return how many words still matter, so many generations after loading."""
@@ -168,11 +168,11 @@ class Block:
 
         `like` is a vector, for as many words, or else a word, and then `block` is the vector.
         """
-        assert self._origin is not None
+        assert self._tables is not None
         model = block if like.type == generation.type else like
         column, row = (model.like((array + word).of(like.type)[0]) for array in self._places)
-        counter = [column, row, model.like(generation + self._origin.generation), model.like(block)]
-        key = [model.like(part) for part in self._origin[-4:]]
+        counter = [column, row, model.like(generation + self._tables.generation), model.like(block)]
+        key = [model.like(part) for part in self._tables[-4:]]
         return threefry(key, counter, lambda value, by: value.funnel(value, 64 - by))
 
     @contextmanager
@@ -204,15 +204,15 @@ class Block:
                 if self.mask is not None:
                     inside = self._rows.on_board(code.lane_numbers() * 64 + x)
                     _put([self.mask], start + first, [inside & on_board])
-        if self._origin is not None:
-            self._load_places(self._origin)
+        if self._tables is not None:
+            self._load_places(self._tables)
 
-    def _load_places(self, origin: Origin[Value]) -> None:
+    def _load_places(self, tables: PlaceTables[Value]) -> None:
         code, (x, top, front) = self.code, self._corner
         with self._each_row(*self._size[1:]) as (start, y, z):
-            row = origin.rows.pointer()[(front + z) * self.layout.height + top + y]
+            row = tables.rows.pointer()[(front + z) * self.layout.height + top + y]
             with code.loop(ceil_divide(self._size[0], 64), step=code.target.lanes) as first:
-                columns = (origin.columns.pointer() + (x >> 6) + first).of(code.vector)[0]
+                columns = (tables.columns.pointer() + (x >> 6) + first).of(code.vector)[0]
                 _put(self._places, start + first, [columns, columns.like(row)])
 
     def store(self, board: Pointer) -> None:

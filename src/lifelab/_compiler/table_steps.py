@@ -37,7 +37,7 @@ class TableStep:
         few = form is not Form.SQUARE  # Read before the loops, they can stay in registers.
         self._held = [entries[index] for index in range(form.value if few else 0)]
 
-    def marks(self, apply: Apply[Value], planes: Sequence[Value]) -> list[Value]:
+    def indicators(self, apply: Apply[Value], planes: Sequence[Value]) -> list[Value]:
         return list(planes)
 
     def step(

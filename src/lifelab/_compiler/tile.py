@@ -4,9 +4,9 @@ A tile is computed from a square *window*, whose rows are each one integer. Rubb
 the window's edge, a cell a generation, so a round may be as long as the *halo* round the tile is
 wide. A tile is stored as its rows, in the low bits of such integers, one plane after another.
 
-A tile has two sheets of cells, and a round reads one and writes the other. Sheet 1 lies a halo
-right of and below sheet 0, so a window covers four tiles and not nine: from sheet 0 it takes in two
-halos of the tiles to the east and south, and from sheet 1, of those to the west and north.
+A tile has two buffers of cells, and a round reads one and writes the other. Buffer 1 lies a halo
+right of and below buffer 0, so a window covers four tiles and not nine: from buffer 0 it takes in
+two halos of the tiles to the east and south, and from buffer 1, of those to the west and north.
 
 While a window of n vectors is stepped, lane i of vector j holds row n * i + j, so the rows above
 and below are whole vectors. LLVM splits a vector that is too wide for the processor.
@@ -42,36 +42,35 @@ class Size(NamedTuple):
 
 LARGE = Size(48, 8)  # For the engine, whose many tiles stream from memory.
 SMALL = Size(24, 4)  # For analysis, where they fit more closely round a soup's few reactions.
-SIDE, HALO = LARGE
 
 Window = list[list[Variable]]  # [plane][vector]
 
 
 @lru_cache(maxsize=256)
 def tile_kernel(
-    automaton: Automaton, target: Target, size: Size = LARGE, *, marking: bool = False
+    automaton: Automaton, target: Target, size: Size = LARGE, *, envelope: bool = False
 ) -> Kernel:
-    """Return kernel(source, result, links, queue, news, first, last, sheet, generations, phase).
+    """Return kernel(source, result, links, queue, dirty, first, last, buffer, generations, phase).
 
-    It advances the tiles in `queue[first:last]` from `source`, which is sheet number `sheet`, into
-    `result`. `phase` is the parity of the generation in `source`. `links[tile, sheet]` is the tile
-    and those in its window: across, up or down, and diagonally. Bit k of `news[i]` is set if link
-    k of `queue[i]` will read cells that differ from those they replaced.
+    It advances the tiles in `queue[first:last]` from `source`, which is buffer number `buffer`,
+    into `result`. `phase` is the parity of the generation in `source`. `links[tile, buffer]` is the
+    tile and those in its window: across, up or down, and diagonally. Bit k of `dirty[i]` is set if
+    link k of `queue[i]` will read cells that differ from those they replaced.
 
-    On SMALL tiles it returns how many cells `result` has gained in plane 0. With `marking`, a rule
+    On SMALL tiles it returns how many cells `result` has gained in plane 0. With `envelope`, a rule
     of two states has two more planes: one gathers every cell that lives, and one stays as it is.
     """
-    return Kernel(write_tile_kernel(automaton, target, size, marking=marking), target)
+    return Kernel(write_tile_kernel(automaton, target, size, envelope=envelope), target)
 
 
 def write_tile_kernel(
-    automaton: Automaton, target: Target, size: Size = LARGE, *, marking: bool = False
+    automaton: Automaton, target: Target, size: Size = LARGE, *, envelope: bool = False
 ) -> ir.Function:
     """Return the IR of `tile_kernel`."""
     code = Code("advance_tiles", target, 10)
-    source, result, links, queue, news, first, last, sheet, generations, phase = code.arguments
+    source, result, links, queue, dirty, first, last, buffer, generations, phase = code.arguments
     phases = circuits(automaton, ternary=target.ternary)
-    planes = automaton.planes + 2 * marking
+    planes = automaton.planes + 2 * envelope
     band, bands = ir.VectorType(ir.IntType(size.window), _BAND), size.side // _BAND
     lanes = max(_BAND, 64 * target.lanes // size.window)
     vector = ir.VectorType(band.element, lanes)
@@ -79,24 +78,24 @@ def write_tile_kernel(
     def queued(place: Value) -> Value:
         return queue.pointer(_TILE_NUMBER)[place.at_most(last - 1)].resized(WORD)
 
-    def linked(tile: Value, sheet: int) -> Pointer:
-        return links.pointer(_TILE_NUMBER) + (tile * 2 + sheet) * 4
+    def linked(tile: Value, buffer: int) -> Pointer:
+        return links.pointer(_TILE_NUMBER) + (tile * 2 + buffer) * 4
 
-    def cells(sheet_address: Value, tile: Value) -> Pointer:
-        return sheet_address.pointer(band) + tile * (planes * bands)
+    def cells(buffer_address: Value, tile: Value) -> Pointer:
+        return buffer_address.pointer(band) + tile * (planes * bands)
 
-    def halves(tile: Value, sheet: int) -> list[tuple[Pointer, Pointer]]:
+    def halves(tile: Value, buffer: int) -> list[tuple[Pointer, Pointer]]:
         """Return where the west and east parts of each of a window's bands lie, in plane 0."""
-        near = [cells(source, linked(tile, sheet)[link].resized(WORD)) for link in range(4)]
-        nw, ne, sw, se = reversed(near) if sheet else near
+        near = [cells(source, linked(tile, buffer)[link].resized(WORD)) for link in range(4)]
+        nw, ne, sw, se = reversed(near) if buffer else near
         whole = [(west + i, east + i) for west, east in ((nw, ne), (sw, se)) for i in range(bands)]
-        return whole[-size.window // _BAND :] if sheet else whole[: size.window // _BAND]
+        return whole[-size.window // _BAND :] if buffer else whole[: size.window // _BAND]
 
     def load(place: Value) -> Window:
         zero = code.constant(0, vector)
         window = [[Variable(zero) for _ in range(size.window // lanes)] for _ in range(planes)]
         for number in (0, 1):
-            with code.when(sheet.equals(number)):
+            with code.when(buffer.equals(number)):
                 _load(halves(queued(place), number), number, size, window)
                 if size == LARGE:
                     coming = queued(place + 1)
@@ -111,10 +110,12 @@ def write_tile_kernel(
             changes[index % bands] |= new ^ old
             if size == SMALL and index < bands:
                 gain.value += code.intrinsic("llvm.ctpop", new) - code.intrinsic("llvm.ctpop", old)
-        news.pointer(_TILE_NUMBER)[place] = _news(changes, sheet, size).resized(_TILE_NUMBER)
+        dirty.pointer(_TILE_NUMBER)[place] = _dirty_links(changes, buffer, size).resized(
+            _TILE_NUMBER
+        )
 
     # Fewer than four vectors leave the processor waiting, so the smallest windows go in pairs.
-    # An odd last tile is then computed twice, and its second news falls just past the queue.
+    # An odd last tile is then computed twice, and its second dirty bits fall just past the queue.
     abreast = max(1, 4 * lanes // size.window)
     gain = Variable(code.constant(0, band))
     with code.loop(last, start=first, step=abreast) as place:
@@ -123,17 +124,17 @@ def write_tile_kernel(
             for circuit in code.each_phase(phases, generation):
                 for window in windows:
                     _step(code, circuit, window[: automaton.planes])
-            for window in windows if marking else ():
-                for live, marks in zip(window[0], window[1], strict=True):
-                    marks.value |= live.value
+            for window in windows if envelope else ():
+                for live, ever in zip(window[0], window[1], strict=True):
+                    ever.value |= live.value
         for offset, window in enumerate(windows):
             store(place + offset, window)
     total = code.call(f"llvm.vector.reduce.add.v8i{size.window}", band.element, gain.value.ir)
     return code.finish(Value(code, code.builder.sext(total.ir, WORD)))
 
 
-def _load(halves: list[tuple[Pointer, Pointer]], sheet: int, size: Size, window: Window) -> None:
-    skipped = sheet * (size.side - 2 * size.halo)
+def _load(halves: list[tuple[Pointer, Pointer]], buffer: int, size: Size, window: Window) -> None:
+    skipped = buffer * (size.side - 2 * size.halo)
     for plane, variables in enumerate(window):
         at = plane * size.side // _BAND
         rows = [west[at] >> skipped | east[at] << size.side - skipped for west, east in halves]
@@ -182,9 +183,9 @@ def _step(code: Code, circuit: Circuit, window: Window) -> None:
     gate = sliding_gates(code)
 
     def row(index: int) -> list[Value]:
-        marks = circuit.marks(code.gate, cells[index])
-        west, east = [mark << 1 for mark in marks], [mark >> 1 for mark in marks]
-        return circuit.row(gate, west, marks, east)
+        centre = circuit.indicators(code.gate, cells[index])
+        west, east = [bits << 1 for bits in centre], [bits >> 1 for bits in centre]
+        return circuit.row(gate, west, centre, east)
 
     def rolled(signals: list[Value], by: int) -> list[Value]:
         return [s.shuffle([(lane + by) % lanes for lane in range(lanes)]) for s in signals]
@@ -202,9 +203,9 @@ def _step(code: Code, circuit: Circuit, window: Window) -> None:
         above, middle = middle, below
 
 
-def _news(changes: list[Value], sheet: Value, size: Size) -> Value:
+def _dirty_links(changes: list[Value], buffer: Value, size: Size) -> Value:
     """Return a bit each for: any change, one in the border columns, in its rows, and in both."""
-    from_first, border = sheet.equals(0), 2 * size.halo  # What a neighbour's window takes in.
+    from_first, border = buffer.equals(0), 2 * size.halo  # What a neighbour's window takes in.
     depth, strip = border // _BAND, (1 << border) - 1
     anywhere = _union(changes)
     columns = from_first.choose(strip << size.side - border, strip).resized(anywhere.type.element)

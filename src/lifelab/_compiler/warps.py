@@ -32,7 +32,7 @@ _GATES_IN_REGISTERS = 256  # The stages' rows fit in registers while their gates
 _UNROLL = 2  # Rows in one turn of the loop.
 
 
-class Shape(NamedTuple, Generic[T]):
+class StackSize(NamedTuple, Generic[T]):
     """A stack's size: the first arguments of every kernel."""
 
     boards: T
@@ -51,9 +51,9 @@ def depths(automaton: Automaton) -> list[int]:
     return [depth for depth in _DEPTHS if depth == 1 or depth * gates <= _GATES_IN_REGISTERS]
 
 
-def advance_threads(shape: Shape[int], band: int) -> int:
+def advance_threads(stack: StackSize[int], band: int) -> int:
     """Return the threads that `advance_program` needs, with bands of this many rows."""
-    places = shape.boards * ceil_div(shape.height, band) * (shape.words + 2)
+    places = stack.boards * ceil_div(stack.height, band) * (stack.words + 2)
     return ceil_div(places, _USEFUL_THREADS) * WARP
 
 
@@ -61,15 +61,15 @@ def advance_threads(shape: Shape[int], band: int) -> int:
 def advance_program(
     automaton: Automaton, depth: int, phase: int, wraps: tuple[bool, bool]
 ) -> Program:
-    """Return advance(*shape, band, source, result), which takes `depth` generations.
+    """Return advance(*stack, band, source, result), which takes `depth` generations.
 
     `phase` is the number of the first one's circuit, and `wraps` is for (x, y).
     """
     code = Threads("advance", 6)
-    shape, (band, source, result) = Shape(*code.arguments[:3]), code.arguments[3:]
+    stack, (band, source, result) = StackSize(*code.arguments[:3]), code.arguments[3:]
     phases = circuits(automaton, ternary=True)
     stages = [_Stage(code, phases[(phase + age) % len(phases)], automaton) for age in range(depth)]
-    walk = _Walk(code, shape, band, automaton.planes, depth, wraps)
+    walk = _Walk(code, stack, band, automaton.planes, depth, wraps)
     with code.loop(band + 2 * depth, step=_UNROLL) as first:
         for turn in (first + offset for offset in range(_UNROLL)):
             cells = walk.load(source, turn)
@@ -85,19 +85,19 @@ class _Stage:
     def __init__(self, code: Threads, circuit: Circuit, automaton: Automaton) -> None:
         self.code, self.circuit = code, circuit
         cells = [code.constant(0, REGISTER)] * automaton.planes
-        marks = cells[:1] * len(circuit.marker.outputs)
-        row = circuit.row(lambda table, a, b, c: a, marks, marks, marks)
+        indicators = cells[:1] * len(circuit.indicator_gates.outputs)
+        row = circuit.row(lambda table, a, b, c: a, indicators, indicators, indicators)
         self.kept = [[Variable(value) for value in part] for part in (row, row, cells)]
 
     def take(self, cells: list[Value]) -> list[Value]:
         """Take the planes of a row, and return the next generation of the row above it."""
-        gate, marks = self.code.gate, self.circuit.marks(self.code.gate, cells)
+        gate, indicators = self.code.gate, self.circuit.indicators(self.code.gate, cells)
         west, east = [], []
-        for mark in marks:
-            before, after = self.code.beside(mark)
-            west.append(before.funnel(mark, BITS - 1))
-            east.append(mark.funnel(after, 1))
-        below = self.circuit.row(gate, west, marks, east)
+        for indicator in indicators:
+            before, after = self.code.beside(indicator)
+            west.append(before.funnel(indicator, BITS - 1))
+            east.append(indicator.funnel(after, 1))
+        below = self.circuit.row(gate, west, indicators, east)
         above, middle, old = ([variable.value for variable in part] for part in self.kept)
         for variables, values in zip(self.kept, (middle, below, cells), strict=True):
             for variable, value in zip(variables, values, strict=True):
@@ -111,53 +111,53 @@ class _Walk:
     def __init__(
         self,
         code: Threads,
-        shape: Shape[Value],
+        stack: StackSize[Value],
         band: Value,
         planes: int,
         depth: int,
         wraps: tuple[bool, bool],
     ) -> None:
-        self.code, self.shape, self.depth = code, shape, depth
+        self.code, self.stack, self.depth = code, stack, depth
         self.wrap_x, self.wrap_y = wraps
-        lane, bands = code.thread % WARP, (shape.height + band - 1) // band
+        lane, bands = code.thread % WARP, (stack.height + band - 1) // band
         place = (code.thread // WARP * _USEFUL_THREADS + lane - 1).at_least(0)
-        number, self.word = place // (shape.words + 2), place % (shape.words + 2) - 1
+        number, self.word = place // (stack.words + 2), place % (stack.words + 2) - 1
         board, self.top = number // bands, number % bands * band
 
         in_halo = (lane < 1) | (lane > _USEFUL_THREADS) | (self.word < 0)
-        idle = in_halo | (self.word >= shape.words) | (board >= shape.boards)
-        self.rows_to_store = idle.choose(0, (shape.height - self.top).at_most(band))
-        first_plane = board.at_most(shape.boards - 1) * planes
-        self.starts = [(first_plane + p) * shape.height * shape.words for p in range(planes)]
+        idle = in_halo | (self.word >= stack.words) | (board >= stack.boards)
+        self.rows_to_store = idle.choose(0, (stack.height - self.top).at_most(band))
+        first_plane = board.at_most(stack.boards - 1) * planes
+        self.starts = [(first_plane + p) * stack.height * stack.words for p in range(planes)]
 
         x = self.word * BITS
-        self.on_board = _low_bits((x < 0).choose(0, shape.width - x))
-        self.x = x.modulo(shape.width)
-        self.y = Variable((self.top - depth).modulo(shape.height))
+        self.on_board = _low_bits((x < 0).choose(0, stack.width - x))
+        self.x = x.modulo(stack.width)
+        self.y = Variable((self.top - depth).modulo(stack.height))
         # Bit i is set if the row loaded i turns ago is on the board.
         self.recent_rows = Variable(code.constant(0, REGISTER))
         # A bit is set wherever a wrapped row starts again within this word.
         self.restarts = Variable(code.constant(0, REGISTER))
         if self.wrap_x:
-            with code.loop(BITS, start=shape.width - self.x, step=shape.width) as bit:
+            with code.loop(BITS, start=stack.width - self.x, step=stack.width) as bit:
                 self.restarts.value |= (code.constant(1) << bit).resized(REGISTER)
 
     def load(self, source: Value, turn: Value) -> list[Value]:
         """Return the planes of this thread's word in the next row."""
-        shape, y = self.shape, self.y.value
-        self.y.value = (y + 1 < shape.height).choose(y + 1, 0)
+        stack, y = self.stack, self.y.value
+        self.y.value = (y + 1 < stack.height).choose(y + 1, 0)
         unwrapped = self.top - self.depth + turn
-        inside = (unwrapped >= 0) & (unwrapped < shape.height)
+        inside = (unwrapped >= 0) & (unwrapped < stack.height)
         self.recent_rows.value = self.recent_rows.value << 1 | inside.resized(REGISTER)
         index, planes = self.x // BITS, []
         for start in self.starts:
-            row = self.code.array(source) + start + y * shape.words
+            row = self.code.array(source) + start + y * stack.words
             cells = row[index]
             if self.wrap_x:
-                following = row[(index + 1).at_most(shape.words - 1)]
+                following = row[(index + 1).at_most(stack.words - 1)]
                 cells = cells.funnel(following, self.x.resized(REGISTER))
                 # The product lays a copy of the row at each restart. They never overlap.
-                cells = cells & _low_bits(shape.width - self.x) | row[0] * self.restarts.value
+                cells = cells & _low_bits(stack.width - self.x) | row[0] * self.restarts.value
             planes.append(cells)
         return self.clip(planes, 0)
 
@@ -174,40 +174,40 @@ class _Walk:
         """Store what leaves the pipeline, if it is this thread's to store."""
         row = turn - 2 * self.depth
         with self.code.when((row >= 0) & (row < self.rows_to_store)):
-            words = self.code.array(result) + (self.top + row) * self.shape.words + self.word
+            words = self.code.array(result) + (self.top + row) * self.stack.words + self.word
             for start, cells in zip(self.starts, planes, strict=True):
                 words[start] = cells & self.on_board
 
 
 @cache
 def pack_program(planes: int) -> Program:
-    """Return pack(*shape, background, states, words): a thread for each word of one plane."""
+    """Return pack(*stack, background, states, words): a thread for each word of one plane."""
     code = Threads("pack", 6)
-    shape, (background, states, words) = Shape(*code.arguments[:3]), code.arguments[3:]
-    row, word = code.thread // shape.words, code.thread % shape.words
-    with code.when(row < shape.boards * shape.height):
-        cells = code.array(states, BYTE) + row * shape.width + word * BITS
+    stack, (background, states, words) = StackSize(*code.arguments[:3]), code.arguments[3:]
+    row, word = code.thread // stack.words, code.thread % stack.words
+    with code.when(row < stack.boards * stack.height):
+        cells = code.array(states, BYTE) + row * stack.width + word * BITS
         packed = [Variable(code.constant(0)) for _ in range(planes)]
-        with code.loop((shape.width - word * BITS).at_most(BITS)) as bit:
+        with code.loop((stack.width - word * BITS).at_most(BITS)) as bit:
             state = cells[bit].resized(WORD) ^ background
             for plane, bits in enumerate(packed):
                 bits.value |= (state >> plane & 1) << bit
         for plane, bits in enumerate(packed):
-            start = _row_start(shape, planes, row, plane)
+            start = _row_start(stack, planes, row, plane)
             code.array(words)[start + word] = bits.value.resized(REGISTER)
     return code.program()
 
 
 @cache
 def unpack_program(planes: int) -> Program:
-    """Return unpack(*shape, background, words, states): a thread for each cell."""
+    """Return unpack(*stack, background, words, states): a thread for each cell."""
     code = Threads("unpack", 6)
-    shape, (background, words, states) = Shape(*code.arguments[:3]), code.arguments[3:]
-    row, x = code.thread // shape.width, code.thread % shape.width
-    with code.when(row < shape.boards * shape.height):
+    stack, (background, words, states) = StackSize(*code.arguments[:3]), code.arguments[3:]
+    row, x = code.thread // stack.width, code.thread % stack.width
+    with code.when(row < stack.boards * stack.height):
         state = background
         for plane in range(planes):
-            bits = code.array(words)[_row_start(shape, planes, row, plane) + x // BITS]
+            bits = code.array(words)[_row_start(stack, planes, row, plane) + x // BITS]
             state ^= (bits.resized(WORD) >> x % BITS & 1) << plane
         code.array(states, BYTE)[code.thread] = state.resized(BYTE)
     return code.program()
@@ -215,16 +215,19 @@ def unpack_program(planes: int) -> Program:
 
 @cache
 def count_program(planes: int) -> Program:
-    """Return count(*shape, team, words, table, columns, column), with `team` threads a board.
+    """Return count(*stack, counters, words, table, columns, column).
 
-    It adds each board's population to table[board, column].
+    With `counters` threads a board, it adds each board's population to table[board, column].
     """
     code = Threads("count", 8)
-    shape, (team, words, table, columns, column) = Shape(*code.arguments[:3]), code.arguments[3:]
-    board, size = code.thread // team, shape.height * shape.words
-    with code.when(board < shape.boards):
+    stack, (counters, words, table, columns, column) = (
+        StackSize(*code.arguments[:3]),
+        code.arguments[3:],
+    )
+    board, size = code.thread // counters, stack.height * stack.words
+    with code.when(board < stack.boards):
         first, population = code.array(words) + board * planes * size, Variable(code.constant(0))
-        with code.loop(size, start=code.thread % team, step=team) as index:
+        with code.loop(size, start=code.thread % counters, step=counters) as index:
             occupied = first[index]
             for plane in range(1, planes):
                 occupied |= first[index + plane * size]
@@ -233,10 +236,10 @@ def count_program(planes: int) -> Program:
     return code.program()
 
 
-def _row_start(shape: Shape[Value], planes: int, row: Value, plane: int) -> Value:
+def _row_start(stack: StackSize[Value], planes: int, row: Value, plane: int) -> Value:
     """Return where one plane of a row starts. Rows are numbered through the whole stack."""
-    board, y = row // shape.height, row % shape.height
-    return ((board * planes + plane) * shape.height + y) * shape.words
+    board, y = row // stack.height, row % stack.height
+    return ((board * planes + plane) * stack.height + y) * stack.words
 
 
 def _low_bits(count: Value) -> Value:

@@ -1,6 +1,6 @@
 """The Numba kernels that run a pattern until it is proved to have settled. Read them in order:
 
-`plane` draws lists of cells on the tile engine's pool, and `universe` carries lone ships beside it.
+`tiling` draws cells on the tile engine's pool, and `universe` carries lone ships beside it.
 `clusters` cuts a pattern into pieces, `shapes` tells what each does alone, and `contacts` whether
 any two can meet. `survey` makes a proof of those three, and `settling` decides when to try it.
 """

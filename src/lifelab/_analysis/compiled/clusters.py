@@ -1,11 +1,10 @@
-"""Cut a pattern into clusters, by the marks that its cells leave during a span of generations.
+"""Cut a pattern into clusters, by its *envelope*: the cells that live at any time in some span.
 
-A cell is marked if it lives at any time in the span. Marks within some reach of each other belong
-to one cluster. Cells that are over REACH apart share no neighbour, so at that reach each cluster
-ran as if it were alone.
+Cells of the envelope within some reach of each other belong to one cluster. Cells that are over
+REACH apart share no neighbour, so at that reach each cluster ran as if it were alone.
 
 Invariant: a cluster is its sorted *entries*, each 2 * cell + 1 for a cell that was alive at the
-span's start or 2 * cell for any other mark. Cells count from the cluster's `origin`, the first.
+span's start or 2 * cell for any other. Cells count from the cluster's `origin`, the first.
 """
 
 from typing import Any, NamedTuple
@@ -13,7 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lifelab._analysis.compiled.lists import ROW, Integers, Records, coordinates, records, sort
-from lifelab._analysis.compiled.plane import ANYWHERE, MARKS, SIDE, START, corner_of, rows_meeting
+from lifelab._analysis.compiled.tiling import (
+    ANYWHERE,
+    ENVELOPE_PLANE,
+    SMALL_SIDE,
+    START_PLANE,
+    corner_of,
+    rows_meeting,
+)
 from lifelab._engines.tiles.pool import Pool, find_tile
 from lifelab._host.jit import helper, trailing_zeros
 
@@ -39,21 +45,21 @@ def new_clusters(cells: int) -> Clusters:
 
 @helper
 def find_clusters(pool: Pool, clusters: Clusters, reach: int) -> int:
-    """Use up a pool's marks, and return the number of clusters, or TOO_MANY.
+    """Use up a pool's envelope, and return the number of clusters, or TOO_MANY.
 
-    Only clusters of TOUCHING marks have entries for the cells that were dead.
+    Only TOUCHING clusters have entries for the cells that were dead.
     """
-    sheet, count, used = pool.sheets[pool.status[0].sheet], 0, 0
+    buffer, count, used = pool.buffers[pool.status[0].buffer], 0, 0
     for tile in range(1, pool.status[0].count):
-        occupied = rows_meeting(sheet[tile], MARKS * SIDE, ANYWHERE)
+        occupied = rows_meeting(buffer[tile], ENVELOPE_PLANE * SMALL_SIDE, ANYWHERE)
         while occupied:
             y = trailing_zeros(occupied)
             occupied &= occupied - 1
-            while sheet[tile, MARKS * SIDE + y]:
+            while buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y]:
                 if count == len(clusters.table):
                     return TOO_MANY
-                x = trailing_zeros(sheet[tile, MARKS * SIDE + y])
-                sheet[tile, MARKS * SIDE + y] ^= 1 << x
+                x = trailing_zeros(buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y])
+                buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y] ^= 1 << x
                 clusters.scratch[0] = tile << 10 | y << 5 | x
                 cluster = clusters.table[count]
                 cluster.start = used
@@ -66,30 +72,30 @@ def find_clusters(pool: Pool, clusters: Clusters, reach: int) -> int:
 
 @helper
 def _flood(pool: Pool, clusters: Clusters, cluster: Any, reach: int) -> bool:
-    """Gather the cluster of the one mark on the stack. A mark is erased as it is stacked."""
-    side, places = pool.status[0].sheet, pool.places
-    sheet, stack, entries = pool.sheets[side], clusters.scratch, clusters.entries
-    seed = corner_of(places, stack[0] >> 10, side)
+    """Gather the cluster of the one cell on the stack. A cell is erased as it is stacked."""
+    present, places = pool.status[0].buffer, pool.places
+    buffer, stack, entries = pool.buffers[present], clusters.scratch, clusters.entries
+    seed = corner_of(places, stack[0] >> 10, present)
     depth, end = 1, cluster.start
     while depth:
         if max(depth, end) + 32 > len(stack):
             return False
         depth -= 1
         tile, y, x = stack[depth] >> 10, stack[depth] >> 5 & 31, stack[depth] & 31
-        lived = sheet[tile, START * SIDE + y] >> x & 1
-        entries[end] = 2 * (corner_of(places, tile, side) + y * ROW + x - seed) + lived
+        lived = buffer[tile, START_PLANE * SMALL_SIDE + y] >> x & 1
+        entries[end] = 2 * (corner_of(places, tile, present) + y * ROW + x - seed) + lived
         end += lived | (reach == TOUCHING)
-        for down in range(-(y < reach), 1 + (y >= SIDE - reach)):
-            for across in range(-(x < reach), 1 + (x >= SIDE - reach)):
+        for down in range(-(y < reach), 1 + (y >= SMALL_SIDE - reach)):
+            for across in range(-(x < reach), 1 + (x >= SMALL_SIDE - reach)):
                 other = tile
                 if down or across:
                     column, row = places[tile, 0] + across, places[tile, 1] + down
                     other = find_tile(pool.table, places, column, row)
-                near_x, near_y = x - across * SIDE, y - down * SIDE
+                near_x, near_y = x - across * SMALL_SIDE, y - down * SMALL_SIDE
                 nearby = (2 << 2 * reach) - 1 << near_x + reach >> 2 * reach
-                for line in range(max(near_y - reach, 0), min(near_y + reach + 1, SIDE)):
-                    found = sheet[other, MARKS * SIDE + line] & nearby
-                    sheet[other, MARKS * SIDE + line] ^= found
+                for line in range(max(near_y - reach, 0), min(near_y + reach + 1, SMALL_SIDE)):
+                    found = buffer[other, ENVELOPE_PLANE * SMALL_SIDE + line] & nearby
+                    buffer[other, ENVELOPE_PLANE * SMALL_SIDE + line] ^= found
                     while found:
                         stack[depth] = other << 10 | line << 5 | trailing_zeros(found)
                         depth += 1

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from lifelab._analysis.compiled.clusters import REACH, TOUCHING
 from lifelab._analysis.compiled.contacts import NEVER
 from lifelab._analysis.compiled.lists import Integers, Records, int64, records
-from lifelab._analysis.compiled.plane import STRIDE
 from lifelab._analysis.compiled.survey import (
     MEMO_FULL,
     NOT_PERIODIC,
@@ -21,6 +20,7 @@ from lifelab._analysis.compiled.survey import (
     next_contact,
     take_survey,
 )
+from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.compiled.universe import LEAP, Universe, leap, list_all, start
 from lifelab._host.jit import helper, kernel
 
@@ -83,9 +83,9 @@ def settle_all(run: Run, universe: Universe, survey: Survey) -> int:
 
 @helper
 def _settle(run: Run, universe: Universe, survey: Survey) -> int:
-    progress, totals, status = run.progress[0], universe.totals[0], universe.plane.pool.status[0]
+    progress, totals, status = run.progress[0], universe.totals[0], universe.tiling.pool.status[0]
     while not survey.stop[0]:
-        if universe.plane.totals[0].full or totals.population > len(survey.clusters.scratch):
+        if universe.tiling.totals[0].full or totals.population > len(survey.clusters.scratch):
             return TOO_LARGE
         asleep = not (status.visited or status.restless)
         span = _hinted_span(progress, run.populations, totals.rounds, asleep)

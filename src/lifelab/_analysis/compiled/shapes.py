@@ -19,7 +19,14 @@ from lifelab._analysis.compiled.lists import (
     same,
     sort,
 )
-from lifelab._analysis.compiled.plane import LIVE, MARKS, Plane, advance, list_cells, load
+from lifelab._analysis.compiled.tiling import (
+    ENVELOPE_PLANE,
+    LIVE_PLANE,
+    Tiling,
+    advance,
+    list_cells,
+    load,
+)
 from lifelab._host.jit import helper
 
 APERIODIC, NO_ROOM = 0, -1  # In place of a shape's index.
@@ -27,7 +34,7 @@ APERIODIC, NO_ROOM = 0, -1  # In place of a shape's index.
 _BULKIEST = 1 << 23  # Cells in all the phases of a shape together.
 _SHAPE = (
     "next",  # in its bucket's chain
-    *("start", "size", "span"),  # its key: a stretch of `store`, and the span of its marks or 0
+    *("start", "size", "span"),  # its key: a stretch of `store`, and the span of its envelope or 0
     *("period", "dx", "dy"),
     *("count", "first"),  # how many were left, and the first pattern to leave one
 )
@@ -75,7 +82,7 @@ def _bucket(buckets: Integers, entries: Integers) -> int:
 @helper
 def study(
     memo: Memo,
-    trial: Plane,
+    trial: Tiling,
     entries: Integers,
     span: int,
     touching: bool,
@@ -84,7 +91,7 @@ def study(
 ) -> int:
     """Run a new shape alone, and return its index in the memo, or APERIODIC or NO_ROOM.
 
-    It must recur within the span. If it is of `touching` marks, it must also make just those marks.
+    It must recur within the span. A `touching` cluster must also have the same envelope.
     """
     totals = memo.totals[0]
     if totals.shapes + 1 == len(memo.shapes) or totals.stored + 2 * len(entries) > len(memo.store):
@@ -103,7 +110,7 @@ def study(
     if touching:
         shape.span = span
         advance(trial, scratch[: span - shape.period])
-        if not _makes_marks(trial, entries, scratch):
+        if not _has_envelope(trial, entries, scratch):
             return APERIODIC
     if len(entries) + bulk > len(key):
         return NO_ROOM
@@ -118,7 +125,7 @@ def study(
 
 @helper
 def _find_period(
-    trial: Plane, cells: Integers, span: int, shape: Any, scratch: Integers, stop: Integers
+    trial: Tiling, cells: Integers, span: int, shape: Any, scratch: Integers, stop: Integers
 ) -> int:
     """Fill in a shape's period, or 0, and its motion. Return the store that its phases need."""
     totals, bulk, shape.period = trial.totals[0], 0, 0
@@ -129,7 +136,7 @@ def _find_period(
         if totals.full or bulk > _BULKIEST or not totals.population or stop[0]:
             break
         if totals.population == len(cells):
-            sort(scratch[: list_cells(trial, int64(LIVE), scratch)])
+            sort(scratch[: list_cells(trial, int64(LIVE_PLANE), scratch)])
             if same(cells, scratch, scratch[0] - cells[0]):
                 shape.period = generation
                 shape.dx, shape.dy = coordinates(scratch[0] - cells[0])
@@ -138,8 +145,8 @@ def _find_period(
 
 
 @helper
-def _makes_marks(trial: Plane, entries: Integers, scratch: Integers) -> bool:
-    if list_cells(trial, int64(MARKS), scratch) != len(entries):
+def _has_envelope(trial: Tiling, entries: Integers, scratch: Integers) -> bool:
+    if list_cells(trial, int64(ENVELOPE_PLANE), scratch) != len(entries):
         return False
     sort(scratch[: len(entries)])
     difference = trial.totals[0].full
@@ -150,14 +157,14 @@ def _makes_marks(trial: Plane, entries: Integers, scratch: Integers) -> bool:
 
 @helper
 def _record_phases(
-    trial: Plane, shape: Any, store: Integers, box: NDArray[np.float64], scratch: Integers
+    trial: Tiling, shape: Any, store: Integers, box: NDArray[np.float64], scratch: Integers
 ) -> None:
     """Run one period, to store each phase and to find the box that glides along with them."""
     vx, vy, end = shape.dx / shape.period, shape.dy / shape.period, 0
     box[0] = box[1] = box[2] = box[3] = np.inf
     box[4], box[5], box[6], box[7] = vx, vy, -vx, -vy
     for generation in range(shape.period):
-        store[end] = list_cells(trial, int64(LIVE), store[end + 1 :])
+        store[end] = list_cells(trial, int64(LIVE_PLANE), store[end + 1 :])
         for cell in store[end + 1 : end + 1 + store[end]]:
             column, row = coordinates(cell)
             x, y = column - vx * generation, row - vy * generation

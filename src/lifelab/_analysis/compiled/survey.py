@@ -1,10 +1,10 @@
 """The proof that a pattern has settled: each cluster is periodic alone, and no two can ever meet.
 
-Clusters of marks within REACH always make a sound proof. But objects lie within reach of each other
-in too many ways to remember, so clusters of TOUCHING marks are tried first. Such a cluster can
-differ from its lone self only by a birth outside its marks, which a neighbour prevents. If alone it
-makes just the same marks, there is no such birth. And if every period divides the span, the span
-has shown all that neighbours at rest will ever do to each other.
+Clusters within REACH always make a sound proof. But objects lie within reach of each other in too
+many ways to remember, so TOUCHING clusters are tried first. Such a cluster can differ from its lone
+self only by a birth outside its envelope, which a neighbour prevents. If alone it has just the same
+envelope, there is no such birth. And if every period divides the span, the span has shown all that
+neighbours at rest will ever do to each other.
 
 That holds as well for several such clusters taken as one, such as the quarters of a pulsar.
 """
@@ -24,8 +24,8 @@ from lifelab._analysis.compiled.clusters import (
 )
 from lifelab._analysis.compiled.contacts import Boxes, some_contact
 from lifelab._analysis.compiled.lists import Integers, Records, int64, records
-from lifelab._analysis.compiled.plane import STRIDE, Plane, advance, load, new_plane
 from lifelab._analysis.compiled.shapes import APERIODIC, NO_ROOM, Memo, new_memo, recall, study
+from lifelab._analysis.compiled.tiling import STRIDE, Tiling, advance, load, new_tiling
 from lifelab._host.jit import helper, kernel
 
 # What a survey finds.
@@ -37,7 +37,7 @@ _MOST_PARTS = 64  # TOUCHING clusters that fail alone, and get a second try with
 class Survey(NamedTuple):
     """The memory for surveys, and the clusters of the latest."""
 
-    plane: Plane  # with a marking kernel
+    tiling: Tiling  # whose kernel keeps an envelope
     clusters: Clusters
     memo: Memo
     tree: Boxes
@@ -46,9 +46,9 @@ class Survey(NamedTuple):
 
 
 def new_survey(tiles: int, cells: int, kernel_address: int) -> Survey:
-    plane, clusters = new_plane(tiles, kernel_address, marking=True), new_clusters(cells)
+    tiling, clusters = new_tiling(tiles, kernel_address, envelope=True), new_clusters(cells)
     tree, stop = np.zeros((2 * len(clusters.table), 8)), np.zeros(1, np.int64)
-    return Survey(plane, clusters, new_memo(cells), tree, records(1, "clusters"), stop)
+    return Survey(tiling, clusters, new_memo(cells), tree, records(1, "clusters"), stop)
 
 
 @kernel
@@ -57,14 +57,14 @@ def take_survey(survey: Survey, cells: Integers, span: int, reach: int, whole: b
 
     Unless the `whole` is wanted, this ends once it is clear that some are not periodic.
     """
-    plane, clusters, memo, totals = survey.plane, survey.clusters, survey.memo, survey.totals[0]
-    load(plane, cells, int64(STRIDE))
+    tiling, clusters, memo, totals = survey.tiling, survey.clusters, survey.memo, survey.totals[0]
+    load(tiling, cells, int64(STRIDE))
     for _ in range(span // STRIDE):
         if not survey.stop[0]:
-            advance(plane, clusters.scratch[:1])
-    if plane.totals[0].full or survey.stop[0]:
+            advance(tiling, clusters.scratch[:1])
+    if tiling.totals[0].full or survey.stop[0]:
         return TOO_LARGE
-    totals.clusters = find_clusters(plane.pool, clusters, reach)
+    totals.clusters = find_clusters(tiling.pool, clusters, reach)
     if totals.clusters == TOO_MANY:
         return TOO_LARGE
 
@@ -94,7 +94,7 @@ def _shape_of(survey: Survey, cluster: Any, span: int, touching: bool) -> int:
     entries = survey.clusters.entries[cluster.start : cluster.start + cluster.size]
     index = recall(memo, entries, span if touching else 0)
     if index == APERIODIC:
-        index = study(memo, survey.plane, entries, span, touching, scratch, survey.stop)
+        index = study(memo, survey.tiling, entries, span, touching, scratch, survey.stop)
     if index in (APERIODIC, NO_ROOM):
         return index
     period = memo.shapes[index].period

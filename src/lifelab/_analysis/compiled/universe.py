@@ -1,7 +1,7 @@
-"""A plane, and beside it the small ships that are far from everything, which need no tiles.
+"""A tiling, and beside it the small ships that are far from everything, which need no tiles.
 
 Escaping gliders would be a third of a soup's work. So a ship that has a tile to itself is taken
-off the plane and moved by arithmetic. It is put back as soon as anything comes near.
+off the tiles and moved by arithmetic. It is put back as soon as anything comes near.
 
 Invariant: as a leap begins, every carried ship is too far from all other cells for even light to
 bring them within reach before it ends. So the evolution is exact.
@@ -13,18 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._analysis.compiled.lists import ROW, Integers, Records, coordinates, int64, records
-from lifelab._analysis.compiled.plane import (
+from lifelab._analysis.compiled.tiling import (
     ANYWHERE,
-    LIVE,
-    SIDE,
+    LIVE_PLANE,
+    SMALL_SIDE,
     STRIDE,
-    Plane,
-    Rows,
+    TileRows,
+    Tiling,
     advance,
     corner_of,
     list_cells,
     load,
-    new_plane,
+    new_tiling,
     rows_meeting,
     toggle,
 )
@@ -51,7 +51,7 @@ _SHIP = (
 class Universe(NamedTuple):
     """A whole pattern as it runs."""
 
-    plane: Plane
+    tiling: Tiling
     ships: Records  # The first `carried` of them. The next two are scratch.
     totals: Records  # one record
     bench: NDArray[np.uint32]  # the arguments of the rule's kernel, for a pool of one tile
@@ -60,14 +60,14 @@ class Universe(NamedTuple):
 def new_universe(capacity: int, kernel_address: int) -> Universe:
     ships = records(_MOST_SHIPS + 2, *_SHIP)
     totals = records(1, "rounds", "population", "carried")
-    bench = np.zeros((4, SIDE), np.uint32)
-    return Universe(new_plane(capacity, kernel_address), ships, totals, bench)
+    bench = np.zeros((4, SMALL_SIDE), np.uint32)
+    return Universe(new_tiling(capacity, kernel_address), ships, totals, bench)
 
 
 @kernel
 def start(universe: Universe, cells: Integers, stride: int) -> None:
     """Start again from these distinct cells, to run `stride` generations at a round."""
-    load(universe.plane, cells, stride)
+    load(universe.tiling, cells, stride)
     totals = universe.totals[0]
     totals.rounds, totals.population, totals.carried = 0, len(cells), 0
 
@@ -75,16 +75,16 @@ def start(universe: Universe, cells: Integers, stride: int) -> None:
 @inlined
 def leap(universe: Universe, populations: Integers) -> None:
     """Run a round for each of `populations`, LEAP at most, and fill it in."""
-    plane, ships, totals = universe.plane, universe.ships, universe.totals[0]
+    tiling, ships, totals = universe.tiling, universe.ships, universe.totals[0]
     for index in range(totals.carried - 1, -1, -1):
         ship = ships[index]
         if not _is_clear(universe, index, int64(VOID)):
-            _toggle_ship(plane, ship)
+            _toggle_ship(tiling, ship)
             totals.carried -= 1
             ships[index] = ships[totals.carried]
     if totals.rounds % _LOOK == LEAP:
         _take_off_ships(universe)
-    advance(plane, populations)
+    advance(tiling, populations)
     for ship in ships[: totals.carried]:
         ship.left += ship.dx * len(populations)
         ship.top += ship.dy * len(populations)
@@ -97,9 +97,9 @@ def leap(universe: Universe, populations: Integers) -> None:
 @kernel
 def run(universe: Universe, populations: Integers) -> int:
     """Run a round for each of `populations`, and fill it in. Return how many, after a pause."""
-    status, done = universe.plane.pool.status[0], 0
+    status, done = universe.tiling.pool.status[0], 0
     pause = status.visits + _PAUSE
-    while done < len(populations) and status.visits < pause and not universe.plane.totals[0].full:
+    while done < len(populations) and status.visits < pause and not universe.tiling.totals[0].full:
         leap(universe, populations[done : done + LEAP])
         done = min(done + LEAP, len(populations))
     return done
@@ -108,7 +108,7 @@ def run(universe: Universe, populations: Integers) -> int:
 @kernel
 def list_all(universe: Universe, cells: Integers) -> None:
     """Write out the live cells, in no particular order. There must be room for them all."""
-    count = list_cells(universe.plane, int64(LIVE), cells)
+    count = list_cells(universe.tiling, int64(LIVE_PLANE), cells)
     for ship in universe.ships[: universe.totals[0].carried]:
         picture = ship.picture
         while picture:
@@ -124,11 +124,11 @@ def _first_cell(ship: Any, picture: int) -> int:
 
 
 @helper
-def _toggle_ship(plane: Plane, ship: Any) -> None:
-    """Put a ship on the plane, or take it off, and count its cells."""
+def _toggle_ship(tiling: Tiling, ship: Any) -> None:
+    """Put a ship on the tiles, or take it off, and count its cells."""
     picture, ship.population = ship.picture, 0
     while picture:
-        toggle(plane, _first_cell(ship, picture))
+        toggle(tiling, _first_cell(ship, picture))
         ship.population += 1
         picture &= picture - 1
 
@@ -136,30 +136,30 @@ def _toggle_ship(plane: Plane, ship: Any) -> None:
 @helper
 def _take_off_ships(universe: Universe) -> None:
     """Carry each ship that is alone in a tile that has just run, and is clear of the rest."""
-    pool, totals = universe.plane.pool, universe.totals[0]
+    pool, totals = universe.tiling.pool, universe.totals[0]
     status = pool.status[0]
     for place in range(status.visited):
-        tile, ship = int64(pool.queues[1 - status.sheet, place]), universe.ships[totals.carried]
+        tile, ship = int64(pool.queues[1 - status.buffer, place]), universe.ships[totals.carried]
         if (
             _photograph(
-                pool.sheets[status.sheet, tile], corner_of(pool.places, tile, status.sheet), ship
+                pool.buffers[status.buffer, tile], corner_of(pool.places, tile, status.buffer), ship
             )
-            and pool.news[place]
+            and pool.dirty[place]
             and totals.carried < _MOST_SHIPS
             and _flies(universe, ship, universe.ships[totals.carried + 1])
             and _is_clear(universe, totals.carried, tile)
         ):
-            _toggle_ship(universe.plane, ship)
+            _toggle_ship(universe.tiling, ship)
             totals.carried += 1
 
 
 @helper
-def _photograph(rows: Rows, corner: int, ship: Any) -> bool:
+def _photograph(rows: TileRows, corner: int, ship: Any) -> bool:
     """Fill in a ship's box and picture from all the cells of a tile, if they are few enough."""
     occupied = rows_meeting(rows, 0, ANYWHERE)
     if occupied >= (occupied & -occupied) << _LONGEST:
         return False
-    top = min(trailing_zeros(occupied), SIDE - _LONGEST)
+    top = min(trailing_zeros(occupied), SMALL_SIDE - _LONGEST)
     columns = picture = 0
     for y in range(_LONGEST):
         columns |= rows[np.uint64(top + y)]
@@ -185,12 +185,12 @@ def _bit_length(byte: int) -> int:
 @helper
 def _flies(universe: Universe, ship: Any, later: Any) -> bool:
     """Tell whether one round moves a candidate, unchanged, when it is alone. Fill in how far."""
-    before, after, zeros, news = universe.bench
-    middle = (SIDE + 2 * STRIDE - _LONGEST) // 2  # Of the window.
+    before, after, zeros, dirty = universe.bench
+    middle = (SMALL_SIDE + 2 * STRIDE - _LONGEST) // 2  # Of the window.
     for y in range(_LONGEST):
         before[middle + y] = (ship.picture >> 8 * y & 255) << middle
-    code, stride = universe.plane.totals[0].kernel, universe.plane.pool.status[0].stride
-    call(code, before, after, zeros, zeros, news, 0, 1, 0, stride, 0)
+    code, stride = universe.tiling.totals[0].kernel, universe.tiling.pool.status[0].stride
+    call(code, before, after, zeros, zeros, dirty, 0, 1, 0, stride, 0)
     if not _photograph(after, int64((STRIDE - middle) * (ROW + 1)), later):
         return False
     ship.dx, ship.dy = later.left, later.top
@@ -200,7 +200,7 @@ def _flies(universe: Universe, ship: Any, later: Any) -> bool:
 @inlined
 def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
     """Tell whether nothing lies within _CLEARANCE of a ship's next leap, but in its own tile."""
-    pool, ship = universe.plane.pool, universe.ships[index]
+    pool, ship = universe.tiling.pool, universe.ships[index]
     dx, dy = ship.dx * (LEAP - 1), ship.dy * (LEAP - 1)
     left, top = ship.left + min(dx, 0) - _CLEARANCE, ship.top + min(dy, 0) - _CLEARANCE
     right = ship.left + ship.width + max(dx, 0) + _CLEARANCE
@@ -213,15 +213,17 @@ def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
         return False
 
     status = pool.status[0]
-    sheet, offset = pool.sheets[status.sheet], status.sheet * STRIDE
+    buffer, offset = pool.buffers[status.buffer], status.buffer * STRIDE
     left, top, right, bottom = left - offset, top - offset, right - offset, bottom - offset
-    first, last = max(left // SIDE, status.left), min((right - 1) // SIDE, status.right)
-    for row in range(max(top // SIDE, status.top), min((bottom - 1) // SIDE, status.bottom) + 1):
-        rows = _stretch(top - row * SIDE, bottom - row * SIDE)
+    first, last = max(left // SMALL_SIDE, status.left), min((right - 1) // SMALL_SIDE, status.right)
+    for row in range(
+        max(top // SMALL_SIDE, status.top), min((bottom - 1) // SMALL_SIDE, status.bottom) + 1
+    ):
+        rows = _stretch(top - row * SMALL_SIDE, bottom - row * SMALL_SIDE)
         for column in range(first, last + 1):
-            columns = _stretch(left - column * SIDE, right - column * SIDE)
+            columns = _stretch(left - column * SMALL_SIDE, right - column * SMALL_SIDE)
             tile = find_tile(pool.table, pool.places, column, row)
-            if tile != own_tile and rows_meeting(sheet[tile], 0, columns) & rows:
+            if tile != own_tile and rows_meeting(buffer[tile], 0, columns) & rows:
                 return False
     return True
 
@@ -229,4 +231,4 @@ def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
 @helper
 def _stretch(start: int, stop: int) -> int:
     """Return the bits of a tile's side from `start` up to `stop`."""
-    return (1 << min(stop, SIDE)) - (1 << max(start, 0))
+    return (1 << min(stop, SMALL_SIDE)) - (1 << max(start, 0))

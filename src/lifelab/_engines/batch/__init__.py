@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lifelab._engines.batch.dense import dense_parts, on_dense
 from lifelab._engines.batch.lanes import Grouping, across_lanes
-from lifelab._engines.batch.run import Job, Record, Run, result_array
+from lifelab._engines.batch.run import Record, Run, Task, result_array
 from lifelab._engines.dense.board import require_board
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._host.progress import Report
@@ -67,7 +67,7 @@ def _workers(run: Run, resources: Resources) -> int:
     return min(wanted, resources.threads) if run.gates and wanted > 1 else 1
 
 
-def _share_out(jobs: Iterable[Job], workers: int, report: Callable[[int], None]) -> None:
+def _share_out(jobs: Iterable[Task], workers: int, report: Callable[[int], None]) -> None:
     """Do the jobs on several threads, coming back every SLICE to report and to answer Ctrl-C."""
     waiting = deque(jobs)
     done = [0] * workers

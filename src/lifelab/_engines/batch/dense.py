@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lifelab._cells import Bitmap, Box
 from lifelab._cells.bitmap import BAND_WORDS, Words
 from lifelab._compiler.circuit import has_circuits
-from lifelab._engines.batch.run import Job, Record, Run
+from lifelab._engines.batch.run import Record, Run, Task
 from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board
@@ -33,7 +33,7 @@ def dense_parts(run: Run, workers: int) -> list[slice]:
     return [slice(start, start + size) for start in range(0, boards, size)]
 
 
-def on_dense(run: Run, part: slice, resources: Resources, result: NDArray[Any]) -> Job:
+def on_dense(run: Run, part: slice, resources: Resources, result: NDArray[Any]) -> Task:
     """Return the job that fills in the record of some boards."""
     boards = len(result)
     threads = resources.threads_for(boards * run.cells)
@@ -59,7 +59,7 @@ def on_dense(run: Run, part: slice, resources: Resources, result: NDArray[Any]) 
         _record(run, generations, records, threads)
 
 
-def _advanced(engine: Engine, generation: int, boards: int) -> Job:
+def _advanced(engine: Engine, generation: int, boards: int) -> Task:
     while (before := engine.generation) < generation:
         engine.work(generation)
         yield boards * (engine.generation - before)

@@ -10,7 +10,7 @@ from lifelab._cells.states import States
 from lifelab._compiler.circuit import has_circuits
 from lifelab._compiler.stacks import Stack, Variant, stack_kernel
 from lifelab._compiler.targets import host_target
-from lifelab._engines.batch.run import Job, Record, Run
+from lifelab._engines.batch.run import Record, Run, Task
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._rules import automaton_of
@@ -83,7 +83,7 @@ class Grouping(NamedTuple):
         return [slice(start, start + size) for start in range(0, boards, size)]
 
 
-def across_lanes(run: Run, part: slice, grouping: Grouping, result: NDArray[Any]) -> Job:
+def across_lanes(run: Run, part: slice, grouping: Grouping, result: NDArray[Any]) -> Task:
     """Run some groups of boards on the batch kernel."""
     boards, (_, _, width, height), automaton = len(result), run.box, automaton_of(run.rule)
     front = _packed(run.states[part].reshape(boards, height, width), automaton.planes, grouping)

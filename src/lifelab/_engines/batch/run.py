@@ -19,7 +19,7 @@ from lifelab._engines.protocol import Resources
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule, automaton_of
 
-Job = Iterator[int]  # Each item takes a short while, and is the steps made, times the boards.
+Task = Iterator[int]  # Each item takes a short while, and is the steps made, times the boards.
 
 
 class Record(Enum):

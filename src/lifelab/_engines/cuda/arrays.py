@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lifelab._cells import checked_states
-from lifelab._compiler.warps import Shape
+from lifelab._compiler.warps import StackSize
 from lifelab._engines.cuda.boards import Boards, checked_boards
 from lifelab._engines.cuda.device import Array, Device, open_device
 from lifelab._errors import InputError, TooLargeError
@@ -55,7 +55,7 @@ def _opened(board: Any, rule: Rule, wraps: tuple[bool, bool]) -> Boards:
     """Return the user's boards, packed, on the card that has them or else the current one."""
     on_host = isinstance(board, np.ndarray)
     device = open_device(None if on_host else int(board.__dlpack_device__()[1]))
-    boards = checked_boards(device, Shape(*(1, *map(int, board.shape))[-3:]), rule, wraps)
+    boards = checked_boards(device, StackSize(*(1, *map(int, board.shape))[-3:]), rule, wraps)
     with device.active():
         if on_host:
             boards.pack(device.cupy.asarray(board, order="C"))

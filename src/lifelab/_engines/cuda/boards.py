@@ -11,7 +11,7 @@ from time import perf_counter
 import numpy as np
 
 from lifelab._compiler import warps
-from lifelab._compiler.warps import Shape
+from lifelab._compiler.warps import StackSize
 from lifelab._engines.batch import Record, Run, perform
 from lifelab._engines.cuda.device import Array, Device
 from lifelab._engines.protocol import SLICE, Resources
@@ -29,7 +29,7 @@ class Boards:
     """Boards of one size, holding the cells that differ from the background."""
 
     def __init__(
-        self, device: Device, shape: Shape[int], rule: Rule, wraps: tuple[bool, bool]
+        self, device: Device, shape: StackSize[int], rule: Rule, wraps: tuple[bool, bool]
     ) -> None:
         """Make room for the boards; `pack` or `upload` fills it. `wraps` is for (x, y)."""
         self.device, self.shape, self.rule, self.wraps = device, shape, rule, wraps
@@ -71,10 +71,10 @@ class Boards:
     def count(self, table: Array, column: int) -> None:
         """Add the populations to one column of an int64 table on the device, a row a board."""
         program, shape = warps.count_program(automaton_of(self.rule).planes), self.shape
-        team = min(ceil_div(shape.height * shape.words, _WORDS_PER_COUNTER), _MOST_COUNTERS)
-        arguments = *shape, team, self._front, table, table.shape[1], column
+        counters = min(ceil_div(shape.height * shape.words, _WORDS_PER_COUNTER), _MOST_COUNTERS)
+        arguments = *shape, counters, self._front, table, table.shape[1], column
         with self.device.active():
-            self.device.launch(program, shape.boards * team, *arguments)
+            self.device.launch(program, shape.boards * counters, *arguments)
 
     def populations(self) -> list[int]:
         """Return the number of cells in each board that are not in state 0."""
@@ -99,7 +99,7 @@ class Boards:
 
 
 def checked_boards(
-    device: Device, shape: Shape[int], rule: Rule, wraps: tuple[bool, bool]
+    device: Device, shape: StackSize[int], rule: Rule, wraps: tuple[bool, bool]
 ) -> Boards:
     """Return new Boards, on a card that has agreed with the CPU for this rule and these edges."""
     _check_against_cpu(device, rule, wraps)
@@ -109,7 +109,7 @@ def checked_boards(
 @lru_cache(maxsize=256)
 def _check_against_cpu(device: Device, rule: Rule, wraps: tuple[bool, bool]) -> None:
     """Take a few small soups through every kernel: enough of them to span two warps."""
-    shape, steps = Shape(7, 11, 70), warps.depths(automaton_of(rule))[0] + 1
+    shape, steps = StackSize(7, 11, 70), warps.depths(automaton_of(rule))[0] + 1
     random = np.random.default_rng(0)
     start = random.integers(2, size=shape, dtype=np.uint8)
     start[0] = random.integers(rule.states, size=shape[1:])

@@ -2,7 +2,7 @@
 
 from lifelab._cells import Bitmap, Cells
 from lifelab._cells.grids import grid_box
-from lifelab._compiler.warps import Shape
+from lifelab._compiler.warps import StackSize
 from lifelab._engines.cuda.boards import checked_boards
 from lifelab._engines.cuda.device import open_device
 from lifelab._engines.dense.board import require_board
@@ -20,7 +20,7 @@ class Cuda:
         assert grid is not None
         self._box = grid_box(grid)
         require_board(self._box, rule, resources)
-        shape, wraps = Shape(1, grid.height, grid.width), grid.kind == "T"
+        shape, wraps = StackSize(1, grid.height, grid.width), grid.kind == "T"
         self._boards = checked_boards(device, shape, rule.with_grid(None), (wraps, wraps))
         self._boards.upload(cells.bitmap(self._box).words[None], generation)
 

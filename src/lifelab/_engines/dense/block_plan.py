@@ -8,7 +8,8 @@ from itertools import product
 
 import numpy as np
 
-from lifelab._compiler.blocks import Layout, Shape, block_kernel
+from lifelab._compiler.block_layout import Arrangement, Layout
+from lifelab._compiler.blocks import block_kernel
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.targets import Target
 from lifelab._engines.dense.extent import Extent
@@ -24,7 +25,7 @@ _CELLS_PER_THREAD = 1 << 20  # With fewer, waking a thread costs as much as it s
 _GATES_PER_CALL = 9 << 27  # Times the cells that they are for; a few milliseconds.
 
 # In units of what the gates take for one generation.
-_SHIFT_COST = 0.3  # The shifts, where words are not woven.
+_SHIFT_COST = 0.3  # The shifts, where words are not interleaved.
 _PASS_COST = 6  # Loading and storing.
 
 
@@ -35,28 +36,30 @@ def block_plan(automaton: Automaton, target: Target, extent: Extent, threads: in
     block_words, block_rows = _block_size(width, height, _BLOCK_BITS // automaton.planes, workers)
     block_width = min(width, block_words * 64)
 
-    def layout(shape: Shape) -> Layout[int]:
-        halo_x = not (wrap_x and block_width == width and _fills(width, 64 * shape.strands))
-        halo_y = not (wrap_y and block_rows == height and _fills(height, shape.lanes))
+    def layout(arrangement: Arrangement) -> Layout[int]:
+        halo_x = not (wrap_x and block_width == width and _fills(width, 64 * arrangement.strands))
+        halo_y = not (wrap_y and block_rows == height and _fills(height, arrangement.lanes))
         return Layout(width, height, wrap_x, wrap_y, block_words, block_rows, halo_x, halo_y)
 
-    def cost(shape: Shape, depth: int) -> float:
-        groups, band = shape.extent(layouts[shape], block_width, block_rows, depth)
-        each = 1 + _SHIFT_COST / shape.strands + _PASS_COST / depth
-        return groups * shape.strands * (band + 2) * each
+    def cost(arrangement: Arrangement, depth: int) -> float:
+        groups, band = arrangement.extent(layouts[arrangement], block_width, block_rows, depth)
+        each = 1 + _SHIFT_COST / arrangement.strands + _PASS_COST / depth
+        return groups * arrangement.strands * (band + 2) * each
 
-    layouts = {shape: layout(shape) for shape in Shape.choices(automaton, target)}
+    layouts = {
+        arrangement: layout(arrangement) for arrangement in Arrangement.choices(automaton, target)
+    }
     gates = circuits(automaton, ternary=target.ternary)[0].size()
     deepest = _GATES_PER_PASS * target.lanes // (gates * block_width * block_rows)
     depths = [depth for depth in _DEPTHS if depth <= deepest] or [1]
-    shape, depth = min(product(layouts, depths), key=lambda choice: cost(*choice))
+    arrangement, depth = min(product(layouts, depths), key=lambda choice: cost(*choice))
     return KernelPlan(
-        kernel=block_kernel(automaton, target, shape, not (wrap_x and wrap_y)),
-        layout=np.array(layouts[shape], np.int64),
+        kernel=block_kernel(automaton, target, arrangement, not (wrap_x and wrap_y)),
+        layout=np.array(layouts[arrangement], np.int64),
         blocks=math.ceil(width / block_width) * math.ceil(height / block_rows),
         depth=depth,
         workers=workers,
-        scratch_words=shape.scratch_words(layouts[shape], depth),
+        scratch_words=arrangement.scratch_words(layouts[arrangement], depth),
         passes_per_call=_GATES_PER_CALL // ((width + 128) * (height + 128) * depth * gates) + 1,
     )
 

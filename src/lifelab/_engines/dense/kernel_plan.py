@@ -27,10 +27,10 @@ class KernelPlan(NamedTuple):
     def runner(self, places: Places | None) -> Callable[..., None]:
         """Return run(source, result, scratch, block, depth, generation, passes) for one board."""
         kernel, arrays = self.kernel, [self.layout.view(np.uint64)]
-        if places is not None:  # The kernel reads a `stencil.Origin` after the layout.
+        if places is not None:  # The kernel reads a `stencil.PlaceTables` after the layout.
             tables = [np.pad(places.columns, (0, _LANES)), places.rows]
-            origin = [*(table.ctypes.data for table in tables), places.generation % 2**64]
-            arrays = [*tables, np.concatenate([*arrays, np.array(origin, np.uint64), places.key])]
+            fields = [*(table.ctypes.data for table in tables), places.generation % 2**64]
+            arrays = [*tables, np.concatenate([*arrays, np.array(fields, np.uint64), places.key])]
         layout = arrays[-1].ctypes.data
 
         def run(

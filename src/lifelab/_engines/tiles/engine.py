@@ -11,12 +11,19 @@ import numpy as np
 from lifelab._cells import Cells
 from lifelab._cells.bitmap import Leaves, Words
 from lifelab._compiler.targets import host_target
-from lifelab._compiler.tile import HALO, tile_kernel
+from lifelab._compiler.tile import LARGE, tile_kernel
 from lifelab._engines.protocol import SLICE, Resources
-from lifelab._engines.tiles.convert import cells_of, least_tiles, leaves_of, origin_of
-from lifelab._engines.tiles.crew import LEAST_SHARE, assist, dismiss, new_crew
-from lifelab._engines.tiles.pool import SIDE, add_leaves, bytes_per_tile, new_pool, resized, sweep
+from lifelab._engines.tiles.convert import cells_in, corner_for, least_tiles, leaves_of
+from lifelab._engines.tiles.pool import (
+    LARGE_SIDE,
+    add_leaves,
+    bytes_per_tile,
+    new_pool,
+    resized,
+    sweep,
+)
 from lifelab._engines.tiles.rounds import run_rounds
+from lifelab._engines.tiles.workers import LEAST_SHARE, assist, dismiss, new_tickets
 from lifelab._errors import InputError, TooLargeError
 from lifelab._host.memory import ALWAYS_FITS, size_text
 from lifelab._host.threads import in_parallel
@@ -26,7 +33,7 @@ _WIDEST = 2**62  # Cells. Places are int64, and the rest of the range is more th
 _MOST_TILES = 2**30  # Tiles are numbered in 32 bits.
 _SPARE_TILES = 256  # Room beyond what is in use, so that a small pattern is seldom swept.
 _OVERHEAD = 16_000  # Bytes of Python objects.
-_TEAM_VISITS = 2000  # Less work than this is over before another thread has started.
+_LEAST_SHARED_VISITS = 2000  # Less work than this is over before another thread has started.
 _FEW_ROUNDS = 16
 _VISITS_PER_SWEEP = 1000  # For each tile. Sweeps are that rare unless the pool fills.
 _COUNTING_BATCH = 1024  # Tiles.
@@ -47,7 +54,7 @@ class Tiles:
                 "use the hashlife engine"
             )
         self._planes, self._resources = automaton_of(rule).planes, resources
-        self._origin = origin_of(cells)
+        self._origin = corner_for(cells)
         self._start = generation  # Also takes in the generations that are jumped.
         self._pool = new_pool(self._capacity_for(least_tiles(cells) + 1, held=0), self._planes)
         for leaves in leaves_of(cells):
@@ -55,7 +62,7 @@ class Tiles:
         self._kernel = tile_kernel(automaton_of(rule), host_target())
         self._visits_per_slice = 10_000
         self._swept_at = 0
-        self._set_stride(HALO)
+        self._set_stride(LARGE.halo)
 
     @property
     def generation(self) -> int:
@@ -103,10 +110,10 @@ class Tiles:
         """Make one call of the kernel on each thread that pays; return whether the pool filled."""
         due = self._status("count" if self._status("restless") else "visited")
         workers = min(self._resources.threads, due // LEAST_SHARE)
-        if workers < 2 or due * rounds < _TEAM_VISITS:
+        if workers < 2 or due * rounds < _LEAST_SHARED_VISITS:
             workers = 1
-        crew = new_crew(workers)
-        job = self._pool, self._kernel.address, self._start & 1, crew
+        tickets = new_tickets(workers)
+        job = self._pool, self._kernel.address, self._start & 1, tickets
         full = False
 
         def task(worker: int) -> None:
@@ -117,7 +124,7 @@ class Tiles:
             try:
                 full = run_rounds(*job, rounds, self._visits_per_slice)
             finally:
-                dismiss(crew)
+                dismiss(tickets)
 
         before, began = self._status("visits"), perf_counter()
         in_parallel(task, workers)
@@ -165,18 +172,18 @@ class Tiles:
 
     def _present(self) -> Words:
         """Return the present cells of every tile."""
-        return self._pool.sheets[self._status("sheet"), : self._status("count")]
+        return self._pool.buffers[self._status("buffer"), : self._status("count")]
 
     def population(self) -> int:
         """Return the number of cells that are not in state 0."""
-        tiles = self._present().reshape(-1, self._planes, SIDE)
+        tiles = self._present().reshape(-1, self._planes, LARGE_SIDE)
         batches = (tiles[i : i + _COUNTING_BATCH] for i in range(0, len(tiles), _COUNTING_BATCH))
         return sum(int(np.bitwise_count(np.bitwise_or.reduce(b, axis=1)).sum()) for b in batches)
 
     def cells(self) -> Cells:
         """Return the present generation: a bitmap if it is compact, else a quadtree."""
-        x, y = (start + HALO * self._status("sheet") for start in self._origin)
-        return cells_of(self._present(), self._pool.places, x, y)
+        x, y = (start + LARGE.halo * self._status("buffer") for start in self._origin)
+        return cells_in(self._present(), self._pool.places, x, y)
 
 
 def _stride_for(distance: int, stride: int) -> int:
@@ -184,7 +191,7 @@ def _stride_for(distance: int, stride: int) -> int:
 
     So a short distance, which a caller is likely to ask for again, is cut into equal rounds.
     """
-    for candidate in (stride, *range(HALO, 0, -1)):
+    for candidate in (stride, *range(LARGE.halo, 0, -1)):
         if distance % candidate == 0 and distance <= _FEW_ROUNDS * candidate:
             return candidate
-    return HALO
+    return LARGE.halo

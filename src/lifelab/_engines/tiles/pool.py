@@ -1,10 +1,10 @@
 """The tiles that exist: their cells, their places on the plane, and their links to each other.
 
-A missing tile is exactly like one that is empty on both sheets and has no news. So tiles are made
-when they are woken, and the empty ones are swept up together when the pool is full.
+A missing tile is exactly like one that is empty in both buffers and is not dirty. So tiles are
+made when they are woken, and the empty ones are swept up together when the pool is full.
 
 Invariant: every tile below `count` is in the hash table, and linked to each neighbour that exists.
-The sheets of the others are empty.
+The buffers of the others are empty.
 """
 
 from typing import Any, NamedTuple
@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel
 
-SIDE = 48  # As in the compiled kernel; a constant from another folder would outlive an edit to it.
+LARGE_SIDE = 48  # As in `_compiler.tile`, which the cache of these kernels does not watch.
 VOID = 0  # The tile that stands for every missing one. It is always empty.
 
 _STATUS = np.dtype(
     [
         ("count", np.int64),  # tiles in use, the void included
-        ("sheet", np.int64),  # the one that holds the present generation
+        ("buffer", np.int64),  # the one that holds the present generation
         ("visited", np.int64),  # tiles in the last round's queue
         ("age", np.int64),  # generations computed
         ("stride", np.int64),  # generations in a round
@@ -36,27 +36,27 @@ _STATUS = np.dtype(
 class Pool(NamedTuple):
     """A tile is an index into these arrays, but for the last four."""
 
-    sheets: NDArray[Any]  # (2, capacity, planes * side): rows, as wide as a tile's window
+    buffers: NDArray[Any]  # (2, capacity, planes * side): rows, as wide as a tile's window
     places: NDArray[np.int64]  # (capacity, 2): column and row
     links: NDArray[np.uint32]  # (capacity, 2, 4): itself, E, S, SE; itself, W, N, NW
     woken: NDArray[np.int64]  # the clock when it was last queued
-    queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each sheet
-    news: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
+    queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each buffer
+    dirty: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
     table: NDArray[np.uint32]  # tiles by the hash of their place, with linear probing
     status: NDArray[Any]  # one record
 
 
 def bytes_per_tile(planes: int) -> int:
     """Return the memory that a pool takes for each tile of its capacity, at most."""
-    return 2 * 8 * SIDE * planes + 16 + 32 + 8 + 8 + 4 + 16
+    return 2 * 8 * LARGE_SIDE * planes + 16 + 32 + 8 + 8 + 4 + 16
 
 
-def new_pool(capacity: int, planes: int, side: int = SIDE) -> Pool:
+def new_pool(capacity: int, planes: int, side: int = LARGE_SIDE) -> Pool:
     """Return a pool that holds only the void, with tiles of side 48 or 24."""
     status = np.zeros(1, _STATUS)
     status["count"] = 1
     return Pool(
-        aligned_zeros((2, capacity, planes * side), np.uint64 if side == SIDE else np.uint32),
+        aligned_zeros((2, capacity, planes * side), np.uint64 if side == LARGE_SIDE else np.uint32),
         np.zeros((capacity, 2), np.int64),
         np.zeros((capacity, 2, 4), np.uint32),
         np.zeros(capacity, np.int64),
@@ -70,20 +70,20 @@ def new_pool(capacity: int, planes: int, side: int = SIDE) -> Pool:
 def resized(pool: Pool, capacity: int) -> Pool:
     """Return a copy of a pool that has just been swept, with another capacity."""
     count = pool.status["count"][0]
-    copy = new_pool(capacity, pool.sheets.shape[2] // SIDE)
-    copy.sheets[:, :count] = pool.sheets[:, :count]
+    copy = new_pool(capacity, pool.buffers.shape[2] // LARGE_SIDE)
+    copy.buffers[:, :count] = pool.buffers[:, :count]
     copy.places[:count] = pool.places[:count]
     copy.queues[:, :count] = pool.queues[:, :count]
-    copy.news[:count] = pool.news[:count]
+    copy.dirty[:count] = pool.dirty[:count]
     copy.status[:] = pool.status
     sweep(copy)
     return copy
 
 
 @helper
-def side_of(sheets: NDArray[Any]) -> int:
+def side_of(buffers: NDArray[Any]) -> int:
     """Return the side of a pool's tiles: three quarters of the bits in a row."""
-    return 6 * sheets.itemsize
+    return 6 * buffers.itemsize
 
 
 @helper
@@ -113,12 +113,12 @@ def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
     status.left, status.right = min(status.left, column), max(status.right, column)
     status.top, status.bottom = min(status.top, row), max(status.bottom, row)
     table[_slot(table, places, column, row)] = tile
-    for sheet in range(2):
-        way = 1 - 2 * sheet
+    for buffer in range(2):
+        way = 1 - 2 * buffer
         for link in range(4):
             other = find_tile(table, places, column + way * (link & 1), row + way * (link >> 1))
-            links[tile, sheet, link] = other
-            links[other, 1 - sheet, link] = tile  # The void's links are never read.
+            links[tile, buffer, link] = other
+            links[other, 1 - buffer, link] = tile  # The void's links are never read.
 
 
 @helper
@@ -136,44 +136,44 @@ def tile_at(pool: Pool, column: int, row: int) -> int:
 @helper
 def clear(pool: Pool) -> None:
     """Free every tile, in a time that does not depend on the pool's capacity."""
-    status, table, places, sheets = pool.status[0], pool.table, pool.places, pool.sheets
+    status, table, places, buffers = pool.status[0], pool.table, pool.places, pool.buffers
     for tile in range(status.count - 1, VOID, -1):  # Last first, so that each can still be found.
         table[_slot(table, places, places[tile, 0], places[tile, 1])] = VOID
-        for word in range(sheets.shape[2]):
-            sheets[0, tile, word] = sheets[1, tile, word] = 0
-    status.count, status.sheet, status.visited, status.age, status.visits = 1, 0, 0, 0, 0
+        for word in range(buffers.shape[2]):
+            buffers[0, tile, word] = buffers[1, tile, word] = 0
+    status.count, status.buffer, status.visited, status.age, status.visits = 1, 0, 0, 0, 0
     status.left = status.top = status.right = status.bottom = 0
 
 
 @kernel
 def sweep(pool: Pool) -> None:
-    """Free the tiles that are empty and have no news, and move the rest to the front, in order."""
-    status, sheets = pool.status[0], pool.sheets
-    queue = pool.queues[1 - status.sheet]
-    news_by_tile = pool.woken  # Free between rounds.
+    """Free the tiles that are empty and not dirty, and move the rest to the front, in order."""
+    status, buffers = pool.status[0], pool.buffers
+    queue = pool.queues[1 - status.buffer]
+    dirty_by_tile = pool.woken  # Free between rounds.
     for tile in range(status.count):
-        news_by_tile[tile] = 0
+        dirty_by_tile[tile] = 0
     for place in range(status.visited):
-        news_by_tile[queue[place]] = pool.news[place]
+        dirty_by_tile[queue[place]] = pool.dirty[place]
     for slot in range(len(pool.table)):
         pool.table[slot] = VOID
 
     count, status.count, status.visited = status.count, 1, 0
     for tile in range(1, count):
-        news, news_by_tile[tile] = news_by_tile[tile], 0
-        bits = np.uint64(news)
-        for word in range(sheets.shape[2]):
-            bits |= sheets[0, tile, word] | sheets[1, tile, word]
+        dirty, dirty_by_tile[tile] = dirty_by_tile[tile], 0
+        bits = np.uint64(dirty)
+        for word in range(buffers.shape[2]):
+            bits |= buffers[0, tile, word] | buffers[1, tile, word]
         if not bits:
             continue
         kept = tile_at(pool, pool.places[tile, 0], pool.places[tile, 1])
         if kept != tile:
-            for sheet in range(2):
-                for word in range(sheets.shape[2]):
-                    sheets[sheet, kept, word] = sheets[sheet, tile, word]
-                    sheets[sheet, tile, word] = 0
-        if news:
-            queue[status.visited], pool.news[status.visited] = kept, news
+            for buffer in range(2):
+                for word in range(buffers.shape[2]):
+                    buffers[buffer, kept, word] = buffers[buffer, tile, word]
+                    buffers[buffer, tile, word] = 0
+        if dirty:
+            queue[status.visited], pool.dirty[status.visited] = kept, dirty
             status.visited += 1
 
 
@@ -181,8 +181,8 @@ def sweep(pool: Pool) -> None:
 def add_leaves(
     pool: Pool, columns: NDArray[np.int64], rows: NDArray[np.int64], leaves: NDArray[np.uint64]
 ) -> int:
-    """Draw 8 x 8 leaves on sheet 0, and return how many were drawn before the pool was full."""
-    across = SIDE // 8
+    """Draw 8 x 8 leaves on buffer 0, and return how many were drawn before the pool was full."""
+    across = LARGE_SIDE // 8
     for leaf in range(len(leaves)):
         tile = tile_at(pool, columns[leaf] // across, rows[leaf] // across)
         if tile == VOID:
@@ -191,5 +191,5 @@ def add_leaves(
         for plane in range(leaves.shape[1]):
             for row in range(8):
                 octet = np.int64(leaves[leaf, plane]) >> 8 * row & 0xFF
-                pool.sheets[0, tile, plane * SIDE + top + row] |= np.uint64(octet << left)
+                pool.buffers[0, tile, plane * LARGE_SIDE + top + row] |= np.uint64(octet << left)
     return len(leaves)

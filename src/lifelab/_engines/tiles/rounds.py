@@ -1,6 +1,6 @@
 """Decide which tiles each round must compute, and run the rounds.
 
-A round writes over the sheet of two rounds ago. If a tile's window is the same as it was then, so
+A round writes over the buffer of two rounds ago. If a tile's window is the same as it was then, so
 is its result, and that is already in place. So a tile sleeps until the kernel reports a change in
 its window, and anything whose period divides two rounds costs nothing.
 
@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from lifelab._engines.tiles.crew import Crew, lead_round
 from lifelab._engines.tiles.pool import VOID, Pool, side_of, tile_at
+from lifelab._engines.tiles.workers import Tickets, lead_round
 from lifelab._host.jit import helper, inlined, kernel, trailing_zeros
 
 FULL = -1
@@ -21,22 +21,22 @@ FULL = -1
 
 @helper
 def _rouse(pool: Pool) -> None:
-    """Replace the news by what it would be if every cell had just changed."""
-    status, sheets = pool.status[0], pool.sheets
-    sheet, side = status.sheet, side_of(sheets)
+    """Set the dirty bits as if every cell had just changed."""
+    status, buffers = pool.status[0], pool.buffers
+    buffer, side = status.buffer, side_of(buffers)
     border = side // 3  # The cells along an edge that a neighbour's window takes in.
-    edge = sheet * (side - border)  # Where the border starts, in rows and in columns.
+    edge = buffer * (side - border)  # Where the border starts, in rows and in columns.
     columns = np.uint64((1 << border) - 1 << edge)
     for tile in range(1, status.count):
         anywhere = rows = before = np.uint64(0)
-        for word in range(sheets.shape[2]):
-            anywhere |= sheets[sheet, tile, word]
-            before |= sheets[1 - sheet, tile, word]
-        for plane in range(0, sheets.shape[2], side):
+        for word in range(buffers.shape[2]):
+            anywhere |= buffers[buffer, tile, word]
+            before |= buffers[1 - buffer, tile, word]
+        for plane in range(0, buffers.shape[2], side):
             for row in range(border):
-                rows |= sheets[sheet, tile, np.uint64(plane + edge + row)]
-        pool.queues[1 - sheet, tile - 1] = tile
-        pool.news[tile - 1] = (
+                rows |= buffers[buffer, tile, np.uint64(plane + edge + row)]
+        pool.queues[1 - buffer, tile - 1] = tile
+        pool.dirty[tile - 1] = (
             bool(anywhere | before)
             + 2 * bool(anywhere & columns)
             + 4 * bool(rows)
@@ -47,25 +47,25 @@ def _rouse(pool: Pool) -> None:
 
 @inlined
 def begin_round(pool: Pool) -> int:
-    """Queue the tiles that the last round's news wakes, and return their number, or FULL."""
+    """Queue the tiles that the last round made dirty, and return their number, or FULL."""
     status, woken = pool.status[0], pool.woken
     if status.restless:
         _rouse(pool)
-    last_sheet = 1 - status.sheet
-    visited, queue = pool.queues[last_sheet], pool.queues[status.sheet]
+    last_buffer = 1 - status.buffer
+    visited, queue = pool.queues[last_buffer], pool.queues[status.buffer]
     status.clock += 1
     clock = woken[VOID] = status.clock
     due = np.uint64(0)
     for place in range(status.visited):
-        tile, news = visited[place], pool.news[place]
-        links = pool.links[tile, last_sheet]
+        tile, dirty = visited[place], pool.dirty[place]
+        links = pool.links[tile, last_buffer]
         missing = 2 * (links[1] == VOID) + 4 * (links[2] == VOID) + 8 * (links[3] == VOID)
-        if news & missing and not _make_links(pool, tile, news & missing):
+        if dirty & missing and not _make_links(pool, tile, dirty & missing):
             return FULL
-        # Which links have news is unpredictable, so the others wake the void and do not branch.
+        # Which links are dirty is unpredictable, so the others wake the void and do not branch.
         # All four are read before any is written, since a read may wait for earlier writes.
-        own, across = _if(news & 1, tile), _if(news & 2, links[1])
-        along, oblique = _if(news & 4, links[2]), _if(news & 8, links[3])
+        own, across = _if(dirty & 1, tile), _if(dirty & 2, links[1])
+        along, oblique = _if(dirty & 4, links[2]), _if(dirty & 8, links[3])
         last_woken = woken[own], woken[across], woken[along], woken[oblique]
         for link, other in enumerate((own, across, along, oblique)):
             queue[due], woken[other] = other, clock
@@ -81,8 +81,8 @@ def _if(wanted: int, tile: int) -> np.uint64:
 
 @helper
 def _make_links(pool: Pool, tile: int, links: int) -> bool:
-    """Make the tiles at some links of the last round's sheet. Tell whether there was room."""
-    way = 2 * pool.status[0].sheet - 1
+    """Make the tiles at some links of the last round's buffer. Tell whether there was room."""
+    way = 2 * pool.status[0].buffer - 1
     while links:
         link = trailing_zeros(links)
         links &= links - 1
@@ -95,7 +95,7 @@ def _make_links(pool: Pool, tile: int, links: int) -> bool:
 @helper
 def end_round(status: Any, due: int) -> None:
     """Record that the queue's `due` tiles have been computed."""
-    status.sheet = 1 - status.sheet
+    status.buffer = 1 - status.buffer
     status.visited = due
     status.age += status.stride
     status.visits += due
@@ -103,7 +103,9 @@ def end_round(status: Any, due: int) -> None:
 
 
 @kernel
-def run_rounds(pool: Pool, code: int, parity: int, crew: Crew, rounds: int, visits: int) -> bool:
+def run_rounds(
+    pool: Pool, code: int, parity: int, tickets: Tickets, rounds: int, visits: int
+) -> bool:
     """Run `rounds`, but stop once `visits` tiles are done or all sleep. Return if the pool is full.
 
     `code` is the address of the rule's kernel, and `parity` that of the generation at age 0.
@@ -114,7 +116,7 @@ def run_rounds(pool: Pool, code: int, parity: int, crew: Crew, rounds: int, visi
         due = begin_round(pool)
         if due == FULL:
             return True
-        lead_round(pool, code, parity, crew, due)
+        lead_round(pool, code, parity, tickets, due)
         end_round(status, due)
         if not due or status.visits >= enough:
             break

@@ -1,11 +1,16 @@
-"""Weave words together, so that most cells find their neighbours with no shifting.
+"""Interleave words, so that most cells find their neighbours with no shifting.
 
 In a plain row of words, a cell's neighbours are the bits beside it, and each word must be shifted
 twice a generation. Cut the row into k *strands* instead, and take the same word from each as a
-*group*. Weaving transposes every k x k square of the group's bits: word w then holds the cells
-whose x is w modulo k, with strand s in bit s of each k-bit field.
+*group*. Interleaving transposes every k x k square of the group's bits. With two strands, a and b,
+and words of six bits:
 
-Now the cells east of word w are simply word w + 1. Only two words for each group are shifted.
+    plain                       interleaved
+    a0 a1 a2 a3 a4 a5           a0 b0 a2 b2 a4 b4    word 0
+    b0 b1 b2 b3 b4 b5           a1 b1 a3 b3 a5 b5    word 1
+                                a2 b2 a4 b4 a6 b6    word 0 shifted, and filled from the next group
+
+Now the cells east of one word are simply the next word. Only two words for each group are shifted.
 """
 
 from collections.abc import Sequence
@@ -14,8 +19,8 @@ from lifelab._compiler.gates import SELECT
 from lifelab._compiler.language import Value
 
 
-def woven(group: Sequence[Value]) -> list[Value]:
-    """Weave a group of 1, 2, 4 or 8 words. Doing it again restores them."""
+def interleaved(group: Sequence[Value]) -> list[Value]:
+    """Interleave a group of 1, 2, 4 or 8 words. Doing it again restores them."""
     words = list(group)
     for distance in (1, 2, 4)[: len(words).bit_length() - 1]:
         mask = words[0].like(_repeated((1 << distance) - 1, 2 * distance))
@@ -27,7 +32,7 @@ def woven(group: Sequence[Value]) -> list[Value]:
 
 
 def extended(group: Sequence[Value], following: Sequence[Value]) -> list[Value]:
-    """Return a woven group's words, and the two that lie to the east of its last."""
+    """Return an interleaved group's words, and the two that lie to the east of its last."""
     strands = len(group)
     beyond = (divmod(index, strands) for index in (strands, strands + 1))
     return [*group, *(group[w].funnel(following[w], fields * strands) for fields, w in beyond)]
