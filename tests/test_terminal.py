@@ -15,7 +15,7 @@ import pytest
 
 from lifelab import Pattern, named, soup
 from lifelab._view import watch as watching
-from lifelab._view.text import TextView, picture
+from lifelab._view.text import TextView, as_text
 
 SHOW = [sys.executable, "-m", "lifelab", "show"]
 LEAVE = "\x1b[?25h\x1b[?1049l"
@@ -23,14 +23,14 @@ BOARDS = [np.array([[1, 1, 0], [0, 0, 0]], np.uint8), np.array([[0, 0, 0], [0, 0
 
 
 def test_small_patterns_are_half_blocks_and_larger_ones_braille():
-    assert picture(named("glider"), 80, 24) == " ▀▄\n▀▀▀"
-    assert picture(named("glider"), 2, 1) == "⠬⠆"
-    assert picture(named("glider") - named("glider"), 80, 24) == ""
+    assert as_text(named("glider"), 80, 24) == " ▀▄\n▀▀▀"
+    assert as_text(named("glider"), 2, 1) == "⠬⠆"
+    assert as_text(named("glider") - named("glider"), 80, 24) == ""
 
 
 @pytest.mark.parametrize("side", [79, 161, 1000])
 def test_a_picture_keeps_to_its_size(side):
-    lines = picture(soup(side, side, seed=1).translate(-7, 10**30 + 3), 80, 24).split("\n")
+    lines = as_text(soup(side, side, seed=1).translate(-7, 10**30 + 3), 80, 24).split("\n")
     assert 12 <= len(lines) <= 24
     assert max(map(len, lines)) <= 80
 

@@ -5,7 +5,8 @@ import json
 import click
 
 from lifelab._cli.identify import budget_option
-from lifelab._cli.options import json_option, open_pattern, pattern_argument
+from lifelab._cli.options import json_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 
 
 @click.command()
@@ -13,15 +14,7 @@ from lifelab._cli.options import json_option, open_pattern, pattern_argument
 @budget_option
 @click.option("--places", is_flag=True, help="Give each object's x, y, width and height too.")
 @json_option
-def command(
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
-    steps: int | None,
-    places: bool,
-    as_json: bool,
-) -> None:
+def command(given: PatternArgument, steps: int | None, places: bool, as_json: bool) -> None:
     """Run a pattern until it settles, and count its objects.
 
     \b
@@ -30,7 +23,7 @@ def command(
       lifelab census acorn --places
       lifelab census soup:256x256 --seed 1 --json
     """
-    pattern = open_pattern(source, rule=rule, density=density, seed=seed)
+    pattern = given.open()
     from lifelab._analysis.census import census  # Numba loads only if it is needed.
     from lifelab._analysis.scope import STEPS
     from lifelab._analysis.tables import digits, table

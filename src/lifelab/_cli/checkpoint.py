@@ -14,9 +14,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple
 
-from lifelab._cli.options import is_file, reading_options, wants_live_cells
+from lifelab._cli.pattern_argument import PatternArgument, is_file
 from lifelab._errors import InputError, TooLargeError
 from lifelab._formats import check_output, write
 from lifelab._host.files import periodic_save
@@ -32,45 +31,39 @@ _STAMP = "lifelab checkpoint 1 "  # The number is the version of the digest that
 _SUFFIXES = (".mc", ".rle", ".mc.gz", ".rle.gz")  # The formats that hold all of a Pattern.
 
 
-class Origin(NamedTuple):
-    """Where a job starts from."""
-
-    text: str  # The same whenever the arguments give the same pattern.
-    seed: int | None
-
-
-def origin_of(source: str, density: float | None, seed: int | None) -> Origin:
-    """Return the origin of a PATTERN argument."""
+def _origin(given: PatternArgument) -> str:
+    """Return a text that is the same whenever the arguments give the same pattern."""
+    source = given.source
     path, member = split_archive_path(Path(source))
     if is_file(str(path)) and path.is_file():
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        choices = [member] * bool(member) + sorted(map(repr, reading_options().items()))
-        return Origin(" ".join([digest, *choices]), seed)
+        choices = [member] * bool(member) + sorted(map(repr, given.reading.items()))
+        return " ".join([digest, *choices])
     if is_file(source) or source == "-":
         raise InputError("--checkpoint needs a pattern that can be read again, not a pipe")
-    if source.lower().startswith("soup:") and seed is None:
+    if source.lower().startswith("soup:") and given.seed is None:
         raise InputError("--checkpoint needs the same soup every time; give it a --seed")
-    return Origin(f"{source} {density} {seed}", seed)
+    return f"{source} {given.density} {given.seed}"
 
 
 class Checkpoint:
-    """The file of one job: `start`, taken on by `steps`. `origin` tells where `start` is from."""
+    """The file of one job: `start`, taken on by `steps`. `given` tells where `start` is from."""
 
-    def __init__(self, path: Path, origin: Origin, start: Pattern, steps: int) -> None:
+    def __init__(self, path: Path, given: PatternArgument, start: Pattern, steps: int) -> None:
         if not path.name.lower().endswith(_SUFFIXES):
             raise InputError(f"{path}: a checkpoint's name ends in one of {', '.join(_SUFFIXES)}")
         check_output(path, start.rule)
         self.path, self.target = path, start.generation + steps
-        job, automaton = f"{origin.text} {start.rule} {steps}", automaton_of(start.rule)
-        if wants_live_cells():
+        job, automaton = f"{_origin(given)} {start.rule} {steps}", automaton_of(start.rule)
+        if given.live_cells:
             job += " live cells"
         if not automaton.built_in:
             job += f" {automaton.digest}"
         if not automaton.deterministic:
-            if origin.seed is None:
+            if given.seed is None:
                 raise InputError("--checkpoint needs the same chance every time; give it a --seed")
-            job += f" seed {origin.seed}"
+            job += f" seed {given.seed}"
         self._stamp = _STAMP + hashlib.sha256(job.encode(errors="replace")).hexdigest()[:32]
 
     def resumed(self, start: Pattern) -> Pattern:

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from lifelab._cli.options import count_option, file_option, json_option, set_option
-from lifelab._cli.rules import named_rule
+from lifelab._cli.options import argument, count_option, file_option, json_option
+from lifelab._cli.rule_argument import named_rule, set_option
 from lifelab._coarse import coarse_grain
 from lifelab._coarse.result import CoarseGraining
 from lifelab._errors import InputError
@@ -19,7 +19,7 @@ _CELLS_DRAWN = 180  # Each way.
 
 
 @click.command()
-@click.argument("spec", metavar="RULE", help="Such as 'Rule 105', 105, B3/S23 or model.py.")
+@argument("spec", metavar="RULE", help="Such as 'Rule 105', 105, B3/S23 or model.py.")
 @count_option("--size", "Cells in a block, and fine steps in a coarse one.", default=2)
 @click.option(
     "--states", default="2", metavar="N", show_default=True, help="Coarse states, or 'any'."

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from lifelab._cli.options import open_pattern, pattern_argument
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._formats import check_output
 from lifelab._formats.writing import pieces
 from lifelab._pattern import document_of
@@ -18,10 +18,7 @@ from lifelab._rules import Rule
 @click.option("--author", metavar="TEXT", help="Credit this author.")
 @click.option("--comment", metavar="TEXT", multiple=True, help="Add a comment. It may be repeated.")
 def command(
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
+    given: PatternArgument,
     output: str,
     name: str | None,
     author: str | None,
@@ -41,7 +38,7 @@ def command(
     """
     if output != "-":
         check_output(output, Rule())
-    pattern = open_pattern(source, rule=rule, density=density, seed=seed)
+    pattern = given.open()
     comments = (*pattern.comments, *comment)
     pattern = pattern.with_metadata(name=name, author=author, comments=comments)
     if output == "-":

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import count_option, is_file, json_option, open_pattern, pattern_argument
+from lifelab._cli.options import argument, count_option, json_option
+from lifelab._cli.pattern_argument import PatternArgument, is_file, pattern_argument
 from lifelab._errors import InputError
 from lifelab._formats.apgcode import is_apgcode
 from lifelab._pattern import Pattern
@@ -20,17 +21,14 @@ _COLUMNS = ("x", "y", "width", "height", "population")
 @click.option("--phases", is_flag=True, help="Find an oscillator or spaceship in any phase.")
 @json_option
 @pattern_argument()
-@click.argument("part", required=False, help="A file, a built-in name or an apgcode.")
+@argument("part", required=False, help="A file, a built-in name or an apgcode.")
 def command(
+    given: PatternArgument,
     steps: int,
     orientations: bool,
     phases: bool,
     as_json: bool,
-    source: str,
     part: str | None,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
 ) -> None:
     """List the places where PART stands alone, as CSV. Without PART, list the components.
 
@@ -41,10 +39,10 @@ def command(
     """
     if part is None and (orientations or phases):
         raise InputError("--orientations and --phases are only for a PART, such as glider")
-    pattern = open_pattern(source, rule=rule, density=density, seed=seed)
+    pattern = given.open()
     wanted = None if part is None else _part(part)
     if steps:
-        pattern = pattern.evolve(steps, progress=True, seed=seed)
+        pattern = pattern.evolve(steps, progress=True, seed=given.seed)
     if wanted is None:
         places = pattern.components()
     else:

@@ -5,7 +5,8 @@ from dataclasses import asdict
 
 import click
 
-from lifelab._cli.options import count_option, json_option, open_pattern, pattern_argument
+from lifelab._cli.options import count_option, json_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 
 budget_option = count_option("--steps", "Give up after N generations.  [default: 2^17]")
 
@@ -14,14 +15,7 @@ budget_option = count_option("--steps", "Give up after N generations.  [default:
 @pattern_argument()
 @budget_option
 @json_option
-def command(
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
-    steps: int | None,
-    as_json: bool,
-) -> None:
+def command(given: PatternArgument, steps: int | None, as_json: bool) -> None:
     """Say what a pattern is, or what becomes of it.
 
     \b
@@ -30,7 +24,7 @@ def command(
       lifelab identify acorn
       lifelab identify mystery.rle --json
     """
-    pattern = open_pattern(source, rule=rule, density=density, seed=seed)
+    pattern = given.open()
     from lifelab._analysis.identify import identify  # Numba loads only if it is needed.
     from lifelab._analysis.scope import STEPS
 

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from lifelab._cli.options import json_option
+from lifelab._cli.options import argument, json_option
 from lifelab._errors import InputError
 from lifelab._sources.catalogue import CATALOGUE, named, nearest
 
@@ -12,9 +12,7 @@ _COLUMNS = ("name", "kind", "population", "behaviour", "discoverer", "year", "ru
 
 
 @click.command()
-@click.argument(
-    "word", default="", help="List only those with this in their name, kind, credit or rule."
-)
+@argument("word", default="", help="List only those with this in their name, kind, credit or rule.")
 @json_option
 def command(word: str, as_json: bool) -> None:
     """List the built-in patterns. Any command takes their names.

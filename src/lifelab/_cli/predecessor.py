@@ -4,12 +4,8 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import (
-    count_option,
-    file_option,
-    open_pattern,
-    pattern_argument,
-)
+from lifelab._cli.options import count_option, file_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._formats import check_output
 
 
@@ -21,13 +17,7 @@ from lifelab._formats import check_output
 )
 @pattern_argument()
 def command(
-    output: Path | None,
-    margin: int | None,
-    timeout: float,
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
+    given: PatternArgument, output: Path | None, margin: int | None, timeout: float
 ) -> None:
     """Find a pattern that evolves into this one. If there is none, exit with status 1.
 
@@ -37,7 +27,7 @@ def command(
       lifelab predecessor letters.cells --output parent.rle
       lifelab predecessor garden-of-eden
     """
-    child = open_pattern(source, rule=rule, density=density, seed=seed)
+    child = given.open()
     if output:
         check_output(output, child.rule)
     parent = child.predecessor(margin=margin, timeout=timeout)

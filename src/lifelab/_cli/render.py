@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import count_option, file_option, open_pattern, pattern_argument
+from lifelab._cli.options import count_option, file_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import InputError
-from lifelab._host.counts import parse_count
+from lifelab._host.counts import parse_coordinate, parse_count
 from lifelab._view.render import render
 
 
@@ -34,6 +35,7 @@ from lifelab._view.render import render
 @click.option("--colours", metavar="C0,C1,...", help="A name or #rrggbb for each state, from 0.")
 @pattern_argument()
 def command(
+    given: PatternArgument,
     output: Path,
     steps: int | None,
     every: int,
@@ -43,10 +45,6 @@ def command(
     fps: float,
     theme: str,
     colours: str | None,
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
 ) -> None:
     """Draw a pattern's last generation, or animate its run.
 
@@ -58,12 +56,12 @@ def command(
       lifelab render gosper-gun --steps 1e12 --theme dark --output far.png
     """
     render(
-        open_pattern(source, rule=rule, density=density, seed=seed),
+        given.open(),
         output,
         steps=steps,
         every=every,
         generations=None if generations is None else list(map(parse_count, _items(generations))),
-        seed=seed,
+        seed=given.seed,
         box=None if box is None else _box(box),
         cell_size=cell_size,
         fps=fps,
@@ -78,11 +76,8 @@ def _items(text: str) -> list[str]:
 
 
 def _box(text: str) -> list[int]:
-    parts = _items(text)
     try:
-        x, y, width, height = (
-            -parse_count(part[1:]) if part.startswith("-") else parse_count(part) for part in parts
-        )
+        x, y, width, height = map(parse_coordinate, _items(text))
     except ValueError:
         raise InputError(
             f"--box is four whole numbers X,Y,W,H, such as -10,-10,80,40, not {text[:60]!r}"

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from lifelab._cli.options import argument, json_option, set_option
-from lifelab._cli.rules import named_rule
+from lifelab._cli.options import argument, json_option
+from lifelab._cli.rule_argument import named_rule, set_option
 from lifelab._engines.account import account_of
 from lifelab._rules.explain import explain
 

@@ -6,14 +6,8 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import (
-    count_option,
-    file_option,
-    json_option,
-    open_pattern,
-    pattern_argument,
-    threads_option,
-)
+from lifelab._cli.options import count_option, file_option, json_option, threads_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import InputError
 from lifelab._formats import check_output
 from lifelab._host.counts import parse_size
@@ -58,11 +52,8 @@ _DRAWN_WIDTH, _DRAWN_HEIGHT = 80, 40
 )
 @json_option
 def command(
+    given: PatternArgument,
     steps: int,
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
     engine: str,
     threads: int | None,
     memory: int | None,
@@ -84,14 +75,14 @@ def command(
       lifelab run acorn --steps 5206 --history acorn.csv --plot acorn.png
       lifelab run big.mc --steps 1e9 --checkpoint progress.mc
     """
-    _check_files(source, output, history, plot, checkpoint)
+    _check_files(given.source, output, history, plot, checkpoint)
     if every is not None and not (history or plot):
         raise InputError("--every is only for --history and --plot")
-    if not checkpoint and _given("checkpoint_seconds"):
+    if not checkpoint and _was_set("checkpoint_seconds"):
         raise InputError("--checkpoint-seconds is only for --checkpoint")
     if math.isnan(checkpoint_seconds):
         raise InputError("--checkpoint-seconds must be a number, not nan")
-    start = open_pattern(source, rule=rule, density=density, seed=seed)
+    start = given.open()
     if output:
         check_output(output, start.rule)
     record = keeper = None
@@ -100,13 +91,13 @@ def command(
 
         record = History(csv=history, plot=plot)
     if checkpoint:
-        from lifelab._cli.checkpoint import Checkpoint, origin_of
+        from lifelab._cli.checkpoint import Checkpoint
 
-        keeper = Checkpoint(checkpoint, origin_of(source, density, seed), start, steps)
+        keeper = Checkpoint(checkpoint, given, start, steps)
         start = keeper.resumed(start)
 
     simulation = Simulation(
-        start, engine=engine, threads=threads, memory=memory, progress=True, seed=seed
+        start, engine=engine, threads=threads, memory=memory, progress=True, seed=given.seed
     )
     del start  # A board may be a large part of the memory.
     began = working_clock()
@@ -126,7 +117,7 @@ def command(
     (_print_json if as_json else _print_summary)(result, simulation.engine, seconds)
 
 
-def _given(option: str) -> bool:
+def _was_set(option: str) -> bool:
     source = click.get_current_context().get_parameter_source(option)
     return source is not click.core.ParameterSource.DEFAULT
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import count_option, file_option, json_option, rule_option, threads_option
-from lifelab._cli.rules import chosen_rule
+from lifelab._cli.options import count_option, file_option, json_option, threads_option
+from lifelab._cli.rule_argument import chosen_rule, rule_option
 from lifelab._errors import InputError, UnavailableError, import_extra
 from lifelab._host.progress import notice
 

@@ -4,12 +4,13 @@ import shutil
 
 import click
 
-from lifelab._cli.options import count_option, open_pattern, pattern_argument
+from lifelab._cli.options import count_option
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import whole_number
 from lifelab._pattern import document_of
 from lifelab._view import screen
 from lifelab._view.terminal import Terminal
-from lifelab._view.text import picture
+from lifelab._view.text import as_text
 
 
 @click.command()
@@ -17,15 +18,7 @@ from lifelab._view.text import picture
 @count_option("--speed", "Generations a second.", default=16)
 @click.option("--paused", is_flag=True, help="Wait for a key to start.")
 @pattern_argument()
-def command(
-    steps: int,
-    speed: int,
-    paused: bool,
-    source: str,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
-) -> None:
+def command(given: PatternArgument, steps: int, speed: int, paused: bool) -> None:
     """Watch a pattern in the terminal. Into a pipe or a file, print one frame.
 
     \b
@@ -42,12 +35,11 @@ def command(
       lifelab show r-pentomino --steps 100 > frame.txt
     """
     speed = whole_number(speed, "--speed", least=1)
-    pattern = open_pattern(source, rule=rule, density=density, seed=seed)
+    pattern = given.open()
     if steps:
-        pattern = pattern.evolve(steps, progress=True, seed=seed)
+        pattern = pattern.evolve(steps, progress=True, seed=given.seed)
     if screen.is_screen():
-        Terminal(pattern, speed=speed, paused=paused, seed=seed).play()
+        Terminal(pattern, speed=speed, paused=paused, seed=given.seed).play()
     else:
-        screen.write(
-            f"{picture(pattern, *shutil.get_terminal_size())}\n{document_of(pattern).summary}\n"
-        )
+        drawing = as_text(pattern, *shutil.get_terminal_size())
+        screen.write(f"{drawing}\n{document_of(pattern).summary}\n")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lifelab._cli.options import open_pattern, pattern_argument
+from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._view.show import serve
 
 
@@ -18,14 +18,7 @@ from lifelab._view.show import serve
     help="The port on 127.0.0.1.  [default: any free one]",
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-def command(
-    source: str | None,
-    rule: str | None,
-    density: float | None,
-    seed: int | None,
-    port: int,
-    no_browser: bool,
-) -> None:
+def command(given: PatternArgument, port: int, no_browser: bool) -> None:
     """Watch, explore and edit a pattern in your browser.
 
     With no PATTERN it plays the Gosper glider gun. It needs no internet.
@@ -38,6 +31,6 @@ def command(
       lifelab view soup:512x512 --rule B36/S23:T
       lifelab view soup:512x512 --rule examples/forest_fire.py
     """
-    opened = open_pattern(source or "gosper-gun", rule=rule, density=density, seed=seed)
-    opened = opened.with_metadata(name=opened.name or Path(source or "").name)
-    serve(opened, port=port, playing=not source, seed=seed, browser=not no_browser)
+    opened = given._replace(source=given.source or "gosper-gun").open()
+    opened = opened.with_metadata(name=opened.name or Path(given.source or "").name)
+    serve(opened, port=port, playing=not given.source, seed=given.seed, browser=not no_browser)

@@ -6,8 +6,7 @@ from decimal import Decimal
 
 from lifelab._errors import InputError, quoted
 
-MOST_DIGITS = 1000
-
+_LONGEST_COUNT = 1000  # Digits.
 _DIGITS = r"[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:_[0-9]+)*"
 _DECIMAL = rf"(?:{_DIGITS})(?:\.[0-9]*)?(?:[eE][+-]?[0-9]{{1,9}})?"
 _POWER = r"([0-9]{1,100})\s*(?:\^|\*\*)\s*([0-9]{1,100})"
@@ -21,21 +20,27 @@ def ceil_div(count: int, size: int) -> int:
 def parse_count(text: str) -> int:
     """Return the whole number written as 1000000, 1_000_000, 1,000,000, 1e6 or 2^20."""
     text = text.strip().removeprefix("+")
-    too_large = InputError(f"{text:.40} is too large; a count has at most {MOST_DIGITS} digits")
+    too_large = InputError(f"{text:.40} is too large; a count has at most {_LONGEST_COUNT} digits")
     if power := re.fullmatch(_POWER, text):
         base, exponent = map(int, power.groups())
-        if exponent * math.log10(max(base, 1)) >= MOST_DIGITS:
+        if exponent * math.log10(max(base, 1)) >= _LONGEST_COUNT:
             raise too_large
         return int(base**exponent)
     if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):  # In much of the world, these are thousands.
         raise InputError(f"{quoted(text)} is ambiguous; write {text[:-4]} or {text[:-4]}000")
     if re.fullmatch(_DECIMAL, text):
         number = Decimal(text.replace(",", ""))
-        if number.adjusted() >= MOST_DIGITS:
+        if number.adjusted() >= _LONGEST_COUNT:
             raise too_large
         if number == int(number):
             return int(number)
     raise InputError(f"{quoted(text)} is not a whole number from 0 up, such as 1000, 1e6 or 2^20")
+
+
+def parse_coordinate(text: str) -> int:
+    """Return a count that may be negative, such as -1,000 or -2^40."""
+    text = text.strip()
+    return -parse_count(text[1:]) if text.startswith(("-", "\N{MINUS SIGN}")) else parse_count(text)
 
 
 def parse_size(text: str) -> int:

@@ -169,7 +169,7 @@ class Diagram:
             if node in waiting:
                 cases = np.concatenate(waiting.pop(node))
                 children = branch.children_at(value(branch.test, cases))
-                for child in np.unique(children).tolist():
+                for child in np.flatnonzero(np.bincount(children)).tolist():
                     waiting.setdefault(child, []).append(cases[children == child])
         result = np.empty(count, np.uint8)
         for state, parts in waiting.items():

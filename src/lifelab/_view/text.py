@@ -94,7 +94,7 @@ class TextView(NamedTuple):
         return blocks.reshape(self.rows, self.columns, down * across)
 
 
-def picture(pattern: Pattern, columns: int, rows: int) -> str:
+def as_text(pattern: Pattern, columns: int, rows: int) -> str:
     """Return the pattern, or its whole grid, as plain text of at most so many columns and rows."""
     lines = TextView.fitting(document_of(pattern).frame, columns, rows).lines(pattern)
     return "\n".join(line.rstrip() for line in lines)

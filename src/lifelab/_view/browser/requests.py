@@ -4,7 +4,6 @@ from typing import Any
 
 from lifelab._cells import Box
 from lifelab._errors import InputError
-from lifelab._host.counts import parse_count
 
 Fields = dict[str, Any]
 
@@ -38,12 +37,6 @@ def box_or_none(value: object) -> Box | None:
 def offsets(cells: list[object]) -> list[tuple[int, int]]:
     """Return the cells of a stroke, each from where the stroke began."""
     return [_offset(cell) for cell in cells]
-
-
-def coordinate(text: str) -> int:
-    """Return a coordinate as a person types it, such as -1,000, 1e12 or -2^40."""
-    text = text.strip()
-    return -parse_count(text[1:]) if text.startswith(("-", "\N{MINUS SIGN}")) else parse_count(text)
 
 
 def not_understood() -> InputError:

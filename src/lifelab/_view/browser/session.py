@@ -9,7 +9,7 @@ from typing import Any
 
 from lifelab._cells import Box
 from lifelab._errors import InputError, LifelabError
-from lifelab._host.counts import parse_count
+from lifelab._host.counts import parse_coordinate, parse_count
 from lifelab._pattern import Pattern, cells_of
 from lifelab._sources import named
 from lifelab._view.browser import frames, opening
@@ -19,7 +19,6 @@ from lifelab._view.browser.enquiry import Enquiry
 from lifelab._view.browser.requests import (
     Fields,
     box_or_none,
-    coordinate,
     not_understood,
     offsets,
     place,
@@ -150,7 +149,7 @@ class Session:
             case {"do": "library"}:
                 return {"patterns": opening.catalogue(), "largestFile": self._largest_file}
             case {"do": "position", "x": str(x), "y": str(y)}:
-                return {"cell": frames.hexadecimal(map(coordinate, (x, y)))}
+                return {"cell": frames.hexadecimal(map(parse_coordinate, (x, y)))}
             case {"do": "finding", "number": self._enquiries} if self._enquiry:
                 return {"finding": self._enquiry.finding}
             case {"do": "finding"}:

@@ -7,6 +7,7 @@ import ast
 import inspect
 import re
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,29 @@ from lifelab._host.files import checked_path, file_errors
 from lifelab._rules import Rule
 
 
-def remember_settings(context: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> None:
+def _remember_settings(context: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> None:
     """Keep what --set says, for `named_rule`."""
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (equals and name.isidentifier()):
             raise InputError(f"--set takes NAME=VALUE, such as growth=0.05, not {quoted(text)}")
         context.meta.setdefault("settings", {})[name] = value
+
+
+set_option = click.option(
+    "--set",
+    metavar="NAME=VALUE",
+    multiple=True,
+    expose_value=False,
+    callback=_remember_settings,
+    help="Set a parameter of a Python rule. It may be repeated.",
+)
+
+
+def rule_option(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --rule, whose text `named_rule` reads, and --set."""
+    text = "Use this rule, such as B36/S23, B3/S23:T64,64, Foo.rule or model.py."
+    return click.option("--rule", metavar="RULE", help=text)(set_option(command))
 
 
 def chosen_rule(text: str | None) -> Rule | None:
@@ -45,7 +62,7 @@ def named_rule(text: str) -> Rule:
         rule = _python_rule(file[1], file[3] or "")
     defaults = rule.parameters
     values = {
-        name: _value(name, text, defaults.get(name, "")) for name, text in _settings().items()
+        name: _value(name, said, defaults.get(name, "")) for name, said in _settings().items()
     }
     return rule.with_parameters(**values)
 
