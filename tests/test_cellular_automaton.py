@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 
 import lifelab
 from lifelab import LifelabError, Rule, cellular_automaton
-from lifelab.classic import _history
+from lifelab.classic import _evolution
 
 LIFE = "{224, {2, {{2, 2, 2}, {2, 1, 2}, {2, 2, 2}}}, {1, 1}}"
 GLIDER = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]
@@ -38,8 +38,8 @@ KINDS = [
 def either_way(request, monkeypatch):
     """Take one way or the other wherever it serves, and renew a background's margin often."""
     for cost in "_COMPILING", "_OPENING":
-        monkeypatch.setattr(_history, cost, -(10**9) if request.param == "engines" else 10**99)
-    monkeypatch.setattr(_history, "_LEAST_MARGINS", {1: 3, 2: 2})
+        monkeypatch.setattr(_evolution, cost, -(10**9) if request.param == "engines" else 10**99)
+    monkeypatch.setattr(_evolution, "_LEAST_MARGINS", {1: 3, 2: 2})
 
 
 def reference_history(number, colours, weights, cells, steps):
@@ -119,8 +119,8 @@ def test_rule_110_is_cut_to_the_cells_that_it_reaches():
 
 @pytest.mark.parametrize("cells_per_call", [1, 100])
 def test_a_range_of_times_in_several_calls(cells_per_call, either_way, monkeypatch):
-    monkeypatch.setattr(_history, "_CELLS_PER_CALL", cells_per_call)
-    monkeypatch.setattr(_history, "_CELLS_AT_ONCE", 100)
+    monkeypatch.setattr(_evolution, "_CELLS_PER_CALL", cells_per_call)
+    monkeypatch.setattr(_evolution, "_CELLS_AT_ONCE", 100)
     cells = np.array([1, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0])
     expected = reference_history(30, 2, np.array([4, 2, 1]), cells, 40)
     assert_array_equal(cellular_automaton(30, cells, [[3, 40, 3]]), expected[3::3])
@@ -128,14 +128,14 @@ def test_a_range_of_times_in_several_calls(cells_per_call, either_way, monkeypat
 
 def test_long_runs_are_on_the_engines(monkeypatch):
     assert_array_equal(cellular_automaton(LIFE, [GLIDER, 0], [[[4000]]]), GLIDER)
-    monkeypatch.delattr(_history.History, "_looked_up")
+    monkeypatch.delattr(_evolution.Evolution, "_looked_up")
     torus = np.pad(GLIDER, 3)
     assert_array_equal(cellular_automaton(LIFE, torus, [[[36 * 10**12]]]), torus)
     assert cellular_automaton(90, [[1], 0], [[[2**14]]]).nonzero()[0].tolist() == [0, 2**15]
 
 
 def test_short_runs_compile_nothing(monkeypatch):
-    monkeypatch.delattr(_history.History, "_rule")
+    monkeypatch.delattr(_evolution.Evolution, "_rule")
     assert cellular_automaton([777, [3, 1]], [[1], 0], 100).shape == (101, 201)
 
 

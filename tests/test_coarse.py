@@ -143,9 +143,9 @@ def test_a_survivor_in_two_dimensions_predicts_a_run():
 
 def test_the_proof_refutes_what_a_poor_sample_lets_through(monkeypatch):
     monkeypatch.setattr(plane, "_SAMPLES", 1)
-    refuted, refute = [], plane.Plane._counter_example
+    refuted, refute = [], plane.PlaneBlocks._counter_example
     monkeypatch.setattr(
-        plane.Plane, "_counter_example", lambda *given: refuted.append(1) or refute(*given)
+        plane.PlaneBlocks, "_counter_example", lambda *given: refuted.append(1) or refute(*given)
     )
     assert not list(coarse_grain("B3/S23", 2))
     assert 0 < len(refuted) < 30
@@ -158,13 +158,15 @@ def test_the_blocks_of_a_plane_step_as_cells_do():
     table.flat[0] = 0
     later = lifelab.evolve(boards, 2, rule=Rule(table=table))[:, 2:4, 2:4]
     blocks = boards.reshape(50, 3, 2, 3, 2).swapaxes(2, 3).reshape(50, 9, 4) @ [8, 4, 2, 1]
-    assert_array_equal(plane.Plane(table)._outcome(*blocks.T), later.reshape(50, 4) @ [8, 4, 2, 1])
+    assert_array_equal(
+        plane.PlaneBlocks(table)._outcome(*blocks.T), later.reshape(50, 4) @ [8, 4, 2, 1]
+    )
 
 
 def test_endless_results_come_at_once_and_progress_rises_to_one():
     assert len(list(islice(coarse_grain("Rule 0", 6), 50))) == 50
     seen = []
-    list(search.Search(line.Line(elementary_table(110), 4), 2, True).results(seen.append))
+    list(search.Search(line.LineBlocks(elementary_table(110), 4), 2, True).results(seen.append))
     assert seen == sorted(seen)
     assert seen[-1] == pytest.approx(1)
 

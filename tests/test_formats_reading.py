@@ -16,7 +16,8 @@ from numpy.testing import assert_array_equal
 from reference import random_states
 
 from lifelab import Box, LifelabError, Pattern, Rule, load, loads
-from lifelab._formats import apgcode, archives, encode, read, runlength
+from lifelab._formats import apgcode, archives, encode, runlength
+from lifelab._formats.reading import read
 from lifelab._pattern import document_of
 
 GLIDER = [[0, 1, 0], [0, 0, 1], [1, 1, 1]]

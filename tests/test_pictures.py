@@ -14,7 +14,7 @@ from PIL import Image, ImageSequence
 from lifelab import LifelabError, Pattern, Rule, Simulation, loads, named, render, soup
 from lifelab._cli import application
 from lifelab._view.history import History
-from lifelab._view.palette import THEMES, inks_for, state_colours
+from lifelab._view.palette import THEMES, scheme_for, state_colours
 from lifelab._view.plot import Axis, population_plot
 
 LIGHT = THEMES["light"]
@@ -64,7 +64,7 @@ def test_beyond_the_grid_is_shaded(tmp_path):
 def test_zooming_out_shades_by_density(tmp_path):
     render(named("block"), tmp_path / "a.png", box=(0, 0, 8, 4), cell_size=0.25)
     assert_array_equal(
-        colours_of(frames_of(tmp_path / "a.png")[0])[0], inks_for(2).shades(np.array([64, 0]))
+        colours_of(frames_of(tmp_path / "a.png")[0])[0], scheme_for(2).shades(np.array([64, 0]))
     )
 
 

@@ -161,12 +161,13 @@ def test_watching_in_a_terminal_shows_every_board_upright(monkeypatch, capsys):
     waits = []
     monkeypatch.setattr(watching, "_has_windows", lambda: False)
     monkeypatch.setattr(watching.time, "sleep", waits.append)
+    monkeypatch.setattr(watching.time, "monotonic", lambda: 0)
     watching.watch(iter(BOARDS), tick=1000)
     assert capsys.readouterr().out.splitlines() == [
         *["┌───┐", "│▀▀ │", "└───┘", "generation 0, population 2"],
         *["┌───┐", "│  ▄│", "└───┘", "generation 1, population 1"],
     ]
-    assert waits == [0, pytest.approx(1000, abs=60)]
+    assert waits == [0, 1000]
 
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")

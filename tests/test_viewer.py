@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 import lifelab
 from lifelab._view import player, timeline
 from lifelab._view.browser import server
-from lifelab._view.browser.server import Server, pack, unpack
+from lifelab._view.browser.server import Server, decode_message, encode_message
 
 
 def small_soup(rule="B3/S23:T"):
@@ -348,7 +348,7 @@ def test_a_bad_message_closes_only_its_own_socket(message, code, monkeypatch):
 
     def exchange(socket, message):
         socket.send(message)
-        return unpack(socket.recv())
+        return decode_message(socket.recv())
 
     with Server(lifelab.named("glider")) as running:
         address = urlsplit(running.address)
@@ -356,7 +356,7 @@ def test_a_bad_message_closes_only_its_own_socket(message, code, monkeypatch):
             exchange(socket, message)
         assert closed.value.rcvd.code == code
         with open_socket(address) as socket:
-            assert exchange(socket, pack({"do": "about"}))[0]["name"] == "Glider"
+            assert exchange(socket, encode_message({"do": "about"}))[0]["name"] == "Glider"
 
 
 def test_show_opens_a_browser_and_returns_when_its_tab_closes(monkeypatch):
@@ -364,8 +364,8 @@ def test_show_opens_a_browser_and_returns_when_its_tab_closes(monkeypatch):
 
     def visit(url):
         with open_socket(urlsplit(url)) as socket:
-            socket.send(pack({"do": "about"}))
-            names.append(unpack(socket.recv())[0]["name"])
+            socket.send(encode_message({"do": "about"}))
+            names.append(decode_message(socket.recv())[0]["name"])
 
     monkeypatch.setattr(server, "_RELOAD_SECONDS", 0)
     monkeypatch.setattr("webbrowser.open", lambda url: threading.Timer(0, visit, [url]).start())

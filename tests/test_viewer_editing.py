@@ -177,7 +177,7 @@ def test_an_edit_drops_the_catalogues_credit_but_never_a_users():
 def test_a_file_saved_under_the_boards_python_rule_opens_again():
     rule = lifelab.Rule(lambda state, neighbours, random: random.random() < 0.5)
     soup = lifelab.soup(9, 8, rule=rule)
-    assert opening.reopened(opening.saved(soup, ".rle"), "a.rle", rule.with_grid("T5,5")) == soup
+    assert opening.reopened(opening.file_of(soup, ".rle"), "a.rle", rule.with_grid("T5,5")) == soup
 
 
 def test_a_comment_is_not_taken_for_a_pasted_patterns_rule():

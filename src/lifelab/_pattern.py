@@ -27,6 +27,7 @@ from lifelab._host.loading import preload
 from lifelab._host.memory import memory_errors, require_memory
 from lifelab._rules import Grid, Rule, RuleLike, automaton_of, fitted, rule_of
 from lifelab._rules.chance import Seed
+from lifelab._rules.rule import no_such_state
 
 _FINGERPRINT_SIDE = 256
 
@@ -54,7 +55,7 @@ class Pattern:
         if rule.grid:
             check_fit(cells, rule.grid)
         if 1 << cells.planes > rule.states and (top := tally.highest_state(cells)) >= rule.states:
-            raise InputError(f"{rule} has no state {top}; its last is {rule.states - 1}")
+            raise InputError(no_such_state(rule, top))
         if rule is not document.rule or cells.planes != automaton_of(rule).planes:
             document = replace(
                 document, cells=cells.with_planes(automaton_of(rule).planes), rule=rule
@@ -78,7 +79,7 @@ class Pattern:
             raise InputError(f"the board must have two dimensions, not shape {states.shape}")
         height, width = states.shape
         rule = fitted(rule, width, height)
-        x, y, _, _ = placed(width, height, rule.grid)
+        x, y, _, _ = board_box(width, height, rule.grid)
         cells = Bitmap.from_states(states, automaton_of(rule).planes, x, y)
         return cls._of(Document(cells, rule, whole_number(generation, "generation")))
 
@@ -399,11 +400,11 @@ def cells_of(pattern: Pattern) -> Cells:
 
 
 def nameless(source: Pattern, cells: Cells) -> Pattern:
-    """Return other cells under a pattern's rule and at its generation, without its captions."""
+    """Return other cells under a pattern's rule and at its generation, with no name or comments."""
     return Pattern._of(Document(cells, source.rule, source.generation))
 
 
-def placed(width: int, height: int, grid: Grid | None) -> Box:
+def board_box(width: int, height: int, grid: Grid | None) -> Box:
     """Return where a new board goes: at 0 on an endless axis, centred on a bounded one."""
     if grid and (0 < grid.width < width or 0 < grid.height < height):
         size = f"{number_text(width)} x {number_text(height)}"

@@ -10,7 +10,7 @@ from lifelab._errors import InputError, import_extra
 from lifelab._host.files import check_writable
 from lifelab._host.progress import progress_bar
 from lifelab.classic import _compare
-from lifelab.classic._compare import Entry
+from lifelab.classic._compare import Timing
 
 _SEED = 0
 
@@ -36,35 +36,37 @@ def command(size: int, steps: int, plot: Path | None, as_json: bool) -> None:
             raise InputError(f"--plot writes a .png file, not {plot}")
         import_extra("matplotlib", "plot")
         check_writable(plot)
-    entries = []
+    timings = []
     with progress_bar("Comparing") as report:
-        for entry in _compare.race(size, steps, _SEED):
-            entries.append(entry)
-            report(len(entries) / (len(_compare.PROGRAMS) + 1))
-    engine = entries[0]
-    entries.sort(key=lambda entry: entry.seconds)
-    wrong = [entry.name for entry in entries if not entry.agrees]
+        for timing in _compare.race(size, steps, _SEED):
+            timings.append(timing)
+            report(len(timings) / (len(_compare.PROGRAMS) + 1))
+    engine = timings[0]
+    timings.sort(key=lambda timing: timing.seconds)
+    wrong = [timing.name for timing in timings if not timing.agrees]
     title = f"{size:,} x {size:,} torus, {steps:,} steps, one thread"
 
     if as_json:
-        rows = [{**entry._asdict(), "ratio": entry.seconds / engine.seconds} for entry in entries]
+        rows = [
+            {**timing._asdict(), "ratio": timing.seconds / engine.seconds} for timing in timings
+        ]
         print(json.dumps({"size": size, "steps": steps, "agree": not wrong, "programs": rows}))
     else:
-        print(f"{title}\n\n{_table(entries, engine)}\n")
+        print(f"{title}\n\n{_table(timings, engine)}\n")
         if wrong:
             print(f"These disagree with lifelab: {', '.join(wrong)}.")
         else:
-            print(f"All {len(entries)} agree, with a population of {engine.population:,}.")
-        if len(entries) == len(_compare.PROGRAMS):
+            print(f"All {len(timings)} agree, with a population of {engine.population:,}.")
+        if len(timings) == len(_compare.PROGRAMS):
             print("Golly was left out: bgolly is not on PATH.")
     if plot is not None:
-        _compare.plot(entries, title, plot)
+        _compare.plot(timings, title, plot)
     if wrong:
         raise SystemExit(1)
 
 
-def _table(entries: list[Entry], engine: Entry) -> str:
+def _table(timings: list[Timing], engine: Timing) -> str:
     lines = [f"{'program':<18}{'method':<36}{'seconds':>10}{'x lifelab':>12}"]
-    for name, method, seconds, *_ in entries:
+    for name, method, seconds, *_ in timings:
         lines.append(f"{name:<18}{method:<36}{seconds:>10.5f}{seconds / engine.seconds:>12,.1f}")
     return "\n".join(lines)

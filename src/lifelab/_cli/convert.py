@@ -6,7 +6,7 @@ import click
 
 from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._formats import check_output
-from lifelab._formats.writing import pieces
+from lifelab._formats.writing import chunks
 from lifelab._pattern import document_of
 from lifelab._rules import Rule
 
@@ -42,6 +42,6 @@ def command(
     comments = (*pattern.comments, *comment)
     pattern = pattern.with_metadata(name=name, author=author, comments=comments)
     if output == "-":
-        sys.stdout.buffer.writelines(pieces(document_of(pattern), ".rle"))
+        sys.stdout.buffer.writelines(chunks(document_of(pattern), ".rle"))
     else:
         pattern.save(output)

@@ -8,8 +8,8 @@ round it. `line` and `plane` describe the blocks, and `search` finds the classes
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lifelab._coarse.line import Line
-from lifelab._coarse.plane import Plane
+from lifelab._coarse.line import LineBlocks
+from lifelab._coarse.plane import PlaneBlocks
 from lifelab._coarse.result import CoarseGraining
 from lifelab._coarse.search import Blocks, Search
 from lifelab._errors import InputError, whole_number
@@ -48,7 +48,7 @@ def coarse_grain(
     def results() -> Iterator[CoarseGraining]:
         with memory_errors(), progress_bar("Searching", enabled=progress) as report:
             table = next_states(automaton_of(fine))
-            blocks: Blocks = Line(table, size) if fine.dimensions == 1 else Plane(table)
+            blocks: Blocks = LineBlocks(table, size) if fine.dimensions == 1 else PlaneBlocks(table)
             for projection, coarse in Search(blocks, states, distinct).results(report):
                 yield CoarseGraining(fine, size, Rule(table=coarse), tuple(projection.tolist()))
 

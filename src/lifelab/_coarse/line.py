@@ -5,7 +5,7 @@ import numpy as np
 from lifelab._cells.states import States
 
 
-class Line:
+class LineBlocks:
     """Every neighbourhood of three blocks, with its outcome."""
 
     def __init__(self, table: States, size: int) -> None:

@@ -22,7 +22,7 @@ _BLOCKS, _ROWS, _HALVES, _PROJECTED_ROWS = 16, 16**3, 16**2, 2**3
 _ROWS_AT_ONCE = 256
 
 
-class Plane:
+class PlaneBlocks:
     """Neighbourhoods of nine blocks, and their outcomes."""
 
     def __init__(self, table: States) -> None:

@@ -52,7 +52,7 @@ class CoarseGraining:
         A 2-D board is drawn as it ends. `path` and `theme` are those of `lifelab.render`.
         """
         from lifelab._arrays import evolve, spacetime
-        from lifelab._view.palette import inks_for
+        from lifelab._view.palette import scheme_for
         from lifelab._view.picture import Frame
         from lifelab._view.render import render
         from lifelab._view.scenes import Scene
@@ -67,8 +67,8 @@ class CoarseGraining:
         for states, rule in (fine, self.fine), (coarse[: len(fine)], self.rule):
             cells = Bitmap.from_states(states, (rule.states - 1).bit_length())
             frames.append(Frame(cells, None, cells.box, _label(rule), lambda: "Coarse-graining"))
-        inks = inks_for(max(self.fine.states, self.rule.states), theme)
-        scene: Any = Scene(lambda: frames, len(frames), inks, frames[0].extent, animated=False)
+        scheme = scheme_for(max(self.fine.states, self.rule.states), theme)
+        scene: Any = Scene(lambda: frames, len(frames), scheme, frames[0].extent, animated=False)
         return render(scene, path)
 
 

@@ -24,7 +24,7 @@ def is_apgcode(text: str) -> bool:
     return bool(re.fullmatch("x[spq][0-9]+_[0-9a-z]+", text))
 
 
-def read(source: Source, start: int) -> Document:
+def read(source: Source) -> Document:
     """Read a text that is one code and nothing else. The code is the pattern's name."""
     source.name = source.text.strip()
     return source.document(source.placed(decode(source.name), 0, 0))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from lifelab._errors import InputError, LifelabError, TooLargeError, quoted
 from lifelab._formats.limits import most_unpacked
-from lifelab._formats.source import text_of
+from lifelab._host.files import text_of
 from lifelab._host.memory import require_memory, size_text
 from lifelab._rules.places import MOST_BYTES, Place, RuleFile
 

@@ -15,7 +15,7 @@ from lifelab._cells import Bitmap, Box, Cells, checked_states
 from lifelab._errors import InputError
 from lifelab._formats.document import Document
 from lifelab._formats.limits import require_few_cells
-from lifelab._formats.source import Source, centred
+from lifelab._formats.source import Source, top_left_on
 from lifelab._rules import automaton_of, fitted
 
 NPY_MAGIC = b"\x93NUMPY"
@@ -23,14 +23,14 @@ NPY_MAGIC = b"\x93NUMPY"
 _BAND = 1 << 20  # Cells unpacked at a time.
 
 
-def document_of(source: Source, states: NDArray[np.uint8]) -> Document:
+def array_document(source: Source, states: NDArray[np.uint8]) -> Document:
     """Return the document of a 2-D array of valid states. A bare :T or :P takes its size."""
     height, width = states.shape
     if not states.size:
         states = states.reshape(0, 0)
     else:
         source.rule = fitted(source.rule, width, height)
-    corner = centred(source.rule.grid, width, height)
+    corner = top_left_on(source.rule.grid, width, height)
     return source.document(Bitmap.from_states(states, automaton_of(source.rule).planes, *corner))
 
 
@@ -61,7 +61,7 @@ def read_npy(source: Source, data: bytes) -> Document:
     values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
     values = values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
     try:
-        return document_of(source, checked_states(values, source.rule.states))
+        return array_document(source, checked_states(values, source.rule.states))
     except InputError as error:
         hint = "" if source.override else " (a .npy file holds no rule, so give yours)"
         raise type(error)(f"{source.label}: {error}{hint}") from None

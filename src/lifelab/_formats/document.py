@@ -45,10 +45,10 @@ class Document:
 
 
 def credit_lines(document: Document, name: str, author: str, comment: str) -> bytes:
-    """Return the name, author and comments behind their marks. No text can leave its line."""
+    """Return the name, author and comments behind their prefixes. No text can leave its line."""
     lines = [
-        f"{mark} {' '.join(_lines(text))}"
-        for mark, text in ((name, document.name), (author, document.author))
+        f"{prefix} {' '.join(_lines(text))}"
+        for prefix, text in ((name, document.name), (author, document.author))
         if text
     ]
     lines += [f"{comment} {line}" for text in document.comments for line in _lines(text)]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._errors import InputError, LifelabError, warn
-from lifelab._formats.arrays import document_of
+from lifelab._formats.arrays import array_document
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
 from lifelab._host.loading import preload
@@ -47,7 +47,7 @@ def read(source: Source, data: bytes) -> Document:
     edges = [np.flatnonzero(np.diff(board, axis=0).any(axis=1)) + 1 for board in (black, black.T)]
     if any(map(len, edges)) and (zoom := np.gcd.reduce([*black.shape, *edges[0], *edges[1]])) > 2:
         warn(f"{source.label}: each pixel is read as a cell, but they are in squares of {zoom}")
-    return document_of(source, (white if source.alive == "white" else black).view(np.uint8))
+    return array_document(source, (white if source.alive == "white" else black).view(np.uint8))
 
 
 def _colours(source: Source, data: bytes) -> NDArray[np.uint8]:

@@ -22,6 +22,7 @@ from lifelab._formats.limits import DEEPEST_TREE
 from lifelab._formats.rules import saved
 from lifelab._formats.source import Source
 from lifelab._rules import automaton_of
+from lifelab._rules.rule import no_such_state
 
 _SIGNATURE = "[M2] (lifelab)"
 _BATCH = 1 << 14  # Lines written at a time.
@@ -147,7 +148,7 @@ def _read_parent(source: Source, place: int, line: str, nodes: _Nodes) -> None:
         raise source.error(place, f"the tree is more than {DEEPEST_TREE:,} levels deep")
     if level == 1:
         if max(numbers) >= source.rule.states:
-            raise source.error(place, source.no_such_state(max(numbers)))
+            raise source.error(place, no_such_state(source.rule, max(numbers)))
         nodes.add_parent(level, numbers)
         return
     for number in numbers:

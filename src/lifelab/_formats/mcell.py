@@ -10,7 +10,7 @@ from lifelab._formats.runlength import Dialect
 from lifelab._formats.source import Source
 from lifelab._rules import Rule
 
-Fields = dict[str, tuple[int, str]]  # By key, a line's place and its value.
+_Settings = dict[str, tuple[int, str]]  # By key, a line's place and its value.
 
 _DIALECT = Dialect(dead=".", live="", prefixes="abcdefghij")
 _GAMES = ("life", "generations", "larger than life", "special rules", "rules table")
@@ -22,24 +22,24 @@ _MARKED_STATES = str.maketrans("CEH", "ECD")  # From Brice Due's longer table to
 def read(source: Source, start: int) -> Document:
     """Read a file whose #MCell line stands at `start`."""
     source.add_titles(start)
-    fields: Fields = {}
+    settings: _Settings = {}
     for place, line in source.lines(start):
         key, _, value = line.replace("\t", " ").partition(" ")
         if line[0] != "#":
             raise source.error(place, f"every MCell line starts with '#', unlike {quoted(line)}")
         if key.upper() == "#D":
             source.add_comment(line[2:])
-        first, earlier = fields.get(key.upper(), (place, ""))
+        first, earlier = settings.get(key.upper(), (place, ""))
         if not earlier or (key.upper() == "#RULE" and earlier.endswith(",")):
-            fields[key.upper()] = first, earlier + value.strip()
-    _read_rule(source, fields)
+            settings[key.upper()] = first, earlier + value.strip()
+    _read_rule(source, settings)
 
     # Spaces take the place of all but the runs, so that an error still knows its line and column.
     body = re.sub(r"#[Ll](?!\S)|#.*|!", lambda other: " " * len(other[0]), source.text[start:])
-    if "#GOLLY" not in fields and _value(fields, "#RULE").startswith(_HISTORICAL_LIFE + ","):
+    if "#GOLLY" not in settings and _value(settings, "#RULE").startswith(_HISTORICAL_LIFE + ","):
         body = body.translate(_MARKED_STATES)
     # MCell colours live cells by age. A caller's rule, though, may lack states that matter.
-    coloured = not source.override or _value(fields, "#GAME").lower() in ("", "life")
+    coloured = not source.override or _value(settings, "#GAME").lower() in ("", "life")
     cells = runlength.decode(source, body, start, _DIALECT._replace(coloured=coloured))
     box, grid = cells.bounding_box, source.own_grid
     if box and grid:
@@ -49,30 +49,30 @@ def read(source: Source, start: int) -> Document:
     return source.document(source.placed(cells, 0, 0))
 
 
-def _value(fields: Fields, key: str) -> str:
-    return fields.get(key, (0, ""))[1]
+def _value(settings: _Settings, key: str) -> str:
+    return settings.get(key, (0, ""))[1]
 
 
-def _read_rule(source: Source, fields: Fields) -> None:
-    place, game = fields.get("#GAME", (0, "Life"))
-    if game.lower() not in _GAMES and "#GOLLY" not in fields and not source.override:
+def _read_rule(source: Source, settings: _Settings) -> None:
+    place, game = settings.get("#GAME", (0, "Life"))
+    if game.lower() not in _GAMES and "#GOLLY" not in settings and not source.override:
         raise source.error(place, f"MCell's game {quoted(game)} is not supported")
-    place, rule = fields.get("#GOLLY") or fields.get("#RULE") or (place, "B3/S23")
-    is_table = game.lower() == "rules table" and "#GOLLY" not in fields and not source.override
+    place, rule = settings.get("#GOLLY") or settings.get("#RULE") or (place, "B3/S23")
+    is_table = game.lower() == "rules table" and "#GOLLY" not in settings and not source.override
     if rule.startswith(_HISTORICAL_LIFE):
         rule, is_table = "LifeHistory", False
-    source.set_rule(place, ("B3/S23" if is_table else rule) + _grid_text(source, fields))
+    source.set_rule(place, ("B3/S23" if is_table else rule) + _grid_text(source, settings))
     if is_table:
         source.rule = _table_rule(source, place, rule).with_grid(source.own_grid)
 
 
-def _grid_text(source: Source, fields: Fields) -> str:
-    if "#BOARD" not in fields:
+def _grid_text(source: Source, settings: _Settings) -> str:
+    if "#BOARD" not in settings:
         return ""
-    place, board = fields["#BOARD"]
+    place, board = settings["#BOARD"]
     if not (size := re.fullmatch(r"([1-9][0-9]*)\s*[xX]\s*([1-9][0-9]*)", board)):
         raise source.error(place, f"a board is like 200x100, not {quoted(board)}")
-    return f":{'T' if _value(fields, '#WRAP') == '1' else 'P'}{size[1]},{size[2]}"
+    return f":{'T' if _value(settings, '#WRAP') == '1' else 'P'}{size[1]},{size[2]}"
 
 
 def _table_rule(source: Source, place: int, text: str) -> Rule:

@@ -12,8 +12,9 @@ from lifelab._errors import InputError, TooLargeError, quoted
 from lifelab._formats import apgcode, archives, arrays, images, lif, macrocell, mcell, rle, typed
 from lifelab._formats.document import Document
 from lifelab._formats.rules import split_table
-from lifelab._formats.source import Source, text_of
+from lifelab._formats.source import Source
 from lifelab._formats.typed.lines import is_comment
+from lifelab._host.files import text_of
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
 from lifelab._rules.places import in_folder, in_sections
@@ -85,7 +86,7 @@ def _read_unpacked(source: Source, data: bytes) -> Document:
         if not re.search(r"(?m)^[ \t]*[^#\s]", source.text):
             raise InputError(f"{source.label}: this is a table, not a pattern; give it as the rule")
     if len(text) < _LONGEST_CODE and apgcode.is_apgcode(source.text.strip()):
-        return apgcode.read(source, 0)
+        return apgcode.read(source)
     if found := _signature(source):
         return found[0](source, found[1])
     if "\0" in text:
@@ -97,7 +98,7 @@ def _read_unpacked(source: Source, data: bytes) -> Document:
 
 def _without_tags(text: str) -> str:
     """Return a text without the tags or the fence that a forum or a chat put round it."""
-    if not any(mark in text for mark in ("```", "[/", "</")):
+    if not any(start in text for start in ("```", "[/", "</")):
         return text
     table = re.search(r"@RULE\b", text)
     if table and re.search(_TAG, text[: table.start()]):  # Each table ends at its closing tag.

@@ -13,7 +13,7 @@ from lifelab._formats.rules import saved
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect
 from lifelab._formats.source import Source
 
-# As in Golly, a prefix letter on its own is a live cell: old files mark cells with x and y.
+# As in Golly, a prefix letter on its own is a live cell: old files draw cells with x and y.
 _DIALECT = Dialect(dead="b.", live="o" + RLE_PREFIXES, prefixes=RLE_PREFIXES)
 _CAPITALS = Dialect(dead="B", live="O", prefixes=RLE_PREFIXES)
 

@@ -12,7 +12,7 @@ from lifelab._rules.places import RuleFile
 
 # RLE has its table after the cells, as in Golly 5. Golly allows that in no other format, so there
 # each line of the table is a comment that it skips.
-TABLE_MARKS = ("#@", "!@")
+TABLE_PREFIXES = ("#@", "!@")
 
 _UNSAVED = r"(?i)Python\((\w*)\)"  # No table or notation can be called this.
 _MOST_WORDS = 12
@@ -22,10 +22,12 @@ class SavedRule(NamedTuple):
     text: str  # With the grid.
     table: str = ""  # An @RULE section.
 
-    def table_lines(self, mark: str) -> bytes:
-        """Return the table as comments, behind one of TABLE_MARKS."""
+    def table_lines(self, prefix: str) -> bytes:
+        """Return the table as comments, behind one of TABLE_PREFIXES."""
         lines = self.table.split("\n")[:-1]
-        return "".join(f"{mark} {line}".rstrip() + "\n" for line in lines).encode(errors="replace")
+        return "".join(f"{prefix} {line}".rstrip() + "\n" for line in lines).encode(
+            errors="replace"
+        )
 
 
 def saved(rule: Rule) -> SavedRule:

@@ -19,6 +19,7 @@ from lifelab._errors import InputError, TooLargeError, quoted
 from lifelab._formats.limits import LONGEST_RUN, MOST_CELLS, MOST_DIGITS
 from lifelab._formats.source import Source
 from lifelab._rules import automaton_of
+from lifelab._rules.rule import no_such_state
 
 CHUNK = 1 << 17  # Characters.
 LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWX"  # States 1 to 24; each prefix adds 24 more.
@@ -122,7 +123,8 @@ def _tokenise(text: str, dialect: Dialect, source: Source) -> _Tokens:
         token = int(np.argmax(states >= source.rule.states))
         index, state = int(ends[token]), int(states[token])
         unknown = f"{quoted(text[index])} is not a cell"
-        raise _BadTokenError(index, unknown if state == _UNKNOWN else source.no_such_state(state))
+        cause = unknown if state == _UNKNOWN else no_such_state(source.rule, state)
+        raise _BadTokenError(index, cause)
     return _Tokens(ends, _counts(text, digits, starts), states)
 
 

@@ -12,7 +12,7 @@ from lifelab._cells.grids import holds
 from lifelab._errors import InputError, quoted, warn
 from lifelab._formats.document import Document
 from lifelab._formats.limits import MOST_DIGITS
-from lifelab._formats.rules import TABLE_MARKS, spellings, unsaved_error
+from lifelab._formats.rules import TABLE_PREFIXES, spellings, unsaved_error
 from lifelab._rules import Grid, Rule, automaton_of, fitted, rule_of
 from lifelab._rules.names import UnknownRuleError
 from lifelab._rules.parsing import parse_rule
@@ -39,7 +39,7 @@ class Source:
     def lines(self, start: int = 0) -> Iterator[tuple[int, str]]:
         """Yield the place of each line from `start` on that is not blank, and the line stripped."""
         for match in re.compile(r"\S.*").finditer(self.text, start):
-            if not (self.has_table and match[0].startswith(TABLE_MARKS)):
+            if not (self.has_table and match[0].startswith(TABLE_PREFIXES)):
                 yield match.start(), match[0].rstrip()
 
     def error(self, place: int, cause: str, *, column: bool = False) -> InputError:
@@ -64,10 +64,6 @@ class Source:
         if len(text.lstrip("+-")) > MOST_DIGITS:
             raise self.error(place, f"{what} has more than {MOST_DIGITS:,} digits")
         return int(text)
-
-    def no_such_state(self, state: object) -> str:
-        """Say that the rule lacks a state that the file uses."""
-        return f"{self.rule} has no state {state}; its last is {self.rule.states - 1}"
 
     def set_rule(self, place: int, text: str) -> None:
         """Take the file's own rule. If the caller gave another, only its grid matters.
@@ -102,7 +98,7 @@ class Source:
         self.generation = self.integer(place, text.replace(",", ""), "the generation", signed=False)
 
     def add_comment(self, text: str) -> None:
-        """Keep what follows a comment's mark."""
+        """Keep what follows a comment's prefix."""
         self.comments.append(text.removeprefix(" "))
 
     def add_remark(self, line: str) -> None:
@@ -132,11 +128,11 @@ class Source:
         return cells.translate(*self._corner(cells, width, height))
 
     def _corner(self, cells: Cells, width: int, height: int) -> tuple[int, int]:
-        corner = centred(self.own_grid, width, height)
+        corner = top_left_on(self.own_grid, width, height)
         box, grid = cells.bounding_box, self.rule.grid
         moved = cells.translate(*corner)
         if self.override and grid and box and not holds(grid, moved.bounding_box):
-            return centred(grid, max(width, box.right), max(height, box.bottom))
+            return top_left_on(grid, max(width, box.right), max(height, box.bottom))
         return corner
 
     def placed_picture(self, cells: Cells, width: int, height: int) -> Cells:
@@ -155,17 +151,12 @@ class Source:
         return Document(cells, self.rule, self.generation, self.name, self.author, comments)
 
 
-def text_of(data: bytes) -> str:
-    """Return a file's text, with a bare \\n at the end of each line."""
-    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
-
-
 def option(name: str, value: str = "") -> str:
     """Return an argument of `load` as a message offers it, for Python and for the shell."""
     return f"--{name} or {name}={value!r}" if value else f"--{name} or {name}="
 
 
-def centred(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
+def top_left_on(grid: Grid | None, width: int, height: int) -> tuple[int, int]:
     """Return the top left of a board of this size in the middle of the grid, if it fits there."""
     if grid is None or not (grid.width or grid.height):
         return 0, 0

@@ -33,14 +33,14 @@ _FORMATS = {
 
 def write(document: Document, path: StrPath) -> None:
     """Write the file, whole or not at all."""
-    content = pieces(document, str(checked_path(path)))
+    content = chunks(document, str(checked_path(path)))
     with write_whole(path) as file:
         file.writelines(content)
 
 
 def encode(document: Document, suffix: str) -> bytes:
     """Return the file that a name with this suffix, such as '.mc.gz', would get."""
-    return b"".join(pieces(document, "." + suffix.lstrip(".")))
+    return b"".join(chunks(document, "." + suffix.lstrip(".")))
 
 
 def check_output(path: StrPath, rule: Rule) -> None:
@@ -65,8 +65,8 @@ def _format_for(path: str, rule: Rule) -> _Format:
     return form
 
 
-def pieces(document: Document, path: str) -> Iterator[bytes]:
-    """Return the file that this name would get, to be taken a piece at a time."""
+def chunks(document: Document, path: str) -> Iterator[bytes]:
+    """Return the file that this name would get, to be taken a chunk at a time."""
     rule, generation = document.rule, document.generation
     form = _format_for(path, rule)
     if not form.holds_generation and rule.background(generation) != rule.background(0):
@@ -84,9 +84,9 @@ def _packed(content: Iterator[bytes], path: str) -> Iterator[bytes]:
     """Yield the gzip file of some bytes, unless we would refuse to read it back."""
     packer = zlib.compressobj(4, wbits=16 + zlib.MAX_WBITS)  # Higher levels gain little, slowly.
     size = packed = 0
-    for piece in content:
-        output = packer.compress(piece)
-        size, packed = size + len(piece), packed + len(output)
+    for chunk in content:
+        output = packer.compress(chunk)
+        size, packed = size + len(chunk), packed + len(output)
         yield output
     yield (output := packer.flush())
     if size > most_unpacked(packed + len(output)):

@@ -1,6 +1,7 @@
-"""Files are written whole or not at all: to a temporary file beside the target, then renamed."""
+"""Users' files. Each is written whole or not at all: beside its target, and then renamed."""
 
 import errno
+import io
 import os
 import signal
 import stat
@@ -21,6 +22,11 @@ def checked_path(path: object) -> Path:
     if not isinstance(name, str) or not name or "\0" in name:
         raise InputError(f"a file's path is text such as 'glider.rle', not {quoted(name)}")
     return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib raises on an unknown ~user)
+
+
+def text_of(data: bytes) -> str:
+    """Return a file's text, with a bare \\n at the end of each line."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from lifelab._errors import TooLargeError
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.diagram import Diagram, Draw, Offset, Parity
-from lifelab._rules.tree import CENTRE_FIRST, MOORE, VON_NEUMANN, Order, Tree, tree_of
+from lifelab._rules.tree import CENTRE_FIRST, MOORE, VON_NEUMANN, Order, Tree, decision_tree
 
 if TYPE_CHECKING:
     from lifelab._rules.python.calls import Calls
@@ -143,7 +143,7 @@ class Automaton:
     def _tree(self, order: Order) -> Tree | None:
         if self.local and self.period == 1:
             with suppress(TooLargeError):
-                return tree_of(self.diagrams[0], order)
+                return decision_tree(self.diagrams[0], order)
         return None
 
     def _takes(self, kind: type) -> bool:

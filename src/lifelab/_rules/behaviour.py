@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Numbers, Sum, Test
+from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Sum
 from lifelab._rules.senses import sensed
-from lifelab._rules.tables import EVERYTHING, reverse
-
-_PLACES = 256 >> np.arange(9).reshape(3, 3)  # What each cell adds to the index into a table.
+from lifelab._rules.tables import CELLS, EVERYTHING, complement, from_bits, reverse
 
 
 class Behaviour(NamedTuple):
@@ -29,14 +27,14 @@ class Behaviour(NamedTuple):
         table = self.table
         tables = {
             (0,): [table],
-            (1,): [reverse(table) ^ EVERYTHING],
+            (1,): [complement(table)],
             (0, 1): [table ^ EVERYTHING, reverse(table)],
         }
         return tuple(map(self._diagram, tables[self.backgrounds]))
 
     def _diagram(self, table: int) -> Diagram:
         builder, states = DiagramBuilder(self.states), np.arange(self.states)
-        index = Sum.weighted(_PLACES, states == 1)
+        index = Sum.weighted(np.reshape(CELLS, (3, 3)), states == 1)
         verdicts = [table >> cells & 1 for cells in range(512)]
 
         def judged(dies: int, lives: int) -> int:
@@ -49,13 +47,8 @@ class Behaviour(NamedTuple):
 
 def behaviour_of(diagram: Diagram) -> Behaviour | None:
     """Return the Behaviour that a diagram of sums within 3 x 3 cells has, if it has one."""
-
-    def total(test: Test, cases: Numbers) -> Numbers:
-        assert isinstance(test, Sum)
-        return np.asarray(test.total(lambda offset: cases >> 4 - offset[0] - 3 * offset[1] & 1))
-
     if not diagram.keeps_empty() or (found := sensed(diagram)) is None:
         return None
-    table = sum(1 << cells for cells in np.flatnonzero(diagram.decide(512, total) == 1).tolist())
-    candidate = Behaviour(table, diagram.states)
+    states = diagram.next_states(512, lambda at, cells: cells >> 4 - at[0] - 3 * at[1] & 1)
+    candidate = Behaviour(from_bits(states == 1), diagram.states)
     return candidate if sensed(candidate.diagrams()[0]) == found else None

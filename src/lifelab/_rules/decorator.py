@@ -8,11 +8,9 @@ from lifelab._rules.python.model import Model
 from lifelab._rules.python.options import checked_options
 from lifelab._rules.rule import Rule, rule_of
 
-Function = Callable[..., object]
-
 
 def rule(
-    function: Function | None = None,
+    function: Callable[..., object] | None = None,
     /,
     *,
     states: int = 2,
@@ -38,7 +36,7 @@ def rule(
     """
     options = checked_options(states, neighbourhood, radius, dimensions, names, colours)
 
-    def make(function: Function) -> Rule:
+    def make(function: Callable[..., object]) -> Rule:
         if isinstance(function, Rule) or not callable(function):
             raise InputError(
                 f"lifelab.rule takes a function, not {quoted(function)}; for text, use lifelab.Rule"

@@ -17,6 +17,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from lifelab._rules.digested import Digested
+
 Offset: TypeAlias = tuple[int, int, int]  # (dx, dy, dz)
 Numbers: TypeAlias = NDArray[np.int64]
 
@@ -32,7 +34,7 @@ class Term(NamedTuple):
     values: Numbers  # (states,)
 
 
-class Sum:
+class Sum(Digested):
     """A test that adds up some terms. Its value is from `low` to `high`."""
 
     def __init__(self, terms: Iterable[Term]) -> None:
@@ -72,15 +74,6 @@ class Sum:
     def size(self) -> int:
         """The number of cells that are read."""
         return sum(len(term.weights) for term in self.terms)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sum) and self._digest == other._digest
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
-
-    def __repr__(self) -> str:
-        return f"Sum({self._digest})"
 
 
 @dataclass(frozen=True)
@@ -175,6 +168,15 @@ class Diagram:
         for state, parts in waiting.items():
             result[np.concatenate(parts)] = state
         return result
+
+    def next_states(self, count: int, cell: Callable[[Offset, Numbers], Any]) -> NDArray[np.uint8]:
+        """The same for a diagram of sums alone. `cell(offset, cases)` gives one cell's states."""
+
+        def total(test: Test, cases: Numbers) -> Any:
+            assert isinstance(test, Sum)
+            return test.total(lambda offset: cell(offset, cases))
+
+        return self.decide(count, total)
 
 
 class DiagramBuilder:

@@ -2,10 +2,9 @@
 
 from functools import cache
 
-import numpy as np
-
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.diagram import Diagram, DiagramBuilder, Numbers, Sum, Test
+from lifelab._rules.diagram import Diagram, DiagramBuilder, Sum
+from lifelab._rules.tables import from_bits
 
 
 @cache
@@ -19,9 +18,4 @@ def elementary(number: int) -> Automaton:
 
 def number_of(diagram: Diagram) -> int:
     """Return the number of a two-state diagram of sums over three cells in a row."""
-
-    def total(test: Test, cases: Numbers) -> Numbers:
-        assert isinstance(test, Sum)
-        return np.asarray(test.total(lambda offset: cases >> 1 - offset[0] & 1))
-
-    return int(np.packbits(diagram.decide(8, total), bitorder="little")[0])
+    return from_bits(diagram.next_states(8, lambda at, cells: cells >> 1 - at[0] & 1))

@@ -34,7 +34,7 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
         "rule": str(rule),
         "name": next((name for name, known in NAMES.items() if known == automaton.text), None),
         "states": rule.states,
-        "neighbourhood": _shape(automaton),
+        "neighbourhood": _neighbourhood(automaton),
         "grid": rule.grid and _grid_words(rule.grid),
         "births": None,
         "survivals": None,
@@ -76,7 +76,7 @@ def _general_words(rule: Rule) -> list[str]:
     return words
 
 
-def _shape(automaton: Automaton) -> str:
+def _neighbourhood(automaton: Automaton) -> str:
     """Name the smallest usual neighbourhood that holds every cell that a rule reads."""
     terms = [term for each in automaton.diagrams for test in each.sums for term in test.terms]
     given = automaton.calls.offsets if automaton.calls else ()

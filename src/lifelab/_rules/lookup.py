@@ -5,7 +5,6 @@ total spells the whole neighbourhood, so any deterministic rule can be.
 """
 
 import hashlib
-from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -13,21 +12,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Numbers, Offset, Sum, Test
+from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Numbers, Sum
+from lifelab._rules.digested import Digested
 
-Cells: TypeAlias = NDArray[np.unsignedinteger[Any]]
+WideStates: TypeAlias = NDArray[np.unsignedinteger[Any]]  # A Wolfram list may have over 256.
 
 
-class Lookup:
+class Lookup(Digested):
     """The meaning of a rule whose next state is `entries[total]`, or 0 past their end."""
 
     def __init__(self, states: int, weights: Numbers, entries: NDArray[Any]) -> None:
         """`weights` lie over the neighbourhood, unmirrored, and none is negative."""
         self.states = states
         used = len(entries) - int((entries[::-1] != 0).argmax()) if entries.any() else 0
-        self.entries: Cells = np.zeros(used + 1, np.min_scalar_type(states - 1))
+        self.entries: WideStates = np.zeros(used + 1, np.min_scalar_type(states - 1))
         self.entries[:used] = entries[:used]
         self.weights = np.minimum(weights, used)  # A higher one would select the same last 0.
+        numbers = np.concatenate([[states, *weights.shape], self.weights.ravel()], dtype=np.int64)
+        self._digest = hashlib.sha256(numbers.tobytes() + self.entries.tobytes()).hexdigest()
 
     @property
     def ranges(self) -> tuple[int, ...]:
@@ -40,20 +42,6 @@ class Lookup:
         ranges = zip(firsts.tolist(), self.entries[firsts].tolist(), strict=True)
         root = builder.branch(Sum.weighted(self.weights, np.arange(self.states)), ranges)
         return (builder.diagram(root),)
-
-    @cached_property
-    def _digest(self) -> str:
-        numbers = np.array([self.states, *self.weights.shape, *self.weights.flat], np.int64)
-        return hashlib.sha256(numbers.tobytes() + self.entries.tobytes()).hexdigest()
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Lookup) and self._digest == other._digest
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
-
-    def __repr__(self) -> str:
-        return f"Lookup({self._digest})"
 
 
 def next_states(automaton: Automaton) -> NDArray[np.uint8]:
@@ -72,13 +60,6 @@ def next_states(automaton: Automaton) -> NDArray[np.uint8]:
     if calls := automaton.calls:
         rows = zip(*(cells[offset].tobytes() for offset in (HERE, *calls.offsets)), strict=True)
         return np.array([calls.next_state(row, int) for row in rows], np.uint8).reshape(shape)
-
-    def total(test: Test, cases: Numbers) -> Any:
-        def states_at(offset: Offset) -> Any:
-            return cells[offset][cases] ^ automaton.background(0)
-
-        assert isinstance(test, Sum)
-        return test.total(states_at)
-
-    held = automaton.diagrams[0].decide(len(cells[HERE]), total)
+    before = automaton.background(0)
+    held = automaton.diagrams[0].next_states(len(cells[HERE]), lambda at, i: cells[at][i] ^ before)
     return held.reshape(shape) ^ np.uint8(automaton.background(1))

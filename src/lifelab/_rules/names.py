@@ -83,8 +83,8 @@ class UnknownRuleError(InputError):
 
 def refusal(text: str) -> InputError:
     """Return why a lower-case text that is in none of the notations is no built-in rule."""
-    for shape, family in _OTHER_FAMILIES.items():
-        if re.fullmatch(shape, text):
+    for spelling, family in _OTHER_FAMILIES.items():
+        if re.fullmatch(spelling, text):
             return InputError(f"{family} are not supported")
     if re.fullmatch(r"r\d+b.*|\d+,.*", text):
         return InputError("Larger than Life is written R5,C2,S33-57,B34-45 or 5,34,45,34,58")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lifelab._errors import InputError
-from lifelab._host.files import file_errors
+from lifelab._host.files import file_errors, text_of
 
 MOST_BYTES = 32 << 20  # In a .rule file.
 
@@ -43,7 +43,7 @@ def read_rule_file(path: Path) -> RuleFile:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise InputError(f"{path}: a .rule file has at most {MOST_BYTES >> 20} MiB")
-    return RuleFile(data.decode("utf-8-sig", errors="replace"), str(path))
+    return RuleFile(text_of(data), str(path))
 
 
 def in_sections(file: RuleFile) -> Place:

@@ -20,12 +20,12 @@ def automaton_with(behaviour: Behaviour) -> Automaton:
 
 def recognised(automaton: Automaton) -> Automaton:
     """Return an automaton with the text and meaning of the notation that it equals, if any."""
-    known, shape = None, (automaton.dimensions, automaton.states, automaton.radius)
+    known, sizes = None, (automaton.dimensions, automaton.states, automaton.radius)
     if automaton.backgrounds != (0,) or automaton.calls:
         return automaton
     if automaton.local and (behaviour := behaviour_of(automaton.diagrams[0])):
         known = automaton_with(behaviour)
-    elif automaton.uniform and shape == (1, 2, 1):
+    elif automaton.uniform and sizes == (1, 2, 1):
         known = elementary(number_of(automaton.diagrams[0]))
     if known is None:
         return automaton

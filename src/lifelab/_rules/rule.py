@@ -215,6 +215,11 @@ def fitted(rule: Rule, width: int, height: int) -> Rule:
     return rule.with_grid(replace(grid, width=width, height=height))
 
 
+def no_such_state(rule: Rule, state: object) -> str:
+    """Say that a rule lacks a state."""
+    return f"{rule} has no state {state}; its last is {rule.states - 1}"
+
+
 @lru_cache(maxsize=1024)
 def _notation(text: str) -> Rule:
     return rule_of(*parse_rule(text))

@@ -12,9 +12,9 @@ from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.elementary import elementary
 from lifelab._rules.lookup import Lookup, next_states
 from lifelab._rules.recognition import automaton_with
-from lifelab._rules.tables import CENTRE, by_count
+from lifelab._rules.tables import CENTRE, by_count, from_bits
 
-MOST_ENTRIES = 1 << 24  # In a table: 256 states in one dimension, or 6 in two.
+_LARGEST_TABLE = 1 << 24  # In a table: 256 states in one dimension, or 6 in two.
 _FLAT_SHAPES: dict[tuple[int, ...], tuple[int, ...]] = {(8,): (2,) * 3, (512,): (2,) * 9}
 
 
@@ -38,7 +38,7 @@ def counts_of(automaton: Automaton, state: int) -> frozenset[int] | None:
 
 def table_if_any(automaton: Automaton) -> NDArray[np.uint8] | None:
     """Return a rule's `next_states`, unless chance, place or size rules that out."""
-    small = automaton.radius == 1 and automaton.states**3**automaton.dimensions <= MOST_ENTRIES
+    small = automaton.radius == 1 and automaton.states**3**automaton.dimensions <= _LARGEST_TABLE
     return next_states(automaton) if small and automaton.uniform else None
 
 
@@ -47,7 +47,7 @@ def tabulated(values: ArrayLike) -> Automaton:
     table = _checked_table(values)
     states = len(table)
     if states == 2:
-        number = int.from_bytes(np.packbits(table, bitorder="little").tobytes(), "little")
+        number = from_bits(table)
         return elementary(number) if table.ndim == 3 else automaton_with(Behaviour(number))
     from lifelab._rules.wolfram import LONGEST_LIST, WolframList, automaton_for
 
@@ -71,8 +71,8 @@ def _checked_table(values: ArrayLike) -> NDArray[np.uint8]:
             "a rule's table has 3 axes in 1-D or 9 in 2-D, each as long as there are states; "
             f"this has shape {table.shape}"
         )
-    if table.size > MOST_ENTRIES:
-        raise InputError(f"a rule's table has at most {MOST_ENTRIES:,} entries")
+    if table.size > _LARGEST_TABLE:
+        raise InputError(f"a rule's table has at most {_LARGEST_TABLE:,} entries")
     if table.dtype.kind not in "biuf" or not np.isin(table, range(len(table))).all():
         raise InputError(f"each entry of this table must be a state from 0 to {len(table) - 1}")
     return table.astype(np.uint8)

@@ -7,8 +7,12 @@ and a rule's table is the union of the sets that its text names.
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
-NW, N, NE, W, CENTRE, E, SW, S, SE = (256 >> place for place in range(9))
+import numpy as np
+from numpy.typing import NDArray
+
+CELLS = NW, N, NE, W, CENTRE, E, SW, S, SE = tuple(256 >> place for place in range(9))
 EVERYTHING = (1 << 512) - 1
 
 # The neighbours that count, by the suffix of the rule.
@@ -58,9 +62,19 @@ def tabulate(lives: Callable[[int], object]) -> int:
     return sum(1 << cells for cells in range(512) if lives(cells))
 
 
+def from_bits(bits: NDArray[Any]) -> int:
+    """Return the table whose next states are these, in order."""
+    return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+
+
 def reverse(table: int) -> int:
     """Return the table that reads dead cells as live and live cells as dead."""
     return int(f"{table:0512b}"[::-1], 2)
+
+
+def complement(table: int) -> int:
+    """Return the table of the same rule with live and dead swapped."""
+    return reverse(table) ^ EVERYTHING
 
 
 @cache

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from lifelab._errors import TooLargeError
 from lifelab._rules.diagram import Branch, Diagram, Sum
+from lifelab._rules.digested import Digested
 
 Order = tuple[tuple[int, int], ...]  # (dx, dy)
 
@@ -30,7 +31,7 @@ _MOST_CONVERTED = 1 << 22  # The entries met on the way from a diagram: a second
 _LEAF = len(CENTRE_TWICE)  # The level of a state.
 
 
-class Tree:
+class Tree(Digested):
     """From `node = root`, `node = table[node + state]` for each offset ends at the next state."""
 
     root = 0
@@ -70,15 +71,6 @@ class Tree:
                     branches.append(Branch(test, tuple(firsts[a + 1 : b]), tuple(kept[a:b])))
             stop = start
         return (Diagram(self.states, tuple(branches), int(nodes[self.root])),)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tree) and self._digest == other._digest
-
-    def __hash__(self) -> int:
-        return hash(self._digest)
-
-    def __repr__(self) -> str:
-        return f"Tree({self._digest})"
 
 
 def require_room(nodes: int, states: int) -> None:
@@ -161,7 +153,7 @@ class TreeBuilder:
 
 
 @lru_cache(maxsize=32)
-def tree_of(diagram: Diagram, order: Order) -> Tree:
+def decision_tree(diagram: Diagram, order: Order) -> Tree:
     """Return the tree of a diagram of sums within 3 x 3 cells, or raise TooLargeError."""
     converter, nodes = _Converter(TreeBuilder(diagram.states, order)), list(range(diagram.states))
     for test, bounds, children in diagram.branches:

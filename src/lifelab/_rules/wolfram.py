@@ -20,9 +20,7 @@ from lifelab._rules.automaton import Automaton
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.lookup import Lookup
 from lifelab._rules.recognition import automaton_with, recognised
-from lifelab._rules.tables import tabulate
-
-GENERAL = tuple(256 >> place for place in range(9))
+from lifelab._rules.tables import CELLS, tabulate
 
 # The weightings of 3 x 3 cells that have names, simplest first.
 WEIGHTINGS = {
@@ -31,7 +29,7 @@ WEIGHTINGS = {
     "5-neighbour totalistic": (0, 1, 0, 1, 1, 1, 0, 1, 0),
     "5-neighbour outer totalistic": (0, 2, 0, 2, 1, 2, 0, 2, 0),
     "hexagonal outer totalistic": (2, 2, 0, 2, 1, 2, 0, 2, 2),
-    "general": GENERAL,
+    "general": CELLS,
 }
 
 LONGEST_LIST = 900  # Characters. A rule that would take more is given a name.
@@ -116,7 +114,7 @@ class WolframList(NamedTuple):
         """Return the rule with a weight for each of nine cells, if it `is_three_by_three`."""
         weights = np.zeros((3, 3), object)
         inner = tuple(slice(1 - side // 2, 2 + side // 2) for side in self.shape)
-        given = self.weights or GENERAL[-math.prod(self.shape) :]
+        given = self.weights or CELLS[-math.prod(self.shape) :]
         weights[inner] = np.array(given, object).reshape(self.shape)
         return WeightedRule(self.number, tuple(weights.flat))
 
@@ -152,20 +150,18 @@ class WeightedRule(NamedTuple):
 
     def cells(self) -> list[int]:
         """Return the cells of the neighbourhood that have any weight."""
-        return [cell for weight, cell in zip(self.weights, GENERAL, strict=True) if weight]
+        return [cell for weight, cell in zip(self.weights, CELLS, strict=True) if weight]
 
     def total(self, cells: int) -> int:
         """Return the weighted total of a neighbourhood."""
-        return sum(
-            weight for weight, cell in zip(self.weights, GENERAL, strict=True) if cells & cell
-        )
+        return sum(weight for weight, cell in zip(self.weights, CELLS, strict=True) if cells & cell)
 
     def table(self) -> int:
         """Return the rule's table."""
         return tabulate(lambda cells: self.number >> self.total(cells) & 1)
 
     def __str__(self) -> str:
-        weights = None if self.weights == GENERAL else self.weights
+        weights = None if self.weights == CELLS else self.weights
         return str(WolframList(self.number, 2, (3, 3), weights))
 
 

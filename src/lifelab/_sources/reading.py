@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lifelab._errors import InputError
-from lifelab._formats import read
+from lifelab._formats.reading import read
 from lifelab._host.files import StrPath, checked_path, file_errors
 from lifelab._host.memory import memory_errors, require_memory
 from lifelab._pattern import Pattern, pattern_of

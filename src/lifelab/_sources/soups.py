@@ -17,7 +17,7 @@ from lifelab._cells.bitmap import Bitmap, Words, clear_spare_bits
 from lifelab._errors import InputError, quoted, whole_number
 from lifelab._formats import Document
 from lifelab._host.memory import memory_errors
-from lifelab._pattern import Pattern, flat_rule, pattern_of, placed
+from lifelab._pattern import Pattern, board_box, flat_rule, pattern_of
 from lifelab._rules import RuleLike, automaton_of, fitted
 
 _BATCH_WORDS = 1 << 15
@@ -43,7 +43,7 @@ def soup(
         raise InputError(f"density must be a number from 0 to 1, not {quoted(density)}")
     generator = np.random.SFC64(None if seed is None else whole_number(seed, "seed"))
     rule = fitted(flat_rule(rule), width, height)
-    cells = Bitmap.blank(placed(width, height, rule.grid), automaton_of(rule).planes)
+    cells = Bitmap.blank(board_box(width, height, rule.grid), automaton_of(rule).planes)
     words = cells.words[0].reshape(-1)
     for start in range(0, len(words), _BATCH_WORDS):
         batch = words[start : start + _BATCH_WORDS]

@@ -14,7 +14,7 @@ from lifelab._errors import InputError, TooLargeError, quoted
 
 MOST_SECONDS = 600  # Equal frames are merged, and a GIF's frame lasts at most 655 seconds.
 MOST_FPS = 50  # Browsers slow down frames shorter than 20 ms.
-FORMATS: dict[str, dict[str, Any]] = {
+SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "gif": {"format": "GIF", "optimize": False},
     "webp": {"format": "WEBP", "lossless": True, "method": 1, "quality": 30},
     "apng": {"format": "PNG"},
@@ -35,7 +35,7 @@ def timetable(frames: int, fps: float) -> list[int]:
 
 def animation(images: Iterable[Image.Image], times: list[int], kind: str) -> bytes:
     """Return the file that shows each image from one time to the next, over and over."""
-    shown, options = list(images), FORMATS[kind]
+    shown, options = list(images), SAVE_OPTIONS[kind]
     if kind == "apng":
         # A frame lasts at most 65 s, and Pillow merges equal ones unless they blend differently.
         # So each minute starts a frame, with the other way of blending. Opaque, they look alike.

@@ -48,7 +48,7 @@ THEMES = {
 }
 
 
-class Inks(NamedTuple):
+class ColourScheme(NamedTuple):
     """All that one picture is drawn with."""
 
     states: Palette
@@ -67,8 +67,10 @@ def theme_named(name: str) -> Theme:
     return THEMES[name]
 
 
-def inks_for(subject: Automaton | int, theme: str = "light", colours: object = None) -> Inks:
-    """Return the inks for a rule, or for so many states. `colours` is a user's list or dict."""
+def scheme_for(
+    subject: Automaton | int, theme: str = "light", colours: object = None
+) -> ColourScheme:
+    """Return the scheme for a rule, or for so many states. `colours` is a user's list or dict."""
     automaton = subject if isinstance(subject, Automaton) else None
     count = subject if isinstance(subject, int) else subject.states
     own = dict(enumerate(automaton.colours if automaton else ()))
@@ -82,12 +84,14 @@ def inks_for(subject: Automaton | int, theme: str = "light", colours: object = N
     states = np.array([look.background, look.alive, *_others(count, automaton, look)], np.uint8)
     for state, colour in chosen.items():
         states[state : state + 1] = colour
-    return Inks(states, look, count > 2 and bool(given or not (automaton and automaton.overlay)))
+    return ColourScheme(
+        states, look, count > 2 and bool(given or not (automaton and automaton.overlay))
+    )
 
 
 def state_colours(rule: Rule, theme: str = "light") -> Palette:
     """Return a colour for each state. Under B0, state 1 is whatever differs from the background."""
-    return inks_for(automaton_of(rule), theme).states
+    return scheme_for(automaton_of(rule), theme).states
 
 
 def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int, Colour | None]:
@@ -134,7 +138,7 @@ def _others(count: int, automaton: Automaton | None, look: Theme) -> Palette:
 
 def _blend(stops: Sequence[Any] | Palette, places: NDArray[np.float64]) -> Palette:
     """Return the colours at `places`, from 0 to 1, along a gradient through evenly spaced stops."""
-    marks = np.linspace(0, 1, len(stops))
-    channels = [np.interp(places, marks, channel) for channel in zip(*stops, strict=True)]
+    positions = np.linspace(0, 1, len(stops))
+    channels = [np.interp(places, positions, channel) for channel in zip(*stops, strict=True)]
     colours: Palette = np.stack(channels, axis=1).round().astype(np.uint8)
     return colours

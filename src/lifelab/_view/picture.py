@@ -18,7 +18,7 @@ from lifelab._cells import Box, Cells
 from lifelab._cells.text import number_text
 from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, automaton_of
-from lifelab._view.palette import Inks, Palette, inks_for
+from lifelab._view.palette import ColourScheme, Palette, scheme_for
 from lifelab._view.viewport import Viewport, natural_box
 
 _LARGEST_CELL = 16  # Pixels, unless the caller asks for more.
@@ -50,36 +50,36 @@ def frame_of(pattern: Pattern) -> Frame:
 class Canvas:
     """A view in which each of its pixels is drawn `scale` image pixels a side."""
 
-    def __init__(self, view: Viewport, scale: int, inks: Inks) -> None:
-        self.view, self.scale, self.inks = view, scale, inks
+    def __init__(self, view: Viewport, scale: int, scheme: ColourScheme) -> None:
+        self.view, self.scale, self.scheme = view, scale, scheme
         self._is_ruled = scale >= _SMALLEST_RULED_CELL
         self.size = (
             view.box.width * scale + self._is_ruled,
             view.box.height * scale + self._is_ruled,
         )
         cells = view.box.width * view.box.height << 2 * view.zoom
-        self._tints = len(inks.states) - 1 if inks.tinted and cells <= _MOST_TINTED_CELLS else 1
+        self._tints = len(scheme.states) - 1 if scheme.tinted and cells <= _MOST_TINTED_CELLS else 1
         self._shades = max(_SHADES // self._tints, 1)  # Of each tint.
 
     @classmethod
-    def fitting(cls, box: Box, longest_side: int, inks: Inks) -> "Canvas":
+    def fitting(cls, box: Box, longest_side: int, scheme: ColourScheme) -> "Canvas":
         """Return a canvas of a pleasant size for a box of cells, zoomed out if it must be."""
         view = Viewport.fitting(box, longest_side, longest_side)
         width, height = (min(side, longest_side) for side in _COMFORTABLE_SIZE)
         scale = min(width // view.box.width, height // view.box.height, _LARGEST_CELL)
-        return cls(view, 1 if view.zoom else max(scale, 1), inks)
+        return cls(view, 1 if view.zoom else max(scale, 1), scheme)
 
     @cached_property
     def _colours(self) -> Palette:
         """The states, or state 0 and the shades of each tint; then the outside, and the lines."""
-        inks, colours = self.inks, [self.inks.states]
+        scheme, colours = self.scheme, [self.scheme.states]
         if self.view.zoom:
             densities = np.ceil(np.arange(1, self._shades + 1) * 255 / self._shades)
             colours = [
-                inks.states[:1],
-                *(inks.shades(densities, 1 + n) for n in range(self._tints)),
+                scheme.states[:1],
+                *(scheme.shades(densities, 1 + n) for n in range(self._tints)),
             ]
-        return np.vstack([*colours, np.array([inks.theme.outside, inks.theme.lines], np.uint8)])
+        return np.vstack([*colours, np.array([scheme.theme.outside, scheme.theme.lines], np.uint8)])
 
     def _pixels(self, frame: Frame) -> NDArray[Any]:
         """Return each pixel's place in the table of colours."""
@@ -106,7 +106,7 @@ class Canvas:
         image.putpalette(self._colours.tobytes())
         return image
 
-    def shapes(self, frame: Frame) -> list[str]:
+    def svg_elements(self, frame: Frame) -> list[str]:
         """Return the same picture as lines of SVG, with one path for each colour."""
         colours, pixels = list(map(hex_colour, self._colours)), self._pixels(frame)
         starts = np.ones(pixels.shape, np.bool_)
@@ -137,13 +137,13 @@ def png(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def svg(size: tuple[int, int], title: str, shapes: list[str]) -> bytes:
+def svg(size: tuple[int, int], title: str, elements: list[str]) -> bytes:
     width, height = size
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" shape-rendering="crispEdges">'
     )
-    return "\n".join([opening, f"<title>{escaped(title)}</title>", *shapes, "</svg>\n"]).encode()
+    return "\n".join([opening, f"<title>{escaped(title)}</title>", *elements, "</svg>\n"]).encode()
 
 
 def hex_colour(colour: Any) -> str:
@@ -152,7 +152,7 @@ def hex_colour(colour: Any) -> str:
 
 def canvas_for(pattern: Pattern, box: Box, longest_side: int) -> Canvas:
     """Return a canvas that fits a box of a pattern, in the colours of its rule."""
-    return Canvas.fitting(box, longest_side, inks_for(automaton_of(pattern.rule)))
+    return Canvas.fitting(box, longest_side, scheme_for(automaton_of(pattern.rule)))
 
 
 def mimebundle(pattern: Pattern) -> dict[str, str]:

@@ -15,7 +15,7 @@ from lifelab._simulation import Simulation, slices
 from lifelab._view.timeline import Timeline
 
 _CHECKPOINT_WORK = 0.1  # Seconds of evolution between checkpoints: what a step back may cost.
-_WORK_PER_GLIMPSE = 5  # A long step works this many times as long as it spends on showing itself.
+_WORK_PER_PREVIEW = 5  # A long step works this many times as long as it spends on showing itself.
 _EARLY = 0.004  # Seconds by which a timer may fire before the step is due.
 
 
@@ -35,7 +35,7 @@ class Player:
         self._slices: Iterator[float] = iter(())
         self._last_step = 0  # The generations of the step that set the target, if one did.
         self._due = 0.0
-        self._next_glimpse = 0.0
+        self._next_preview = 0.0
         self._work_since_checkpoint = 0.0
 
     @property
@@ -111,7 +111,7 @@ class Player:
         if reached == self.target:
             self._drop_target()
             self._show(self._simulation)
-        elif reached > self.timeline.shown.generation and perf_counter() > self._next_glimpse:
+        elif reached > self.timeline.shown.generation and perf_counter() > self._next_preview:
             self._show(self._simulation)
 
     def _aim(self, target: int, origin: Pattern) -> None:
@@ -144,7 +144,7 @@ class Player:
         began, pattern = perf_counter(), simulation.pattern
         rule, _ = self.timeline.rule_at(pattern.generation)
         self.timeline.show(pattern if rule is self._rule else pattern.with_rule(rule))
-        self._next_glimpse = perf_counter() + _WORK_PER_GLIMPSE * (perf_counter() - began)
+        self._next_preview = perf_counter() + _WORK_PER_PREVIEW * (perf_counter() - began)
         if self._work_since_checkpoint > _CHECKPOINT_WORK:
             self._work_since_checkpoint = 0
             self.timeline.keep_checkpoint()

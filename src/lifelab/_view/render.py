@@ -1,6 +1,6 @@
 """Pictures, strips and animations: for a file, or for a notebook.
 
-One view holds every frame. On an endless grid, finding it takes a rehearsal, which keeps only the
+One view holds every frame. On an endless grid, finding it takes a dry run, which keeps only the
 bounding boxes: evolving twice costs less than holding every generation.
 """
 
@@ -24,15 +24,15 @@ from lifelab._rules import Rule, RuleLike
 from lifelab._rules.chance import Seed
 from lifelab._view import animation
 from lifelab._view.picture import Canvas, captioned, png, svg
-from lifelab._view.scenes import Direction, Scene, scene_of
+from lifelab._view.scenes import Scene, SceneOptions, scene_of
 from lifelab._view.strip import MOST_PANELS, Strip, panel_side
 from lifelab._view.viewport import Viewport, with_margin
 
-LONGEST_SIDE = 16_383  # WebP's limit.
+MOST_PIXELS_A_SIDE = 16_383  # WebP's limit.
 MOST_PIXELS = 400_000_000  # In all frames together, since Pillow holds them all.
 MOST_SVG_CELLS = 2048 * 2048
 
-_KINDS = ("png", "svg", *animation.FORMATS)
+_KINDS = ("png", "svg", *animation.SAVE_OPTIONS)
 
 
 class Figure:
@@ -83,8 +83,8 @@ def render(
     `colours` is a list or a dict, by state, of names, "#rrggbb" or (red, green, blue).
     """
     kind = _kind_for(path, format)
-    direction = Direction(
-        animated=None if kind is None else kind in animation.FORMATS,
+    options = SceneOptions(
+        animated=None if kind is None else kind in animation.SAVE_OPTIONS,
         steps=None if steps is None else whole_number(steps, "steps"),
         every=whole_number(every, "every", least=1),
         generations=generations,
@@ -95,7 +95,7 @@ def render(
     )
     magnification = None if cell_size is None else _zoom_and_scale(cell_size)
     view = None if box is None else checked_box(box)
-    scene = scene_of(pattern, None if rule is None else Rule(rule), direction)
+    scene = scene_of(pattern, None if rule is None else Rule(rule), options)
     data, kind = _drawn(scene, kind, view, magnification, fps)
     if path is None:
         return Figure(data, kind)
@@ -126,7 +126,11 @@ def _kind_for(path: Any, format: object) -> str | None:
 
 
 def _drawn(
-    scene: Scene, kind: str | None, box: Box | None, zoom: tuple[int, int] | None, fps: float
+    scene: Scene,
+    kind: str | None,
+    box: Box | None,
+    magnification: tuple[int, int] | None,
+    fps: float,
 ) -> tuple[bytes, str]:
     """Return the file, and its format."""
     kind = kind or ("gif" if scene.animated else "png")
@@ -136,22 +140,23 @@ def _drawn(
             f"a strip has at most {MOST_PANELS} frames, not {scene.length:,}; "
             "choose some with `generations` or `every`, or make a .gif"
         )
-    canvas = _canvas(scene, box or scene.box or _rehearsed(scene, zoom, kind), zoom, kind)
+    box = box or scene.box or _box_round_all(scene, magnification, kind)
+    canvas = _canvas(scene, box, magnification, kind)
     if scene.animated:
         return animation.animation(map(canvas.image, scene.frames()), times, kind), kind
     frames = list(scene.frames())
     if len(frames) == 1:
         if kind == "svg":
-            return svg(canvas.size, frames[0].title(), canvas.shapes(frames[0])), kind
+            return svg(canvas.size, frames[0].title(), canvas.svg_elements(frames[0])), kind
         return png(canvas.image(frames[0])), kind
     strip = Strip(canvas, frames)
     _check_size(strip.size, 1)
     if kind == "svg":
-        return svg(strip.size, frames[0].title(), strip.shapes()), kind
+        return svg(strip.size, frames[0].title(), strip.svg_elements()), kind
     return png(strip.image()), kind
 
 
-def _rehearsed(scene: Scene, magnification: tuple[int, int] | None, kind: str) -> Box:
+def _box_round_all(scene: Scene, magnification: tuple[int, int] | None, kind: str) -> Box:
     """Return a box round all the frames. Refuse as soon as it is too large."""
     box = None
     for frame in scene.frames():
@@ -168,9 +173,9 @@ def _canvas(scene: Scene, box: Box, magnification: tuple[int, int] | None, kind:
     if magnification is None:
         side = 2048 if scene.length == 1 else 1024 if scene.animated else panel_side(scene.length)
         side = min(side, math.isqrt(MOST_PIXELS // scene.length) - 1)
-        return Canvas.fitting(box, side, scene.inks)
+        return Canvas.fitting(box, side, scene.scheme)
     zoom, scale = magnification
-    canvas = Canvas(Viewport.of(box, zoom), scale, scene.inks)
+    canvas = Canvas(Viewport.of(box, zoom), scale, scene.scheme)
     _check_size(canvas.size, scene.length)
     _, _, width, height = canvas.view.box
     if kind == "svg" and width * height * scene.length > MOST_SVG_CELLS:
@@ -181,8 +186,9 @@ def _canvas(scene: Scene, box: Box, magnification: tuple[int, int] | None, kind:
 def _check_size(size: tuple[int, int], frames: int) -> None:
     (width, height), advice = size, "use a smaller cell size or box"
     text = f"{number_text(width)} x {number_text(height)} pixels"
-    if max(width, height) > LONGEST_SIDE:
-        raise TooLargeError(f"that is {text}, and a side is at most {LONGEST_SIDE:,}; {advice}")
+    if max(width, height) > MOST_PIXELS_A_SIDE:
+        limit = f"a side is at most {MOST_PIXELS_A_SIDE:,}"
+        raise TooLargeError(f"that is {text}, and {limit}; {advice}")
     if frames * width * height > MOST_PIXELS:
         raise TooLargeError(
             f"that is {frames:,} frames of {text}, and the limit is {MOST_PIXELS:,} pixels in all; "

@@ -25,7 +25,7 @@ from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Rule, automaton_of
 from lifelab._rules.chance import Seed, checked_seed
 from lifelab._simulation import Simulation, slices
-from lifelab._view.palette import Inks, inks_for
+from lifelab._view.palette import ColourScheme, scheme_for
 from lifelab._view.picture import Frame, frame_of
 from lifelab._view.viewport import is_bounded
 
@@ -38,13 +38,13 @@ class Scene(NamedTuple):
 
     frames: Callable[[], Iterable[Frame]]  # Each call gives the same ones.
     length: int
-    inks: Inks
+    scheme: ColourScheme
     box: Box | None  # Where every frame lies, if that is known beforehand.
     animated: bool
 
 
 @dataclass(frozen=True)
-class Direction:
+class SceneOptions:
     """The options of `render` that say which generations to draw, and how."""
 
     animated: bool | None  # None leaves it to the source: a run is animated.
@@ -82,17 +82,17 @@ class Direction:
             )
         return [*range(0, steps, self.every), steps]
 
-    def inks(self, rule: Rule | int) -> Inks:
+    def scheme(self, rule: Rule | int) -> ColourScheme:
         subject = automaton_of(rule) if isinstance(rule, Rule) else rule
-        return inks_for(subject, self.theme, self.colours)
+        return scheme_for(subject, self.theme, self.colours)
 
 
-def scene_of(source: Any, rule: Rule | None, direction: Direction) -> Scene:
+def scene_of(source: Any, rule: Rule | None, options: SceneOptions) -> Scene:
     """Return the scene of a Pattern, a board, a space-time diagram, or frames of either kind."""
     if isinstance(source, Scene):  # Laid out already, by another part of lifelab.
         return source
     if isinstance(source, Pattern):
-        return _run_of_pattern(source.with_rule(rule) if rule else source, direction)
+        return _run_of_pattern(source.with_rule(rule) if rule else source, options)
     if isinstance(source, str | bytes | Set | Mapping) or not np.iterable(source):
         raise InputError(
             f"render takes a Pattern, an array or a sequence of either, not {quoted(source)}; "
@@ -103,28 +103,28 @@ def scene_of(source: Any, rule: Rule | None, direction: Direction) -> Scene:
         rest = iter(source)
         first = list(islice(rest, 1))
         if first and (isinstance(first[0], Pattern) or as_array(first[0]).ndim >= max(axes, 2)):
-            return _given_frames(chain(first, rest), rule, direction)
+            return _given_frames(chain(first, rest), rule, options)
         source = [*first, *rest]
     board = as_array(source)
     if rule and axes == 1:
-        return _diagram(_checked(board, rule, 1 if board.ndim < 2 else 2), rule, direction)
+        return _diagram(_checked(board, rule, 1 if board.ndim < 2 else 2), rule, options)
     if board.ndim == axes + 1:
-        return _given_frames(board, rule, direction)
-    return _run_of_board(board, rule, direction)
+        return _given_frames(board, rule, options)
+    return _run_of_board(board, rule, options)
 
 
-def _run_of_pattern(pattern: Pattern, direction: Direction) -> Scene:
-    animated = direction.animates_a_run()
-    chosen, seed = direction.chosen(whole_run=animated), direction.seed
+def _run_of_pattern(pattern: Pattern, options: SceneOptions) -> Scene:
+    animated = options.animates_a_run()
+    chosen, seed = options.chosen(whole_run=animated), options.seed
     if not automaton_of(pattern.rule).deterministic:
-        seed = checked_seed(seed)  # A rehearsal must go as the run does.
+        seed = checked_seed(seed)  # The dry run must go as the run does.
 
     def run() -> Iterator[Frame]:
         if not chosen[-1]:
             yield frame_of(pattern)
             return
         running = Simulation(pattern, seed=seed)
-        with progress_bar("Evolving", enabled=direction.progress) as report:
+        with progress_bar("Evolving", enabled=options.progress) as report:
             for step in chosen:
                 done = running.generation - pattern.generation
                 for fraction in slices(running, step - done):
@@ -133,41 +133,41 @@ def _run_of_pattern(pattern: Pattern, direction: Direction) -> Scene:
 
     frames = run if animated else cache(lambda: list(run()))  # A few are worth keeping.
     box = document_of(pattern).frame if is_bounded(pattern) else None
-    return Scene(frames, len(chosen), direction.inks(pattern.rule), box, animated)
+    return Scene(frames, len(chosen), options.scheme(pattern.rule), box, animated)
 
 
-def _run_of_board(board: Any, rule: Rule | None, direction: Direction) -> Scene:
-    animated = direction.animates_a_run()
-    chosen = direction.chosen(whole_run=animated)
+def _run_of_board(board: Any, rule: Rule | None, options: SceneOptions) -> Scene:
+    animated = options.animates_a_run()
+    chosen = options.chosen(whole_run=animated)
     rule = rule or (Rule() if chosen[-1] else None)
     start = _checked(board, rule, rule.dimensions if rule else 2)
 
     def frames() -> Iterator[Frame]:
-        boards = _boards(start, chosen, rule, direction)
+        boards = _boards(start, chosen, rule, options)
         return (_frame(board, step, rule) for board, step in zip(boards, chosen, strict=True))
 
-    inks = _with_gap(direction.inks(rule or max(int(start.max()) + 1, 2)), rule)
-    return Scene(frames, len(chosen), inks, _frame(start, 0, rule).extent, animated)
+    scheme = _with_gap(options.scheme(rule or max(int(start.max()) + 1, 2)), rule)
+    return Scene(frames, len(chosen), scheme, _frame(start, 0, rule).extent, animated)
 
 
-def _diagram(rows: States, rule: Rule, direction: Direction) -> Scene:
+def _diagram(rows: States, rule: Rule, options: SceneOptions) -> Scene:
     """Return a row's run, with time going down, or a diagram that was made already."""
     if rows.ndim == 1:
-        chosen = direction.chosen(whole_run=True, most=100 * MOST_FRAMES)
+        chosen = options.chosen(whole_run=True, most=100 * MOST_FRAMES)
         require_memory(rows.size * len(chosen), "this diagram", "use a larger `every`")
-        rows = np.stack(list(_boards(rows, chosen, rule, direction)))
+        rows = np.stack(list(_boards(rows, chosen, rule, options)))
     else:
-        rows = rows[_picked(len(rows), direction)]
+        rows = rows[_picked(len(rows), options)]
     whole = _frame(rows, len(rows) - 1, rule)
-    heights = range(1, len(rows) + 1) if direction.animated else [len(rows)]
+    heights = range(1, len(rows) + 1) if options.animated else [len(rows)]
 
     def frames() -> Iterator[Frame]:  # An animation draws it row by row.
         return (whole._replace(cells=_frame(rows[:height], 0, rule).cells) for height in heights)
 
-    return Scene(frames, len(heights), direction.inks(rule), whole.extent, bool(direction.animated))
+    return Scene(frames, len(heights), options.scheme(rule), whole.extent, bool(options.animated))
 
 
-def _given_frames(items: Iterable[Any], rule: Rule | None, direction: Direction) -> Scene:
+def _given_frames(items: Iterable[Any], rule: Rule | None, options: SceneOptions) -> Scene:
     rules, is_open, names = {rule} - {None}, False, dict[int, str]()
 
     def frame(step: int, item: Any) -> Frame:
@@ -181,31 +181,31 @@ def _given_frames(items: Iterable[Any], rule: Rule | None, direction: Direction)
         return frame_of(item)
 
     if isinstance(items, np.ndarray):
-        frames = [frame(step, items[step]) for step in _picked(len(items), direction)]
+        frames = [frame(step, items[step]) for step in _picked(len(items), options)]
     else:  # Each is packed as it comes, since the next may be the same array, changed.
         frames = _at_most(starmap(frame, enumerate(items)))
         if len(set(names.values())) > 1:  # These are different patterns, not one run.
             frames = [
                 each._replace(label=names.get(i) or each.label) for i, each in enumerate(frames)
             ]
-        frames = [frames[step] for step in _picked(len(frames), direction)]
+        frames = [frames[step] for step in _picked(len(frames), options)]
     states = max(2, *(highest_state(frame.cells) + 1 for frame in frames))
     known = [each for each in rules if each and (each is rule or each.states >= states)]
-    inks = _with_gap(direction.inks(min(known, key=str) if known else states), rule)
+    scheme = _with_gap(options.scheme(min(known, key=str) if known else states), rule)
     box = None if is_open else reduce(Box.union, (frame.extent for frame in frames))
-    animated = direction.generations is None if direction.animated is None else direction.animated
-    return Scene(lambda: frames, len(frames), inks, box, animated)
+    animated = options.generations is None if options.animated is None else options.animated
+    return Scene(lambda: frames, len(frames), scheme, box, animated)
 
 
-def _picked(count: int, direction: Direction) -> list[int]:
+def _picked(count: int, options: SceneOptions) -> list[int]:
     """Return which to draw of so many generations that the caller has run already."""
-    if direction.steps is not None:
+    if options.steps is not None:
         raise InputError("steps is for one board or Pattern, and this is a whole run already")
     if not count:
         raise InputError("there are no frames to draw")
-    if direction.generations is None:
-        return [*range(0, count - 1, direction.every), count - 1]
-    chosen = direction.chosen(whole_run=False)
+    if options.generations is None:
+        return [*range(0, count - 1, options.every), count - 1]
+    chosen = options.chosen(whole_run=False)
     if chosen[-1] >= count:
         raise InputError(f"the run has generations 0 to {count - 1:,}, not {quoted(chosen[-1])}")
     return list(chosen)
@@ -229,7 +229,7 @@ def _checked(board: Any, rule: Rule | None, axes: int) -> States:
 
 
 def _boards(
-    start: States, chosen: Sequence[int], rule: Rule | None, direction: Direction
+    start: States, chosen: Sequence[int], rule: Rule | None, options: SceneOptions
 ) -> Iterator[States]:
     if rule is None or not chosen[-1]:
         return iter([start])
@@ -238,10 +238,10 @@ def _boards(
     from lifelab._arrays.frames import boards_at
 
     if start.ndim == 1 and len(chosen) == chosen[-1] + 1:  # A row's step is quicker than a call.
-        options: dict[str, Any] = {"seed": direction.seed, "progress": direction.progress}
-        rows: States = spacetime(start, chosen[-1], rule=rule, **options)
+        seed, progress = options.seed, options.progress
+        rows: States = spacetime(start, chosen[-1], rule=rule, seed=seed, progress=progress)
         return iter(rows)
-    return boards_at(start, chosen, rule, direction.seed, direction.progress)
+    return boards_at(start, chosen, rule, options.seed, options.progress)
 
 
 def _frame(board: States, step: int, rule: Rule | None) -> Frame:
@@ -258,9 +258,9 @@ def _frame(board: States, step: int, rule: Rule | None) -> Frame:
     return Frame(cells, None, cells.box, label, lambda: f"{rule}, {label}" if rule else "")
 
 
-def _with_gap(inks: Inks, rule: Rule | None) -> Inks:
-    """Return the inks with one more state, if it is needed for the gaps between layers."""
+def _with_gap(scheme: ColourScheme, rule: Rule | None) -> ColourScheme:
+    """Return the scheme with one more state, if it is needed for the gaps between layers."""
     if not (rule and rule.dimensions == 3 and rule.states < 256):
-        return inks
-    states = np.vstack([inks.states, np.array(inks.theme.outside, np.uint8)])
-    return inks._replace(states=states, tinted=True)
+        return scheme
+    states = np.vstack([scheme.states, np.array(scheme.theme.outside, np.uint8)])
+    return scheme._replace(states=states, tinted=True)

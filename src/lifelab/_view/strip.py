@@ -26,7 +26,7 @@ class Strip:
     """The same view of each frame."""
 
     def __init__(self, canvas: Canvas, frames: Sequence[Frame]) -> None:
-        self._canvas, self._frames, self._theme = canvas, frames, canvas.inks.theme
+        self._canvas, self._frames, self._theme = canvas, frames, canvas.scheme.theme
         self._font = ImageFont.load_default(_FONT_SIZE)
         widest = max(canvas.size[0], *(int(self._font.getlength(each.label)) for each in frames))
         self._across, self._down = widest + _GAP, canvas.size[1] + _FONT_SIZE + 2 * _GAP
@@ -52,7 +52,7 @@ class Strip:
             pen.text(foot, frame.label, theme.alive, self._font, "ms")
         return image
 
-    def shapes(self) -> list[str]:
+    def svg_elements(self) -> list[str]:
         """Return the same picture as lines of SVG."""
         (width, height), theme = self._canvas.size, self._theme
         paper, edge, ink = map(hex_colour, (theme.background, theme.outside, theme.alive))
@@ -61,7 +61,7 @@ class Strip:
             lines += [
                 f'<g transform="translate({x} {y})">',
                 f'<rect x="-1" y="-1" width="{width + 2}" height="{height + 2}" fill="{edge}"/>',
-                *self._canvas.shapes(frame),
+                *self._canvas.svg_elements(frame),
                 f'<text x="{width // 2}" y="{height + _GAP // 2 + _FONT_SIZE}" fill="{ink}" '
                 f'font-family="sans-serif" font-size="{_FONT_SIZE}" text-anchor="middle">'
                 f"{escaped(frame.label)}</text></g>",

@@ -33,7 +33,7 @@ class Metadata(NamedTuple):
     comments: tuple[str, ...]
 
 
-class Moment(NamedTuple):
+class Snapshot(NamedTuple):
     """All that undo brings back."""
 
     opened: str  # Changes when another pattern is opened, but not when this one is edited.
@@ -45,7 +45,7 @@ class Moment(NamedTuple):
     selection: Box | None = None
 
 
-class Sample(NamedTuple):
+class Counts(NamedTuple):
     """The counts of a generation that was on show."""
 
     generation: int
@@ -57,9 +57,9 @@ class Timeline:
     """A pattern with its past. A run of steps is undone as one, apart from the edit before it."""
 
     def __init__(self, pattern: Pattern) -> None:
-        self.undoable: deque[Moment] = deque(maxlen=_UNDO_STEPS)
-        self.redoable: list[Moment] = []
-        self.samples: deque[Sample] = deque(maxlen=_SAMPLES)
+        self.undoable: deque[Snapshot] = deque(maxlen=_UNDO_STEPS)
+        self.redoable: list[Snapshot] = []
+        self.samples: deque[Counts] = deque(maxlen=_SAMPLES)
         self.version = 0  # Changes whenever the pattern on show does.
         self._checkpoints: list[Pattern] = []
         self._running = False  # Whether the latest thing to undo is a run of steps.
@@ -162,11 +162,11 @@ class Timeline:
         while len(self.undoable) > 1 and _total_bytes(self.undoable) > _MEMORY:
             self.undoable.popleft()
 
-    def _enter(self, moment: Moment) -> None:
-        self.now, self._running = moment, False
+    def _enter(self, snapshot: Snapshot) -> None:
+        self.now, self._running = snapshot, False
         self._checkpoints.clear()
         self.samples.clear()
-        self._display(moment.shown)
+        self._display(snapshot.shown)
 
     def _display(self, pattern: Pattern) -> None:
         self.now = self.now._replace(shown=pattern)
@@ -174,7 +174,7 @@ class Timeline:
         while self.samples and self.samples[-1].generation >= pattern.generation:
             self.samples.pop()
         counts = state_counts(cells_of(pattern))
-        self.samples.append(Sample(pattern.generation, pattern.population, counts))
+        self.samples.append(Counts(pattern.generation, pattern.population, counts))
 
 
 def bytes_in(pattern: Pattern) -> int:
@@ -191,12 +191,12 @@ def _is_built_in(metadata: Metadata) -> bool:
     return any(_opening(named(name)).metadata == metadata for name in names)
 
 
-def _opening(pattern: Pattern) -> Moment:
+def _opening(pattern: Pattern) -> Snapshot:
     metadata = Metadata(pattern.name, pattern.author, pattern.comments)
-    return Moment(secrets.token_hex(8), metadata, pattern, pattern, pattern)
+    return Snapshot(secrets.token_hex(8), metadata, pattern, pattern, pattern)
 
 
-def _total_bytes(moments: deque[Moment]) -> int:
-    """Return the bytes that the moments hold, counting cells once however many share them."""
-    patterns = (each for it in moments for each in (it.start, it.edited, it.shown))
+def _total_bytes(snapshots: deque[Snapshot]) -> int:
+    """Return the bytes that the snapshots hold, counting cells once however many share them."""
+    patterns = (each for it in snapshots for each in (it.start, it.edited, it.shown))
     return sum(map(bytes_in, {id(cells_of(each)): each for each in patterns}.values()))

@@ -33,7 +33,9 @@ def find(pattern: Pattern, part: Pattern, *, orientations: bool, phases: bool) -
     if phases:
         forms = [phase for phase in _phases(part) if phase.background == pattern.background]
     ways = SYMMETRIES if orientations else SYMMETRIES[:1]
-    shapes = {_shape(pattern, turned(cells_of(form), way)): None for form in forms for way in ways}
+    shapes = {
+        _at_origin(pattern, turned(cells_of(form), way)): None for form in forms for way in ways
+    }
     found = matching.matches(cells_of(pattern), list(map(cells_of, shapes)), pattern.rule.grid)
     heading = replace(document_of(part), rule=pattern.rule, generation=pattern.generation)
     places = [pattern_of(replace(heading, cells=cells)) for cells in found]
@@ -48,12 +50,12 @@ def _phases(part: Pattern) -> list[Pattern]:
     preload("lifelab._simulation")
     from lifelab._simulation import Simulation
 
-    start, running = _shape(part, cells_of(part)), Simulation(part)
+    start, running = _at_origin(part, cells_of(part)), Simulation(part)
     for period in range(1, LONGEST_PERIOD + 1):
         running.advance()
         if running.population == part.population:
             now = running.pattern
-            if _shape(now, cells_of(now)) == start:
+            if _at_origin(now, cells_of(now)) == start:
                 return list(Simulation(part).frames(period - 1))
     raise InputError(
         "phases=True is for a still life, oscillator or spaceship, "
@@ -62,7 +64,7 @@ def _phases(part: Pattern) -> list[Pattern]:
     )
 
 
-def _shape(source: Pattern, cells: Cells) -> Pattern:
+def _at_origin(source: Pattern, cells: Cells) -> Pattern:
     """Return cells from (0, 0) on the plane, so that those of one shape are equal."""
     rule = source.rule.with_grid(None)
     return pattern_of(replace(document_of(source), cells=placed_at(cells, 0, 0), rule=rule))

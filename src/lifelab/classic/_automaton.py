@@ -8,15 +8,15 @@ import numpy as np
 from lifelab._cells import checked_states
 from lifelab._errors import InputError, quoted, whole_number
 from lifelab._host.memory import memory_errors
-from lifelab._rules.lookup import Cells, Lookup
+from lifelab._rules.lookup import Lookup, WideStates
 from lifelab._rules.wolfram import WolframList, parse_list
-from lifelab.classic._history import History, Patch, require_room
+from lifelab.classic._evolution import Evolution, Patch, require_result_fits
 
 _BYTES_PER_STATE = 400  # Beside its cells, at most.
 
 
 @memory_errors()
-def cellular_automaton(rule: int | str | Sequence[Any], init: Any, t: Any) -> Cells:
+def cellular_automaton(rule: int | str | Sequence[Any], init: Any, t: Any) -> WideStates:
     """Return what the Wolfram Language's CellularAutomaton[rule, init, t] does, as an array.
 
     `rule` is an elementary rule's number, or [n, k, r] with k colours and range r, or [r1, r2] in
@@ -31,23 +31,23 @@ def cellular_automaton(rule: int | str | Sequence[Any], init: Any, t: Any) -> Ce
     Each argument may also be text with Wolfram's braces, such as "{{1}, 0}".
     """
     rule, init, t = (_from_text(argument) for argument in (rule, init, t))
-    history = History(WolframList.of(rule))
+    evolution = Evolution(WolframList.of(rule))
     times, stacked = _times(t)
-    lookup, count = history.lookup, _count(times)
+    lookup, count = evolution.lookup, _count(times)
     match init:
         case [cells, background] if np.isscalar(background) and not np.isscalar(cells):
             colour, cells = _colours(background, lookup), _cells(cells, lookup)
-            require_room(count * _BYTES_PER_STATE)
+            require_result_fits(count * _BYTES_PER_STATE)
             start = Patch(cells[None], (0,) * cells.ndim, colour[None])
-            states = _in_one_box(history.on_background(start, times), count, cells.ndim)
+            states = _in_one_box(evolution.on_background(start, times), count, cells.ndim)
         case _:
             cells = _cells(init, lookup)
-            require_room(count * cells.nbytes)
-            states = history.wrapped(cells, times)
+            require_result_fits(count * cells.nbytes)
+            states = evolution.wrapped(cells, times)
     return states if stacked else states[0]
 
 
-def _in_one_box(patches: Iterator[Patch], count: int, axes: int) -> Cells:
+def _in_one_box(patches: Iterator[Patch], count: int, axes: int) -> WideStates:
     """Return `count` states, each on its background, in the smallest box that holds them all."""
     kept = []
     low: Any = None
@@ -59,7 +59,7 @@ def _in_one_box(patches: Iterator[Patch], count: int, axes: int) -> Cells:
             low, high = (corner, corner) if low is None else (low, low + shape)
             low = np.minimum(low, corner)
             shape = np.maximum(high, corner + patch.cells.shape[1:]) - low
-        require_room(count * (2 * shape.prod() * patch.cells.itemsize + _BYTES_PER_STATE))
+        require_result_fits(count * (2 * shape.prod() * patch.cells.itemsize + _BYTES_PER_STATE))
     states = rest = np.empty((count, *shape), kept[0].cells.dtype)
     for cells, start, backgrounds in kept:
         part, rest = rest[: len(cells)], rest[len(cells) :]
@@ -103,14 +103,14 @@ def _from_text(argument: Any) -> Any:
     return parsed
 
 
-def _cells(values: Any, lookup: Lookup) -> Cells:
+def _cells(values: Any, lookup: Lookup) -> WideStates:
     cells, axes = _colours(values, lookup), lookup.weights.ndim
     if cells.ndim != axes or cells.size == 0:
         raise InputError(f"the rule is {axes}-D, and init's cells have the shape {cells.shape}")
     return cells
 
 
-def _colours(values: Any, lookup: Lookup) -> Cells:
+def _colours(values: Any, lookup: Lookup) -> WideStates:
     """Return `values` in the type of the rule's cells, if each is one of its colours."""
     if lookup.states <= 256:
         return checked_states(values, lookup.states)

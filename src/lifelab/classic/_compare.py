@@ -30,7 +30,7 @@ PROGRAMS: dict[str, tuple[str, Callable[[States, int], States]]] = {
     ENGINE: ("compiled bit-parallel kernel", partial(evolve, engine="dense", threads=1)),
     "life_game": ("eight rotations, update rules", _programs.life_game),
     "bowl_of_cherries": ("pairs rewritten by rules", _programs.bowl_of_cherries),
-    "obla_de_obla_da": ("512-entry table", _programs.obla_de_obla_da),
+    "obla_de_obla_da": ("512-timing table", _programs.obla_de_obla_da),
     "wl_life": ("weighted rule 224", _programs.wl_life),
     "morph_life": ("three morph calls", _programs.morph_life),
 }
@@ -39,7 +39,7 @@ _BYTES_PER_CELL = 64  # morph_life holds several boards of floats.
 _REPEATS, _ENOUGH_SECONDS = 5, 0.5
 
 
-class Entry(NamedTuple):
+class Timing(NamedTuple):
     """One program's part in the race."""
 
     name: str
@@ -49,20 +49,20 @@ class Entry(NamedTuple):
     agrees: bool  # with lifelab's engine, cell for cell
 
 
-def race(size: int, steps: int, seed: int) -> Iterator[Entry]:
-    """Return the entries, the engine's first, each as it finishes. All run on one thread."""
+def race(size: int, steps: int, seed: int) -> Iterator[Timing]:
+    """Return the timings, the engine's first, each as it finishes. All run on one thread."""
     size, steps = whole_number(size, "size", least=1), whole_number(steps, "steps", least=1)
     require_memory(size * size * _BYTES_PER_CELL, "the comparison", "use a smaller size")
     board = random_board(size, size, 0.5, seed)
     expected = evolve(board, steps)  # This also compiles the kernel, outside the timing.
     for name, (method, program) in PROGRAMS.items():
         result, seconds = _timed(partial(program, board, steps))
-        yield Entry(name, method, seconds, int(result.sum()), np.array_equal(result, expected))
+        yield Timing(name, method, seconds, int(result.sum()), np.array_equal(result, expected))
     if bgolly := shutil.which("bgolly"):
-        yield _golly_entry(bgolly, board, steps, expected)
+        yield _golly_timing(bgolly, board, steps, expected)
 
 
-def _golly_entry(bgolly: str, board: States, steps: int, expected: States) -> Entry:
+def _golly_timing(bgolly: str, board: States, steps: int, expected: States) -> Timing:
     with TemporaryDirectory() as folder:
         start, end = Path(folder, "start.rle"), Path(folder, "end.rle")
         Pattern.from_numpy(board, rule="B3/S23:T").save(start)
@@ -82,7 +82,7 @@ def _golly_entry(bgolly: str, board: States, steps: int, expected: States) -> En
         method += ", with start-up"
     # bgolly's output has no position, so the two are compared within their bounding boxes.
     agrees = np.array_equal(result.to_numpy(), Pattern.from_numpy(expected).to_numpy())
-    return Entry("bgolly", method, seconds, result.population, agrees)
+    return Timing("bgolly", method, seconds, result.population, agrees)
 
 
 def _output(command: list[str], folder: str) -> str:
@@ -108,12 +108,12 @@ def _timed(job: Callable[[], T]) -> tuple[T, float]:
     return result, min(times)
 
 
-def plot(entries: list[Entry], title: str, path: StrPath) -> None:
+def plot(timings: list[Timing], title: str, path: StrPath) -> None:
     """Write a chart of the times as a PNG file."""
     figure = import_extra("matplotlib.figure", "plot").Figure((7, 3.5), layout="constrained")
     axes = figure.subplots()
-    seconds = [entry.seconds for entry in entries]
-    bars = axes.barh([entry.name for entry in entries], seconds, log=True)
+    seconds = [timing.seconds for timing in timings]
+    bars = axes.barh([timing.name for timing in timings], seconds, log=True)
     axes.bar_label(bars, [f"{time:.3g} s" for time in seconds], padding=3)
     axes.set(title=title, xlabel="seconds (logarithmic scale; shorter is faster)")
     axes.set_xlim(min(seconds) / 3, max(seconds) * 5)

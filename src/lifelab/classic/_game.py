@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifelab._cells import Bitmap, Box
+from lifelab._cells.box import grown
 from lifelab._cells.states import States
 from lifelab._engines.dense.board import Board
 from lifelab._engines.protocol import Resources
@@ -81,7 +82,7 @@ def _until_stable(cells: Bitmap, visible: Box, steps: int) -> tuple[int, Bitmap]
     while leap := min(leap, longest, steps - generation):
         before = _evolved(cells, leap - 1)
         after = _evolved(before, 1)
-        if _differ(before, after, _inset(visible, leap - 1)):
+        if _differ(before, after, grown(visible, 1 - leap)):
             generation, cells, leap = generation + leap, after, leap * 2
         else:
             leap //= 2
@@ -113,10 +114,6 @@ def _differ(before: Bitmap, after: Bitmap, box: Box) -> bool:
     return bool(Bitmap(before.words ^ after.words, after.box).bitmap(box).words.any())
 
 
-def _inset(box: Box, margin: int) -> Box:
-    return Box(box.x + margin, box.y + margin, box.width - 2 * margin, box.height - 2 * margin)
-
-
 def _start(
     init: ArrayLike | None, size: Sequence[float] | None, density: float, seed: int | None
 ) -> tuple[Bitmap, Box]:
@@ -134,7 +131,7 @@ def _start(
     if rows < board.shape[0] or columns < board.shape[1]:
         raise InputError(f"size {(rows, columns)} is too small for init, which is {board.shape}")
     visible = Box(0, 0, columns, rows)
-    return Bitmap.from_states(board, 1).bitmap(_inset(visible, -_BORDER)), visible
+    return Bitmap.from_states(board, 1).bitmap(grown(visible, _BORDER)), visible
 
 
 def _rows_and_columns(size: Sequence[float]) -> tuple[int, int]:

@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from lifelab._errors import InputError, quoted
-from lifelab._formats.rules import TABLE_MARKS
+from lifelab._formats.rules import TABLE_PREFIXES
 from lifelab._formats.source import Source
 from lifelab._formats.typed.marks import DEAD, LIVE
 from lifelab._host.memory import require_memory
@@ -46,7 +46,7 @@ def board_in(source: Source) -> Board:
     require_memory(_BYTES_PER_LINE * source.text.count("\n"), "reading it", "use a smaller file")
     lines = [Line(line.start(), line[0]) for line in re.finditer("(?m)^.*", source.text)]
     if source.has_table:
-        lines = [line for line in lines if not line.text.lstrip().startswith(TABLE_MARKS)]
+        lines = [line for line in lines if not line.text.lstrip().startswith(TABLE_PREFIXES)]
     top, bottom = _extent(lines, source.alive)
     rows = [line for line in lines[top:bottom] if not is_comment(line.text.lstrip(), source.alive)]
     places = {row.place for row in rows}

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from lifelab._errors import InputError
 from lifelab._formats.runlength import LETTERS
 from lifelab._formats.source import Source, option
+from lifelab._rules.rule import no_such_state
 
 BLANK = "\0"  # A spreadsheet's empty field, which is dead whatever the other marks are.
 DEAD = "0b.-_·⋅∙□▫◻⬜○◯⚪░"
@@ -28,7 +29,7 @@ def meanings(source: Source, marks: list[str], place_of: Callable[[str], int]) -
         raise _unclear(source, marks, place_of)
     for mark, state in states.items():
         if state >= source.rule.states:
-            raise source.error(place_of(mark), source.no_such_state(state))
+            raise source.error(place_of(mark), no_such_state(source.rule, state))
     return {BLANK: 0, **states}
 
 

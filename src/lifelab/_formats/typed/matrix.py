@@ -13,6 +13,7 @@ from lifelab._formats.typed.fields import fields_of, is_nested, number_in
 from lifelab._formats.typed.lines import MISSING, Board, Line
 from lifelab._formats.typed.marks import BLANK, DEAD, LIVE, numeral
 from lifelab._formats.typed.picture import read_numerals
+from lifelab._rules.rule import no_such_state
 
 _FIRST_NAMES = {("V1", "1"), ("X1", "1"), ("0", "0")}  # Of a column and a row, in R and pandas.
 
@@ -48,7 +49,7 @@ class _Marks(dict[str, str]):
             field = error.args[0]
         if (value := number_in(field)) is None:
             raise self.source.error(place, f"{quoted(field.strip())} is not a cell's state")
-        raise self.source.error(place, self.source.no_such_state(f"{value:g}"))
+        raise self.source.error(place, no_such_state(self.source.rule, f"{value:g}"))
 
 
 def read(source: Source, board: Board) -> Document:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Cells, cells_from_runs
 from lifelab._formats import runlength
-from lifelab._formats.arrays import document_of
+from lifelab._formats.arrays import array_document
 from lifelab._formats.document import Document
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect
 from lifelab._formats.source import Source, option
@@ -63,7 +63,7 @@ def read_numerals(source: Source, board: Board, rows: list[Line]) -> Document:
             raise source.error(place, f"this row has length {len(text)}, and the first {width}")
     check_size(source, board, width, len(rows))
     flat = _flat(rows, _states(source, rows))
-    return document_of(source, flat.reshape(len(rows), width))
+    return array_document(source, flat.reshape(len(rows), width))
 
 
 def read_dblife(source: Source, board: Board) -> Document:

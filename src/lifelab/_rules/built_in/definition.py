@@ -8,10 +8,10 @@ from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.diagram import Diagram
 from lifelab._rules.tree import Order
 
-Function = Callable[[int, Sequence[int]], int]
-Looks = Sequence[tuple[str, str]]  # Each state's name, and its colour as rrggbb or "" for any.
+_Step = Callable[[int, Sequence[int]], int]
+Legend = Sequence[tuple[str, str]]  # Each state's name, and its colour as rrggbb or "" for any.
 
-MOORE: Order = ((-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1))
+EIGHT_NEIGHBOURS: Order = tuple((dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1) if dx or dy)
 _MOST_WORK = 1_000_000
 
 
@@ -20,7 +20,7 @@ class Definition:
     """The meaning of a built-in rule, which its text settles."""
 
     text: str
-    function: Function = field(compare=False, repr=False)
+    function: _Step = field(compare=False, repr=False)
     states: int = field(compare=False, repr=False)
     neighbours: Order = field(compare=False, repr=False)
     about: tuple[str, ...] = field(compare=False, repr=False)  # Sentences that explain it.
@@ -42,19 +42,19 @@ class Definition:
 
 def defined(
     text: str,
-    function: Function,
+    function: _Step,
     neighbours: Order,
-    looks: Looks,
+    legend: Legend,
     *about: str,
     overlay: Overlay | None = None,
 ) -> Automaton:
     """Return the automaton of a built-in function."""
-    colours = (bytes.fromhex(colour) for _, colour in looks)
+    colours = (bytes.fromhex(colour) for _, colour in legend)
     return Automaton(
         text,
-        Definition(text, function, len(looks), neighbours, about),
-        len(looks),
-        names=tuple(name for name, _ in looks),
+        Definition(text, function, len(legend), neighbours, about),
+        len(legend),
+        names=tuple(name for name, _ in legend),
         colours=tuple((rgb[0], rgb[1], rgb[2]) if rgb else None for rgb in colours),
         overlay=overlay,
     )

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.built_in.counting import among, count
-from lifelab._rules.built_in.definition import MOORE, Looks, defined
+from lifelab._rules.built_in.definition import EIGHT_NEIGHBOURS, Legend, defined
 from lifelab._rules.names import text_named
 from lifelab._rules.notation import map_text, parse_behaviour, suffix_of
 from lifelab._rules.recognition import automaton_with
-from lifelab._rules.tables import CENTRE, EVERYTHING, NEIGHBOURS, reverse
+from lifelab._rules.tables import CELLS, CENTRE, NEIGHBOURS, complement
 
-_BITS = 256, 128, 64, 32, 8, 4, 2, 1  # What each neighbour adds to the index into a table.
+_BITS = [cell for cell in CELLS if cell != CENTRE]  # What each neighbour adds to a table's index.
 
 
 class Base(NamedTuple):
@@ -43,7 +43,7 @@ def history(base: Base, state: int, cells: Sequence[int]) -> int:
     if state == WALL:
         return WALL
     alive = state % 2 == 1
-    if base.lives(bool(alive), cells, LIVE) and not (alive and count(base.near(cells), [WALL])):
+    if base.lives(alive, cells, LIVE) and not (alive and count(base.near(cells), [WALL])):
         return (ON, ON, ON, MARKED_ON, MARKED_ON, START)[state]
     return (OFF, TRAIL, TRAIL, MARKED_OFF, MARKED_OFF, MARKED_OFF)[state]
 
@@ -116,17 +116,17 @@ def investigator(base: Base, state: int, cells: Sequence[int]) -> int:
     return SWAPS.get(state, state)
 
 
-def _plain(names: str) -> Looks:
+def _plain(names: str) -> Legend:
     return [(name, "") for name in names.split(", ")]
 
 
-_HISTORY_LOOKS = _plain("dead, alive, trail, marked alive, marked dead, start, wall")
+_HISTORY_LEGEND = _plain("dead, alive, trail, marked alive, marked dead, start, wall")
 _HISTORY_ABOUT = (
     "Odd states are alive. State 2 has been alive; 3, 4 and 5 are marked cells.",
     "State 6 never changes, and kills its live neighbours.",
 )
-_SUPER_LOOKS = [
-    *_HISTORY_LOOKS,
+_SUPER_LEGEND = [
+    *_HISTORY_LEGEND,
     *_plain(
         "gate alive, gate dead, alive 2, trail 2, alive 3, trail 3, trackless 1, vanishing label, "
         "trackless 2, removable label, trackless 3, label 1, trackless 4, label 2, trackless 5, "
@@ -138,7 +138,7 @@ _SUPER_ABOUT = (
     "States 9 and 11 leave trails of their own, and odd states from 13 leave none. A newborn cell "
     "takes its parents' state if they agree. Even states from 14 are labels.",
 )
-_INVESTIGATOR_LOOKS = [
+_INVESTIGATOR_LEGEND = [
     *_plain("dead, alive"),
     ("live killer", "dc2626"),
     ("dead killer", "f19a9a"),
@@ -165,9 +165,9 @@ _INVESTIGATOR_ABOUT = (
     "A killer kills its live neighbours, an egg brings dead ones to life, and an inverter both.",
 )
 _FAMILIES = {
-    "History": (history, _HISTORY_LOOKS, _HISTORY_ABOUT, LIVE[:3], [WALL]),
-    "Super": (super_, _SUPER_LOOKS, _SUPER_ABOUT, LIVE, [WALL]),
-    "Investigator": (investigator, _INVESTIGATOR_LOOKS, _INVESTIGATOR_ABOUT, [ON], range(2, 21)),
+    "History": (history, _HISTORY_LEGEND, _HISTORY_ABOUT, LIVE[:3], [WALL]),
+    "Super": (super_, _SUPER_LEGEND, _SUPER_ABOUT, LIVE, [WALL]),
+    "Investigator": (investigator, _INVESTIGATOR_LEGEND, _INVESTIGATOR_ABOUT, [ON], range(2, 21)),
 }
 
 
@@ -184,8 +184,8 @@ def overlaid(text: str, family: str) -> Automaton:
     text = (
         "Life" if canonical == "B3/S23" else canonical if suffix_of(canonical) == suffix else text
     )
-    held = reverse(table) ^ EVERYTHING if table & 1 else table  # B0 acts on what differs.
-    function, looks, about, live, interfering = _FAMILIES[family]
+    held = complement(table) if table & 1 else table  # B0 acts on what differs.
+    function, legend, about, live, interfering = _FAMILIES[family]
     step = partial(function, Base(held, NEIGHBOURS[suffix]))
     overlay = Overlay(family, automaton, frozenset(live), frozenset(interfering))
-    return defined(text + family, step, MOORE, looks, *about, overlay=overlay)
+    return defined(text + family, step, EIGHT_NEIGHBOURS, legend, *about, overlay=overlay)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lifelab._rules.built_in.counting import among
-from lifelab._rules.built_in.definition import MOORE, defined
+from lifelab._rules.built_in.definition import EIGHT_NEIGHBOURS, defined
 
 EMPTY, HEAD, TAIL, WIRE = range(4)
 
@@ -17,7 +17,7 @@ def wireworld(state: int, neighbours: Sequence[int]) -> int:
 WIREWORLD = defined(
     "WireWorld",
     wireworld,
-    MOORE,
+    EIGHT_NEIGHBOURS,
     [("empty", ""), ("head", "2f7df6"), ("tail", "e5484d"), ("wire", "e0a526")],
     "An electron's head becomes its tail, and a tail becomes wire.",
     "Wire becomes a head when 1 or 2 of its 8 neighbours are heads.",

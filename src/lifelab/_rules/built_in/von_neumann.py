@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from lifelab._rules.built_in.counting import among
 from lifelab._rules.built_in.definition import defined
 
-Cells = Sequence[int]  # The neighbour in each direction.
+Sides = Sequence[int]  # The neighbour in each direction.
 
 DIRECTIONS = EAST, NORTH, WEST, SOUTH = range(4)
 ACROSS, ALONG = (EAST, WEST), (NORTH, SOUTH)
@@ -35,7 +35,7 @@ _CONSTRUCTION = {
 }
 
 
-def jvn29(state: int, cells: Cells) -> int:
+def jvn29(state: int, cells: Sides) -> int:
     if state < ORDINARY:
         pulsed = _inputs(cells, PULSE, SPECIAL_PULSE) > 0
         return _CONSTRUCTION[state][pulsed]
@@ -47,7 +47,7 @@ def jvn29(state: int, cells: Cells) -> int:
     return charged if _all_pulse(cells) else resting
 
 
-def nobili32(state: int, cells: Cells) -> int:
+def nobili32(state: int, cells: Sides) -> int:
     """A confluent cell between two wires lets them cross. One with no output keeps its pulses."""
     if state < CONFLUENT or _inputs(cells, SPECIAL_PULSE):
         return jvn29(state, cells)
@@ -59,7 +59,7 @@ def nobili32(state: int, cells: Cells) -> int:
     return jvn29(state, cells)
 
 
-def hutton32(state: int, cells: Cells) -> int:
+def hutton32(state: int, cells: Sides) -> int:
     """A single wire can build: it grows, turns and draws back by itself as its pulses tell it."""
     if state < ORDINARY:
         return _hutton_construction(state, cells)
@@ -77,18 +77,18 @@ def hutton32(state: int, cells: Cells) -> int:
     )
 
 
-def _inputs(cells: Cells, *kinds: int, sides: Iterable[int] = DIRECTIONS) -> int:
+def _inputs(cells: Sides, *kinds: int, sides: Iterable[int] = DIRECTIONS) -> int:
     """Count the arrows of some kinds that point at the cell."""
     return sum(among(cells[side], [kind + (side + 2) % 4 for kind in kinds]) for side in sides)
 
 
-def _outputs(cells: Cells) -> int:
+def _outputs(cells: Sides) -> int:
     """Count the arrows that do not point at the cell."""
     arrows = sum(among(cell, range(ORDINARY, CONFLUENT)) for cell in cells)
     return arrows - _inputs(cells, ORDINARY, PULSE, SPECIAL, SPECIAL_PULSE)
 
 
-def _all_pulse(cells: Cells) -> bool:
+def _all_pulse(cells: Sides) -> bool:
     """Tell whether there are ordinary inputs, and all are excited."""
     return bool(_inputs(cells, PULSE)) and not _inputs(cells, ORDINARY)
 
@@ -97,7 +97,7 @@ def _direction(arrow: int) -> int:
     return (arrow - ORDINARY) % 4
 
 
-def _arrow(state: int, cells: Cells) -> int:
+def _arrow(state: int, cells: Sides) -> int:
     """An arrow is excited by its own kind or a confluent cell, from any side but its front."""
     kind, enemy = (ORDINARY, SPECIAL_PULSE) if state < SPECIAL else (SPECIAL, PULSE)
     if _inputs(cells, enemy):
@@ -110,7 +110,7 @@ def _arrow(state: int, cells: Cells) -> int:
     return kind + direction + (EXCITED if pulses else 0)
 
 
-def _crossing(cells: Cells) -> int:
+def _crossing(cells: Sides) -> int:
     if _inputs(cells, PULSE, sides=ACROSS):
         return CROSSING_BOTH if _inputs(cells, PULSE, sides=ALONG) else CROSSING_ACROSS
     return CROSSING_ALONG if _inputs(cells, PULSE, sides=ALONG) else CONFLUENT
@@ -131,7 +131,7 @@ _HUTTON_CONSTRUCTION: dict[int, tuple[int | tuple[int, int], ...]] = {
 }
 
 
-def _hutton_construction(state: int, cells: Cells) -> int:
+def _hutton_construction(state: int, cells: Sides) -> int:
     pulse = 2 if _inputs(cells, PULSE) else 1 if _inputs(cells, SPECIAL_PULSE) else 0
     made = _HUTTON_CONSTRUCTION[state][pulse]
     if isinstance(made, int):
@@ -144,7 +144,7 @@ def _hutton_construction(state: int, cells: Cells) -> int:
     return kind + (way + turns) % 4
 
 
-def _hutton_ordinary(state: int, cells: Cells) -> int:
+def _hutton_ordinary(state: int, cells: Sides) -> int:
     """An ordinary arrow draws back when the cell ahead of it is finished."""
     usual, direction = _arrow(state, cells), _direction(int(state))
     ahead, excited = cells[direction], state >= PULSE
@@ -155,12 +155,12 @@ def _hutton_ordinary(state: int, cells: Cells) -> int:
     if usual == GROUND or not excited:
         return usual
     if ahead <= S1:
-        return SPECIAL_PULSE + direction  # It marks a gap in the pulses, for the cell ahead.
+        return SPECIAL_PULSE + direction  # It signals a gap in the pulses, for the cell ahead.
     return GROUND if ahead == S11 else usual
 
 
-def _hutton_special(state: int, cells: Cells) -> int:
-    """A special arrow that marked a gap goes back to being part of its ordinary wire."""
+def _hutton_special(state: int, cells: Sides) -> int:
+    """A special arrow that signalled a gap goes back to being part of its ordinary wire."""
     direction = _direction(int(state))
     ahead = cells[direction]
     if state < SPECIAL_PULSE or ahead >= ORDINARY:
@@ -180,7 +180,7 @@ _ARROWS = {
     "special": "d65b7f",
     "excited special": "c026d3",
 }
-_LOOKS = [
+_LEGEND = [
     ("ground", ""),
     *(
         (f"sensitised {pulses}".strip(), f"f0{80 + 16 * step:02x}28")
@@ -199,26 +199,26 @@ _LOOKS = [
     ("crossing north-south", "0e8fb0"),
     ("crossing both ways", "67d4e8"),
 ]
-_SIDES = (1, 0), (0, -1), (-1, 0), (0, 1)
+_OFFSETS = (1, 0), (0, -1), (-1, 0), (0, 1)
 _ABOUT = (
     "In von Neumann's automaton, arrows carry pulses, confluent cells join and split them, "
     "and a train of pulses into empty space builds a new cell."
 )
 
-JVN29 = defined("JvN29", jvn29, _SIDES, _LOOKS[:29], _ABOUT)
+JVN29 = defined("JvN29", jvn29, _OFFSETS, _LEGEND[:29], _ABOUT)
 NOBILI32 = defined(
     "Nobili32",
     nobili32,
-    _SIDES,
-    _LOOKS,
+    _OFFSETS,
+    _LEGEND,
     _ABOUT,
     "Nobili's variant lets wires cross and store bits.",
 )
 HUTTON32 = defined(
     "Hutton32",
     hutton32,
-    _SIDES,
-    _LOOKS,
+    _OFFSETS,
+    _LEGEND,
     _ABOUT,
     "In Hutton's, wires cross, and one wire can build.",
 )

@@ -2,7 +2,7 @@
 
 import operator
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, TypeVar
@@ -114,17 +114,14 @@ class Calls:
             return self.next_state(empty, draw) == 0 and not asked
 
     def _case(self, cells: Sequence[int], random: Random) -> str:
-        return " ".join(self._case_words(cells, random))
-
-    def _case_words(self, cells: Sequence[int], random: Random) -> Iterator[str]:
         shown = [*map(str, cells[1 : 1 + _NEIGHBOURS_SHOWN])]
         if len(cells) > 1 + _NEIGHBOURS_SHOWN:
             shown.append(f"... {sum(cells[1:])} in all")
-        yield f"with state {cells[0]} and neighbours ({', '.join(shown)}),"
+        text = f"with state {cells[0]} and neighbours ({', '.join(shown)}),"
         if random.used:
             numbers = (f"{number / (1 << DRAW_BITS):.10g}" for number in random.used[:8])
-            yield f"after drawing {', '.join(numbers)},"
-        yield f"the rule {self.name}"
+            text += f" after drawing {', '.join(numbers)},"
+        return f"{text} the rule {self.name}"
 
     def __reduce__(self) -> tuple[object, ...]:
         from lifelab._rules.python.capture import ByValue

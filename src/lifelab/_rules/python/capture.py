@@ -31,8 +31,8 @@ from typing import Any, Generic
 
 import numpy as np
 
-from lifelab._rules.python.changing import Tripwire, attributes, fault_of, is_users, watch
-from lifelab._rules.python.reading import codes, read
+from lifelab._rules.python.bytecode import codes, scan
+from lifelab._rules.python.changing import Tripwire, attributes, fault_of, is_users, unchanged_check
 
 _FIXED = Number, str, bytes, range, np.generic, Enum, type(None)
 _CONTAINERS = list, deque, dict, set, frozenset, bytearray, np.ndarray
@@ -57,7 +57,7 @@ class Capture:
 
     def guard(self) -> Callable[[], None]:
         """Return a check that no copy has changed since now, nor any global generator."""
-        return watch(self._changeable)
+        return unchanged_check(self._changeable)
 
     def copy(self, value: Any) -> Any:
         """Return a copy of a value that shares nothing changeable with it, libraries apart."""
@@ -174,10 +174,10 @@ class Capture:
         code, originals = function.__code__, function.__closure__ or ()
         pairs = zip(code.co_freevars, originals, strict=True)
         closure = {name: cell.cell_contents for name, cell in pairs if cell != CellType()}
-        reading = read(code, function.__globals__, closure)
-        if reading.fault:
-            return Tripwire(reading.fault)
-        self.sees_types |= reading.sees_types
+        found = scan(code, function.__globals__, closure)
+        if found.fault:
+            return Tripwire(found.fault)
+        self.sees_types |= found.sees_types
         names = {"__builtins__": builtins, "__name__": function.__module__}
         cells = {name: CellType() for name in code.co_freevars}
         twin = FunctionType(code, names, function.__name__, None, tuple(cells.values()))
@@ -187,7 +187,7 @@ class Capture:
             self.copy(tuple(value for value in each.co_consts if not isinstance(value, CodeType)))
         for name, value in closure.items():
             cells[name].cell_contents = self.copy(value)
-        names.update((name, self.copy(function.__globals__[name])) for name in reading.globals)
+        names.update((name, self.copy(function.__globals__[name])) for name in found.globals)
         twin.__defaults__ = self.copy(function.__defaults__)
         twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
         self._changeable += names, *cells.values()

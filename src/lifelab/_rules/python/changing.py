@@ -103,12 +103,14 @@ def is_users(value: FunctionType | ModuleType | type) -> bool:
 @cache
 def is_library(file: str) -> bool:
     """Tell whether a file belongs to Python, to an installed package or to lifelab."""
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     own = __file__.rpartition("_rules")[0]
-    return file.startswith((*folders, own, "<frozen")) or "site-packages" in file
+    if file.startswith((own, "<frozen")) or "site-packages" in file:
+        return True
+    folders = sysconfig.get_paths()
+    return file.startswith((folders["stdlib"], folders["purelib"], folders["platlib"]))
 
 
-def watch(values: list[Any]) -> Callable[[], None]:
+def unchanged_check(values: list[Any]) -> Callable[[], None]:
     """Return a check, for use in `refusing`, that these values and the generators are as now."""
     generators, contents = _generator_states(), [*map(_contents, values)]
 

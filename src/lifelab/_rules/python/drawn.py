@@ -9,7 +9,7 @@ from lifelab._rules.diagram import DRAW_BITS, Draw
 from lifelab._rules.python.calls import Random
 from lifelab._rules.python.unknowns import (
     COMPARISONS,
-    Run,
+    Trace,
     Unknown,
     UntraceableError,
     known,
@@ -28,8 +28,8 @@ class Drawn(Unknown):
     __array_ufunc__ = None  # NumPy's scalars then leave their operators to this class.
     __hash__ = Unknown.__hash__
 
-    def __init__(self, run: Run, draw: Draw, function: Callable[[int], Any]) -> None:
-        self._run, self._draw, self._function = run, draw, function
+    def __init__(self, trace: Trace, draw: Draw, function: Callable[[int], Any]) -> None:
+        self._trace, self._draw, self._function = trace, draw, function
 
     def _combined(self, function: Callable[[Any, Any], Any], other: Any, swap: bool) -> Any:
         other, inner = known(other), self._function
@@ -39,14 +39,16 @@ class Drawn(Unknown):
                 (operator.lt, operator.gt) if function in (operator.eq, operator.ne) else [ordered]
             )
             turns = sorted(self._turn(lambda n, side=side: side(inner(n), other)) for side in sides)  # type: ignore[misc]
-            return bool(ordered(inner([0, *turns][self._run.fork_draw(self._draw, turns)]), other))
+            return bool(
+                ordered(inner([0, *turns][self._trace.fork_draw(self._draw, turns)]), other)
+            )
         if function in _MONOTONIC or (function is operator.truediv and not swap):
-            return Drawn(self._run, self._draw, lambda number: ordered(inner(number), other))
+            return Drawn(self._trace, self._draw, lambda number: ordered(inner(number), other))
         return ordered(self._known(), other)
 
     def _turn(self, holds: Callable[[int], object]) -> int:
         """Return the first draw for which a condition is not as it is for the lowest."""
-        self._run.spend(8)
+        self._trace.spend(8)
         first = bool(holds(0))
         return bisect_left(_DRAWS, True, key=lambda number: bool(holds(number)) != first)
 
@@ -67,26 +69,26 @@ class Drawn(Unknown):
             self._turn(lambda n, whole=whole: step * int(self._function(n)) > step * whole)  # type: ignore[misc]
             for whole in range(first, last, step)
         ]
-        return first + step * self._run.fork_draw(self._draw, turns)
+        return first + step * self._trace.fork_draw(self._draw, turns)
 
 
 class RandomStandIn(Random):
     """The `random` argument, while a function is being traced. Its draws are their own numbers."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, trace: Trace) -> None:
         super().__init__(lambda index: index)
-        self._run = run
+        self._trace = trace
 
     def random(self) -> Any:
-        return Drawn(self._run, Draw(self._next()), lambda number: number / (1 << DRAW_BITS))
+        return Drawn(self._trace, Draw(self._next()), lambda number: number / (1 << DRAW_BITS))
 
     def randrange(self, *bounds: int) -> Any:
         items = range(*map(operator.index, bounds))
         if len(items) <= _FEW_OUTCOMES:
             return self.choice(items)
-        return Drawn(self._run, Draw(self._next()), lambda n: items[n * len(items) >> DRAW_BITS])
+        return Drawn(self._trace, Draw(self._next()), lambda n: items[n * len(items) >> DRAW_BITS])
 
     def _below(self, count: int) -> int:
-        self._run.spend(count // 8)
+        self._trace.spend(count // 8)
         bounds = [-(-(item << DRAW_BITS) // count) for item in range(1, count)]
-        return self._run.fork_draw(Draw(self._next()), bounds)
+        return self._trace.fork_draw(Draw(self._next()), bounds)

@@ -32,10 +32,8 @@ class Options(NamedTuple):
 def checked_options(
     states: int, neighbourhood: Any, radius: int, dimensions: int, names: Any, colours: Any
 ) -> Options:
-    states, radius = (
-        whole_number(states, "states", least=2),
-        whole_number(radius, "radius", least=1),
-    )
+    states = whole_number(states, "states", least=2)
+    radius = whole_number(radius, "radius", least=1)
     if states > MOST_STATES:
         raise InputError(f"a rule has at most {MOST_STATES} states, not {quoted(states)}")
     if (dimensions := whole_number(dimensions, "dimensions")) not in (1, 2, 3):
@@ -57,22 +55,22 @@ def checked_options(
 
 def _named(name: str, radius: int, dimensions: int) -> list[tuple[int, ...]]:
     """Return a neighbourhood's offsets (dx, dy, dz) in reading order, without the cell itself."""
-    shapes: dict[str, Callable[[tuple[int, ...]], bool]] = {
+    holds: dict[str, Callable[[tuple[int, ...]], bool]] = {
         "moore": lambda offset: True,
         "vonneumann": lambda offset: sum(map(abs, offset)) <= radius,
         "hexagonal": lambda offset: abs(offset[0] - offset[1]) <= radius,
     }
     key = "".join(filter(str.isalpha, name.lower()))
-    if key not in shapes:
+    if key not in holds:
         raise InputError(
             "neighbourhood is 'moore', 'von-neumann', 'hexagonal' or a list of offsets, "
             f"not {quoted(name)}"
         )
     if key == "hexagonal" and dimensions != 2:
         raise InputError("a hexagonal neighbourhood has two dimensions")
-    _check_size((2 * radius + 1) ** dimensions // 8, radius)  # No shape fills less of its cube.
+    _check_size((2 * radius + 1) ** dimensions // 8, radius)  # None fills less of its cube.
     cube = (place[::-1] for place in product(range(-radius, radius + 1), repeat=dimensions))
-    return [offset for offset in cube if any(offset) and shapes[key](offset)]
+    return [offset for offset in cube if any(offset) and holds[key](offset)]
 
 
 def _listed(given: Any, dimensions: int) -> list[tuple[int, ...]]:

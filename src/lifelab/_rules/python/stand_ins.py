@@ -2,7 +2,7 @@
 
 A stand-in is a table over the values of one test: one cell's state, or a sum of cells. Arithmetic
 on it works on every entry, and adding two gives a sum. Only where Python needs a truth value or a
-real number does it ask its `Run` to *fork*: to choose one case now, and the others in later runs.
+real number does it ask its `Trace` to *fork*: to choose one case now, and the others in later runs.
 
 Invariant: a stand-in never changes, and means the same in every run of the function.
 """
@@ -17,7 +17,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from lifelab._rules.diagram import Offset, Sum, Term
-from lifelab._rules.python.unknowns import COMPARISONS, Cases, Run, Unknown, known, swapped
+from lifelab._rules.python.unknowns import COMPARISONS, Cases, Trace, Unknown, known, swapped
 
 _WIDEST_SUM = 1 << 16  # Values. Each operation on a sum fills a table of them.
 _LARGEST_ADDEND = 1 << 40
@@ -30,8 +30,8 @@ Addends = dict[Offset, tuple[int, ...]]  # What each cell adds, by its state; 0 
 class StandIn(Unknown):
     """A number that depends on the cells."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
         self._results: dict[Hashable, tuple[object, StandIn | None]] = {}
 
     # What a subclass gives.
@@ -60,7 +60,7 @@ class StandIn(Unknown):
 
     def _known(self, why: str = "number") -> Any:
         """Return the real number, in this run."""
-        return self._run.fork(self._test, self._cases, why)[1]
+        return self._trace.fork(self._test, self._cases, why)[1]
 
     def _applied(self, function: Callable[[Any], Any]) -> Any:
         return self._mapped(function, function)
@@ -69,11 +69,11 @@ class StandIn(Unknown):
         """Return a function of this number. `key` names the function, while `kept` lives."""
         if key not in self._results:
             table = [_attempt(function, entry) for entry in self._table]
-            self._run.spend(len(table) // 8)
-            self._results[key] = kept, Table(self._run, self._test, table)
+            self._trace.spend(len(table) // 8)
+            self._results[key] = kept, Tabulated(self._trace, self._test, table)
         result = self._results[key][1]
         assert result is not None
-        if (len(result._failures) > 1 or result._table[0] is _FAILS) and self._run.fork(
+        if (len(result._failures) > 1 or result._table[0] is _FAILS) and self._trace.fork(
             self._test, result._failures, "number"
         ):
             return function(self._known())
@@ -112,7 +112,10 @@ class StandIn(Unknown):
                 pairs = zip(self._table, other._table, strict=True)
                 table = [_attempt(function, *pair) for pair in pairs]
                 fails = any(entry is _FAILS for entry in table)
-                self._results[key] = other, None if fails else Table(self._run, self._test, table)
+                self._results[key] = (
+                    other,
+                    None if fails else Tabulated(self._trace, self._test, table),
+                )
             if (result := self._results[key][1]) is not None:
                 return result
         ranks = [(not each._is_own_state, len(each._cases)) for each in (self, other)]
@@ -125,7 +128,7 @@ class StandIn(Unknown):
         key = sign, id(other)
         if key not in self._results:
             whole = all(isinstance(each, Total) or each._linear for each in (self, other))
-            total = Total(self._run, self, other, sign) if whole else None
+            total = Total(self._trace, self, other, sign) if whole else None
             self._results[key] = (
                 other,
                 total if total is not None and total._span < _WIDEST_SUM else None,
@@ -134,7 +137,7 @@ class StandIn(Unknown):
 
     @property
     def _is_own_state(self) -> bool:
-        return isinstance(self, Table) and self._lone and not self._test.terms[0].offsets.any()
+        return isinstance(self, Tabulated) and self._lone and not self._test.terms[0].offsets.any()
 
     @cached_property
     def _lone(self) -> bool:
@@ -156,7 +159,7 @@ class StandIn(Unknown):
         return kinds.pop() if len(kinds) == 1 else None
 
     def __bool__(self) -> bool:
-        return bool(self._run.fork(self._test, self._truths, "truth" if self._lone else "order"))
+        return bool(self._trace.fork(self._test, self._truths, "truth" if self._lone else "order"))
 
     def __index__(self) -> int:
         return operator.index(self._known("look-up"))
@@ -178,11 +181,11 @@ class StandIn(Unknown):
         return getattr(ufunc, method)(*map(known, inputs), **options)
 
 
-class Table(StandIn):
+class Tabulated(StandIn):
     """Any function of one test."""
 
-    def __init__(self, run: Run, test: Sum, table: Sequence[Any]) -> None:
-        super().__init__(run)
+    def __init__(self, trace: Trace, test: Sum, table: Sequence[Any]) -> None:
+        super().__init__(trace)
         self._test, self._table = test, table
 
     @cached_property
@@ -205,8 +208,8 @@ class Table(StandIn):
 class Total(StandIn):
     """The sum or difference of two whole stand-ins. It is worked out only if it is looked at."""
 
-    def __init__(self, run: Run, left: StandIn, right: StandIn, sign: int) -> None:
-        super().__init__(run)
+    def __init__(self, trace: Trace, left: StandIn, right: StandIn, sign: int) -> None:
+        super().__init__(trace)
         self._parts = (left, 1), (right, sign)
         self._span, self._kind = left._span + right._span, int
 
@@ -216,7 +219,7 @@ class Total(StandIn):
         constant, waiting = 0, list(self._parts)
         while waiting:
             part, sign = waiting.pop()
-            self._run.spend(1)
+            self._trace.spend(1)
             if isinstance(part, Total):
                 waiting += [(inner, sign * inner_sign) for inner, inner_sign in part._parts]
                 continue
@@ -243,7 +246,7 @@ class Total(StandIn):
         return range(self._test.low + self._linear[1], self._test.high + self._linear[1] + 1)
 
     def __bool__(self) -> bool:
-        return bool(self._run.fork(self._test, self._truths, "order"))
+        return bool(self._trace.fork(self._test, self._truths, "order"))
 
 
 class Neighbours(tuple[Any, ...]):
@@ -276,9 +279,9 @@ class Neighbours(tuple[Any, ...]):
         return Neighbours(item) if isinstance(index, slice) else item
 
 
-def cell(run: Run, offset: Offset, states: int) -> StandIn:
+def cell(trace: Trace, offset: Offset, states: int) -> StandIn:
     """Return the stand-in for one cell's state."""
-    return Table(run, Sum.cell(offset, states), range(states))
+    return Tabulated(trace, Sum.cell(offset, states), range(states))
 
 
 def cases_of(value: StandIn) -> tuple[Sum, Cases]:

@@ -26,9 +26,8 @@ from lifelab._rules.python.stand_ins import Neighbours, StandIn, cases_of, cell
 from lifelab._rules.python.unknowns import Cases, UntraceableError, known
 from lifelab._rules.python.witness import witness
 
-Values = (
-    int | range
-)  # What a test may still give: a bit for each value of a sum, or a draw's range.
+# What a test may still give: a bit for each value of a sum, or a draw's range.
+Values = int | range
 
 MOST_WORK = 150_000  # Forks and the like, over all runs: a few tenths of a second.
 _MOST_DRAWS = 16
@@ -172,9 +171,8 @@ class Tracer:
             return Obstacle(error.why, *_users_line(frame))
         weights: Counter[Obstacle] = Counter()
         for fork in self._forks:
-            weights[Obstacle(error.why or fork.why, *fork.place)] += (
-                len(fork.cases) - 1
-            ).bit_length()
+            obstacle = Obstacle(error.why or fork.why, *fork.place)
+            weights[obstacle] += (len(fork.cases) - 1).bit_length()
         return next((each for each, _ in weights.most_common()), Obstacle(error.why, "", 0))
 
 

@@ -1,4 +1,4 @@
-"""What every number that is not known yet has: Python's operators, and a run that can fork."""
+"""What every number that is not known yet has: Python's operators, and a trace that can fork."""
 
 import math
 import operator
@@ -13,8 +13,8 @@ ORDERINGS = operator.lt, operator.le, operator.gt, operator.ge
 COMPARISONS = (*ORDERINGS, operator.eq, operator.ne)
 
 
-class Run(Protocol):
-    """One call of the function, along one path."""
+class Trace(Protocol):
+    """What follows the function, along one path at a time."""
 
     def fork(self, test: Test, cases: Cases, why: str) -> Any:
         """Return the outcome of one of the cases that are still possible."""

@@ -25,14 +25,14 @@ _NODE_WORK = 16  # What a node costs there, besides its entries.
 _PYTHON_WORK = 128  # What a step costs in Python.
 
 
-class Entry(NamedTuple):
+class Condition(NamedTuple):
     """What one cell must be: one of some states, and the same as the others of its variable."""
 
     states: int  # a bit for each
     variable: str = ""
 
 
-Entries = tuple[Entry, ...]
+Conditions = tuple[Condition, ...]
 
 
 class Matcher:
@@ -44,12 +44,12 @@ class Matcher:
         self._places = [ring.index(offset) for offset in self._offsets[1:]]
         # Each level's nodes, by their rows of children. Below the last, leaf n + 1 is state n.
         self._nodes = [{bytes(4 * states): 0} for _ in self._offsets]
-        self._matches: dict[tuple[frozenset[Entries], bool, int], int] = {}
+        self._matches: dict[tuple[frozenset[Conditions], bool, int], int] = {}
         self._roots: list[int] = []
 
-    def add(self, entries: Sequence[Entry], orders: Orders, result: int) -> None:
-        """Add a transition, given the entries for the cell and for its ring of neighbours."""
-        centre, *ring = entries
+    def add(self, conditions: Sequence[Condition], orders: Orders, result: int) -> None:
+        """Add a transition, given the conditions for the cell and for its ring of neighbours."""
+        centre, *ring = conditions
         arranged = [[ring[order[at]] for at in self._places] for order in orders or ()]
         for case in dict.fromkeys((centre, *each) for each in arranged or [sorted(ring)]):
             self.spend(_PYTHON_WORK)
@@ -61,9 +61,9 @@ class Matcher:
         shared = self._finished(root, CENTRE_TWICE)
         if shared.table.size * self._states > 2 * _MOST_AT_ONCE:
             return shared  # To read the centre only once, each state might need its own copy.
-        self._roots, anything = [root], [Entry((1 << self._states) - 1)] * len(self._places)
+        self._roots, anything = [root], [Condition((1 << self._states) - 1)] * len(self._places)
         for state in range(self._states):
-            self.add([Entry(1 << state), *anything], None, state)
+            self.add([Condition(1 << state), *anything], None, state)
         return self._finished(self._merged(self._roots), CENTRE_FIRST)
 
     def spend(self, work: int) -> None:
@@ -72,13 +72,15 @@ class Matcher:
         if self._work > _MOST_WORK:
             raise too_large()
 
-    def _match(self, level: int, cases: frozenset[Entries], anyhow: bool, result: int) -> int:
-        """Return the node that matches the cells from a level on to the entries of any case."""
+    def _match(self, level: int, cases: frozenset[Conditions], anyhow: bool, result: int) -> int:
+        """Return the node that matches the cells from a level on to the conditions of any case."""
         if level == len(self._offsets):
             return result + 1
         key = cases, anyhow, result
         if key not in self._matches:
-            groups = {(1 << self._states) - 1: frozenset[Entries]()}  # States, with the cases left.
+            groups = {
+                (1 << self._states) - 1: frozenset[Conditions]()
+            }  # States, with the cases left.
             for states, rest in _choices(cases, anyhow and level > 0):
                 self.spend(_PYTHON_WORK + 8 * len(groups))
                 for group in [group for group in groups if group & states]:
@@ -143,17 +145,17 @@ class Matcher:
         return tree_from(order, levels, root)
 
 
-def _choices(cases: frozenset[Entries], anyhow: bool) -> Iterator[tuple[int, Entries]]:
-    """Yield the states that the next cell may have, each time with the entries that are left."""
-    for entries in cases:
-        for entry in set(entries) if anyhow else entries[:1]:
-            place = entries.index(entry)
-            rest = entries[:place] + entries[place + 1 :]
-            if not entry.variable:
-                yield entry.states, rest
+def _choices(cases: frozenset[Conditions], anyhow: bool) -> Iterator[tuple[int, Conditions]]:
+    """Yield the states that the next cell may have, each time with the conditions that are left."""
+    for conditions in cases:
+        for condition in set(conditions) if anyhow else conditions[:1]:
+            place = conditions.index(condition)
+            rest = conditions[:place] + conditions[place + 1 :]
+            if not condition.variable:
+                yield condition.states, rest
                 continue
-            for state in _members(entry.states).tolist():
-                settled = [Entry(1 << state) if each == entry else each for each in rest]
+            for state in _members(condition.states).tolist():
+                settled = [Condition(1 << state) if each == condition else each for each in rest]
                 yield 1 << state, tuple(sorted(settled) if anyhow else settled)
 
 

@@ -1,4 +1,4 @@
-"""Make an automaton of a .rule file: its name, its table or tree, and its states' looks."""
+"""Make an automaton of a .rule file: its name, its table or tree, and its states' legend."""
 
 import re
 from collections.abc import Callable
@@ -19,8 +19,8 @@ from lifelab._rules.rule_files.tree import read_tree
 from lifelab._rules.tree import Tree
 
 _READERS = {"TABLE": read_table, "TREE": read_tree}
-_MOST_LOOKS = 4096  # Lines of names, or of colours.
-_MOST_RECOGNISED = 1 << 16  # Entries. A larger tree is hardly ever a built-in rule.
+_LONGEST_LEGEND = 4096  # Lines of names, or of colours.
+_MOST_RECOGNISED = 1 << 16  # Conditions. A larger tree is hardly ever a built-in rule.
 
 
 @lru_cache(maxsize=16)
@@ -80,7 +80,7 @@ def _fastest(tree: Tree, namesake: Automaton | None) -> Automaton:
 def _names(section: Section, states: int) -> tuple[str, ...]:
     """Return each state's name. As in Golly, a line that names no state means nothing."""
     names = {}
-    for line in section.lines(_MOST_LOOKS):
+    for line in section.lines(_LONGEST_LEGEND):
         if match := re.fullmatch(r"([0-9]{1,3})\s+(.+)", line.text):
             names[int(match[1])] = "".join(c if c.isprintable() else " " for c in match[2])
     return tuple(names.get(state, f"state {state}") for state in range(states))
@@ -89,7 +89,7 @@ def _names(section: Section, states: int) -> tuple[str, ...]:
 def _colours(section: Section, states: int) -> tuple[Colour | None, ...]:
     """Return each state's colour. Four numbers set one, and six a gradient over all but state 0."""
     colours: dict[int, list[int]] = {}
-    for line in section.lines(_MOST_LOOKS):
+    for line in section.lines(_LONGEST_LEGEND):
         start = re.match(r"(?:[0-9]{1,3}\b[\s,]*){4,6}", line.text)
         numbers = [int(n) for n in re.findall("[0-9]+", start[0] if start else "")]
         if len(numbers) == 6:

@@ -52,7 +52,7 @@ class Section(NamedTuple):
 
 def sections_of(file: RuleFile) -> dict[str, Section]:
     """Return the first section of each kind, such as "TABLE", up to the start of another rule."""
-    text = re.sub("\r\n?", "\n", file.text).replace("\xa0", " ")
+    text = file.text.replace("\xa0", " ")
     lead, *parts = re.split(r"(?m)^[ \t]*+@([A-Za-z]+)(.*)", text)
     sections: dict[str, Section] = {}
     number = file.first_line + lead.count("\n")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lifelab._errors import quoted
 from lifelab._rules.notation import MOST_STATES
-from lifelab._rules.rule_files.matching import Entry, Matcher, Orders
+from lifelab._rules.rule_files.matching import Condition, Matcher, Orders
 from lifelab._rules.rule_files.sections import Line, Section
 from lifelab._rules.tree import Order, Tree
 
@@ -60,13 +60,15 @@ class _Table:
 
     def __init__(self, states: Line, neighbourhood: Line, symmetries: Line) -> None:
         self.states = states.whole(states.text, "n_states", 2, MOST_STATES)
-        shape = _choice(neighbourhood, "neighborhood", [*_NEIGHBOURHOODS])
-        self.shape = _NEIGHBOURHOODS[shape]
-        symmetry = _choice(symmetries, "symmetries", ["none", *self.shape.symmetries, "permute"])
-        self.settings = f"n_states:{self.states}", f"neighborhood:{shape}", f"symmetries:{symmetry}"
+        name = _choice(neighbourhood, "neighborhood", [*_NEIGHBOURHOODS])
+        self.neighbourhood = _NEIGHBOURHOODS[name]
+        symmetry = _choice(
+            symmetries, "symmetries", ["none", *self.neighbourhood.symmetries, "permute"]
+        )
+        self.settings = f"n_states:{self.states}", f"neighborhood:{name}", f"symmetries:{symmetry}"
         self.orders = self._orders(symmetry)
         self.variables: dict[str, tuple[int, ...]] = {}
-        self.matcher = Matcher(self.states, self.shape.ring)
+        self.matcher = Matcher(self.states, self.neighbourhood.ring)
 
     def read(self, line: Line) -> str:
         """Take a variable or a transition, and return its usual spelling."""
@@ -78,7 +80,10 @@ class _Table:
         """Return the orders in which a symmetry lets a transition's neighbours stand."""
         if name == "permute":
             return None
-        (turns, reflects), size = self.shape.symmetries.get(name, (1, False)), len(self.shape.ring)
+        (turns, reflects), size = (
+            self.neighbourhood.symmetries.get(name, (1, False)),
+            len(self.neighbourhood.ring),
+        )
         return [
             [(start + sign * place) % size for place in range(size)]
             for start in range(0, size, size // turns)
@@ -103,7 +108,7 @@ class _Table:
 
     def _words(self, line: Line) -> list[str]:
         """Return the cell, its neighbours and its next state. Words after them are a remark."""
-        words, size = re.findall(r"[^\s,;]+", line.text) or [""], len(self.shape.ring) + 2
+        words, size = re.findall(r"[^\s,;]+", line.text) or [""], len(self.neighbourhood.ring) + 2
         if self.states <= 10 and "," not in line.text and len(words[0]) > 1 and words[0].isdigit():
             words[:1] = words[0]
         if len(words) < size or any(w.isdigit() or w in self.variables for w in words[size:][:1]):
@@ -119,8 +124,8 @@ class _Table:
         if len(states[output]) > 1 and output not in inputs:
             raise line.error(f"the next state {quoted(output)} is a variable that no cell sets")
         bound = sorted(word for word, n in Counter(words).items() if n > 1 and states[word][1:])
-        entries = {
-            word: Entry(_bits(states[word]), word if word in bound else "") for word in words
+        conditions = {
+            word: Condition(_bits(states[word]), word if word in bound else "") for word in words
         }
         # A symmetry may let the output take several values. Golly then tries the bound variables'
         # values in order, with the last in the alphabet changing the most slowly.
@@ -130,8 +135,8 @@ class _Table:
             tried = bound[bound.index(output) :][::-1]
         for values in product(*(states[word] for word in tried)):
             given = dict(zip(tried, values, strict=True))
-            entries |= {word: Entry(1 << value) for word, value in given.items()}
-            self.matcher.add([entries[word] for word in inputs], self.orders, given[output])
+            conditions |= {word: Condition(1 << value) for word, value in given.items()}
+            self.matcher.add([conditions[word] for word in inputs], self.orders, given[output])
         return ",".join(words)
 
 

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from lifelab._cells import cells_from_runs
+from lifelab._cells import Box, cells_from_runs
 from lifelab._cells.algebra import combined, difference, union
+from lifelab._cells.grids import holds
 from lifelab._errors import InputError
 from lifelab._pattern import Pattern, cells_of, document_of, pattern_of
 from lifelab._rules import automaton_of
+from lifelab._rules.rule import no_such_state
 
 
 def drawn(pattern: Pattern, x: int, y: int, offsets: list[tuple[int, int]], state: int) -> Pattern:
@@ -18,8 +20,10 @@ def drawn(pattern: Pattern, x: int, y: int, offsets: list[tuple[int, int]], stat
     """
     rule = pattern.rule
     if not 0 <= state < rule.states:
-        raise InputError(f"{rule} has no state {state}; its last is {rule.states - 1}")
-    inside = {(dx, dy) for dx, dy in offsets if _on_grid(pattern, x + dx, y + dy)}
+        raise InputError(no_such_state(rule, state))
+    inside = set(offsets)
+    if rule.grid:
+        inside = {(dx, dy) for dx, dy in inside if holds(rule.grid, Box(x + dx, y + dy, 1, 1))}
     if not inside:
         return pattern
     xs, ys = np.array(list(inside), np.int64).T
@@ -29,11 +33,3 @@ def drawn(pattern: Pattern, x: int, y: int, offsets: list[tuple[int, int]], stat
     if state:
         cells = combined(cells, stroke, union)
     return pattern_of(replace(document_of(pattern), cells=cells))
-
-
-def _on_grid(pattern: Pattern, x: int, y: int) -> bool:
-    grid = pattern.rule.grid
-    return grid is None or all(
-        length == 0 or 0 <= offset < length
-        for offset, length in [(x - grid.left, grid.width), (y - grid.top, grid.height)]
-    )

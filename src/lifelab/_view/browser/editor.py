@@ -16,7 +16,7 @@ from lifelab._errors import InputError
 from lifelab._formats import Document
 from lifelab._pattern import Pattern, cells_of, document_of, pattern_of
 from lifelab._rules import Rule, automaton_of
-from lifelab._view.browser.opening import MOST_RLE_CELLS, saved
+from lifelab._view.browser.opening import MOST_RLE_CELLS, file_of
 from lifelab._view.browser.rules import has_spare_states, on_plane
 from lifelab._view.player import Player
 from lifelab._view.timeline import bytes_in
@@ -84,7 +84,7 @@ class Editor:
         phase = board.generation % automaton_of(board.rule).period
         part = pattern_of(Document(cells, board.rule, phase))
         most = min(max(_FEW_CELLS, 8 * bytes_in(part)), MOST_RLE_CELLS)
-        return saved(part, ".rle" if part.population <= most else ".mc")
+        return file_of(part, ".rle" if part.population <= most else ".mc")
 
     def delete(self) -> None:
         board = self._timeline.shown

@@ -15,7 +15,7 @@ from contextlib import suppress
 from lifelab._errors import LifelabError
 from lifelab._pattern import Pattern
 from lifelab._sources import loads
-from lifelab._view.browser.requests import Fields
+from lifelab._view.browser.requests import JsonObject
 
 _MOST_KINDS = 200  # Rows of a census.
 _LONGEST_SKETCHED = 200  # Characters of an apgcode.
@@ -25,7 +25,7 @@ class Enquiry:
     """One question, "identify" or "census". Its process ends when nothing refers to it."""
 
     def __init__(self, question: str, pattern: Pattern) -> None:
-        self._finding: Fields = {}
+        self._finding: JsonObject = {}
         message = pickle.dumps((question, pattern))
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -38,12 +38,12 @@ class Enquiry:
         threading.Thread(target=_await, args=(process, message, self._finding), daemon=True).start()
 
     @property
-    def finding(self) -> Fields | None:
+    def finding(self) -> JsonObject | None:
         """A "sentence", and the "objects" of a census; or None, until that is known."""
         return dict(self._finding) or None
 
 
-def _await(process: "subprocess.Popen[bytes]", message: bytes, finding: Fields) -> None:
+def _await(process: "subprocess.Popen[bytes]", message: bytes, finding: JsonObject) -> None:
     output, _ = process.communicate(message)
     if process.returncode:
         finding.update(sentence="the analysis stopped with no answer; was memory short?")
@@ -51,13 +51,13 @@ def _await(process: "subprocess.Popen[bytes]", message: bytes, finding: Fields) 
         finding.update(json.loads(output.splitlines()[-1]))  # A user's rule may print.
 
 
-def _identify(pattern: Pattern) -> Fields:
+def _identify(pattern: Pattern) -> JsonObject:
     from lifelab._analysis.identify import identify
 
     return {"sentence": str(identify(pattern))}
 
 
-def _census(pattern: Pattern) -> Fields:
+def _census(pattern: Pattern) -> JsonObject:
     from lifelab._analysis.census import census
 
     found = census(pattern)
@@ -78,7 +78,7 @@ def _sketch(code: str) -> list[tuple[int, int]]:
     return []
 
 
-def _answer() -> Fields:
+def _answer() -> JsonObject:
     try:
         question, pattern = pickle.load(sys.stdin.buffer)
         return _census(pattern) if question == "census" else _identify(pattern)

@@ -11,18 +11,18 @@ from lifelab._cells import Box, Cells
 from lifelab._cells.window import Pixels, in_pixels
 from lifelab._rules import Automaton, Rule, automaton_of
 from lifelab._view.browser.editor import Editor
-from lifelab._view.browser.requests import Fields
+from lifelab._view.browser.requests import JsonObject
 from lifelab._view.browser.rules import adjustable
-from lifelab._view.palette import inks_for
+from lifelab._view.palette import scheme_for
 from lifelab._view.player import Player
-from lifelab._view.timeline import Sample, Timeline
+from lifelab._view.timeline import Counts, Timeline
 from lifelab._view.viewport import Viewport
 
 _LONGEST_TITLE = 300
 _MOST_SAMPLED = 1 << 24  # Cells in view up to which, zoomed out, the states keep their colours.
 
 
-def status(player: Player, editor: Editor) -> Fields:
+def status(player: Player, editor: Editor) -> JsonObject:
     """Return everything that the controls and readouts show."""
     timeline, piece = player.timeline, editor.piece
     now, pattern, grid = timeline.now, timeline.shown, timeline.shown.rule.grid
@@ -62,7 +62,7 @@ def status(player: Player, editor: Editor) -> Fields:
     }
 
 
-def legend(timeline: Timeline, theme: str) -> Fields:
+def legend(timeline: Timeline, theme: str) -> JsonObject:
     """Return each state's name, colour, count and curve. State 0 is counted only on a finite grid.
 
     A curve is a byte for each of the `times`, scaled to its own range, so that a rare state shows.
@@ -74,14 +74,14 @@ def legend(timeline: Timeline, theme: str) -> Fields:
     counts: list[str | None] = [f"{column[-1]:x}" for column in columns]
     return {
         "names": _names(automaton_of(rule)),
-        "colours": inks_for(automaton_of(rule), theme).states.tolist(),
+        "colours": scheme_for(automaton_of(rule), theme).states.tolist(),
         "counts": counts if area else [None, *counts[1:]],
         "times": _scaled([sample.generation for sample in samples], 4),
         "curves": [_curve(column) for column in columns],
     }
 
 
-def picture(cells: Cells, rule: Rule, view: Viewport, theme: str) -> tuple[Fields, bytes]:
+def picture(cells: Cells, rule: Rule, view: Viewport, theme: str) -> tuple[JsonObject, bytes]:
     """Return the part of a view that the cells cover.
 
     The bytes are 256 colours as red, green, blue and alpha, then each pixel's colour number.
@@ -89,20 +89,20 @@ def picture(cells: Cells, rule: Rule, view: Viewport, theme: str) -> tuple[Field
     box, zoom = cells.bounding_box, view.zoom
     seen = view.box.intersection(box and in_pixels(box, zoom)) or Box(0, 0, 0, 0)
     x, y = seen.x << zoom, seen.y << zoom
-    inks, part = inks_for(automaton_of(rule), theme), Viewport(seen, zoom)
-    sampled = zoom > 0 and inks.tinted and seen.width * seen.height <= _MOST_SAMPLED >> 2 * zoom
-    palette = inks.states if sampled or zoom == 0 else inks.shades(np.arange(256))
+    scheme, part = scheme_for(automaton_of(rule), theme), Viewport(seen, zoom)
+    sampled = zoom > 0 and scheme.tinted and seen.width * seen.height <= _MOST_SAMPLED >> 2 * zoom
+    palette = scheme.states if sampled or zoom == 0 else scheme.shades(np.arange(256))
     colours = np.full((256, 4), 255, np.uint8)
     colours[: len(palette), :3] = palette
     payload = colours.tobytes()
     if seen.width:
         payload += (_samples(cells, rule, part) if sampled else part.pixels(cells)).tobytes()
     place = {"x": f"{x:x}", "y": f"{y:x}", "width": seen.width, "height": seen.height}
-    look = inks.theme
+    look = scheme.theme
     return {**place, "zoom": zoom, "lines": look.lines, "outside": look.outside}, payload
 
 
-def centred(view: Viewport, box: Box, screens: int) -> Viewport:
+def centred_view(view: Viewport, box: Box, screens: int) -> Viewport:
     """Return a view of the same size on the middle of a box, which spans at most 2^`screens` views.
 
     A page that follows cannot know where a step will take the pattern, so it leaves this to us.
@@ -133,7 +133,7 @@ def _names(automaton: Automaton) -> Sequence[str]:
     return [f"state {state}" for state in range(automaton.states)]
 
 
-def _plot(samples: Sequence[Sample]) -> Fields:
+def _plot(samples: Sequence[Counts]) -> JsonObject:
     """Return the population curve scaled to a unit square, with the range that it spans."""
     populations = [sample.population for sample in samples]
     low, high = min(populations), max(populations)

@@ -12,7 +12,7 @@ from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, Rule, automaton_of
 from lifelab._sources import loads, named, soup
 from lifelab._sources.catalogue import CATALOGUE
-from lifelab._view.browser.requests import Fields
+from lifelab._view.browser.requests import JsonObject
 from lifelab._view.browser.rules import on_plane, under_rule
 
 MOST_RLE_CELLS = 100_000_000  # The text is held in memory twice: here and in the page.
@@ -54,14 +54,14 @@ def new_soup(side: int, percent: float, rule: Rule, *, torus: bool) -> Pattern:
     return soup(side, side, density=percent / 100, rule=rule).with_metadata(name="Soup")
 
 
-def saved(pattern: Pattern, suffix: str) -> bytes:
+def file_of(pattern: Pattern, suffix: str) -> bytes:
     if suffix == ".rle" and pattern.population > MOST_RLE_CELLS:
         raise InputError(f"the viewer saves up to {MOST_RLE_CELLS:,} cells as RLE; use macrocell")
     return encode(document_of(pattern), suffix)
 
 
 @cache
-def catalogue() -> list[Fields]:
+def catalogue() -> list[JsonObject]:
     return [
         {
             "name": name,

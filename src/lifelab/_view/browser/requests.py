@@ -5,12 +5,12 @@ from typing import Any
 from lifelab._cells import Box
 from lifelab._errors import InputError
 
-Fields = dict[str, Any]
+JsonObject = dict[str, Any]
 
 _LONGEST_STROKE = 1 << 20  # Cells from where it began.
 
 
-def within(request: Fields, name: str, least: int, most: int) -> int:
+def within(request: JsonObject, name: str, least: int, most: int) -> int:
     value = request.get(name)
     if not (isinstance(value, int) and least <= value <= most):
         raise InputError(f"{name} must be a whole number from {least} to {most}")

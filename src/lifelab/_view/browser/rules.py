@@ -8,7 +8,7 @@ import numpy as np
 from lifelab._cells.grids import holds
 from lifelab._cells.tally import highest_state
 from lifelab._errors import InputError, quoted
-from lifelab._pattern import Pattern, cells_of, document_of, pattern_of, placed
+from lifelab._pattern import Pattern, board_box, cells_of, document_of, pattern_of
 from lifelab._rules import Rule, automaton_of, fitted
 
 _LARGEST_PARAMETER = 1e15  # A browser holds whole numbers up to this exactly.
@@ -60,7 +60,7 @@ def under_rule(pattern: Pattern, rule: Rule) -> Pattern:
     """Return the pattern under a rule, centred on its grid if it would reach outside."""
     cells, box = cells_of(pattern), pattern.bounding_box
     if box and rule.grid and not holds(rule.grid, box):
-        centred = placed(box.width, box.height, rule.grid)
+        centred = board_box(box.width, box.height, rule.grid)
         cells = cells.translate(centred.x - box.x, centred.y - box.y)
     return pattern_of(replace(document_of(pattern), cells=cells, rule=rule))
 

@@ -118,23 +118,23 @@ class Server:
         try:
             with suppress(ConnectionClosed):
                 for message in page:
-                    if (request := unpack(message)) is None:
+                    if (request := decode_message(message)) is None:
                         page.close(CloseCode.UNSUPPORTED_DATA)
                         return
-                    page.send(pack(*self._session.answer(*request)))
+                    page.send(encode_message(*self._session.answer(*request)))
         finally:
             self._last_left = time.monotonic()
             self._pages.remove(page)
 
 
-def pack(header: Any, payload: bytes = b"") -> bytes:
+def encode_message(header: Any, payload: bytes = b"") -> bytes:
     """Return a message: the length of its JSON header in four bytes, the header, the payload."""
     text = json.dumps(header, separators=(",", ":")).encode()
     return b"".join([len(text).to_bytes(4), text, payload])
 
 
-def unpack(message: str | bytes) -> tuple[Any, bytes] | None:
-    """Return a message's header and payload, or None if it is not one that `pack` makes."""
+def decode_message(message: str | bytes) -> tuple[Any, bytes] | None:
+    """Return a message's header and payload, or None if it is malformed."""
     if isinstance(message, bytes) and (length := int.from_bytes(message[:4])) <= LARGEST_HEADER:
         with suppress(ValueError, RecursionError):
             return json.loads(message[4 : 4 + length]), message[4 + length :]

@@ -17,7 +17,7 @@ from lifelab._view.browser.drawing import drawn
 from lifelab._view.browser.editor import TURNS, Editor
 from lifelab._view.browser.enquiry import Enquiry
 from lifelab._view.browser.requests import (
-    Fields,
+    JsonObject,
     box_or_none,
     not_understood,
     offsets,
@@ -33,7 +33,7 @@ _LONGEST_SIDE = 8192  # Pixels of a frame.
 _FARTHEST_ZOOM = 65536
 _COMMENT_CHARACTERS = 500_000
 
-Reply = tuple[Fields, bytes]
+Reply = tuple[JsonObject, bytes]
 
 
 class Session:
@@ -69,7 +69,7 @@ class Session:
                 return self._frame(request)
             case {"do": "save", "suffix": ".rle" | ".mc" as suffix}:
                 metadata = self._timeline.now.metadata._asdict()
-                return {}, opening.saved(self._timeline.shown.with_metadata(**metadata), suffix)
+                return {}, opening.file_of(self._timeline.shown.with_metadata(**metadata), suffix)
             case {"do": "copy" | "cut" as action}:
                 text = self._editor.copy()
                 if action == "cut":
@@ -104,7 +104,7 @@ class Session:
                 self._control(request)
         return {}, b""
 
-    def _frame(self, request: Fields) -> Reply:
+    def _frame(self, request: JsonObject) -> Reply:
         """Do a slice of work and show the result, unless the page knows that picture already."""
         zoom = within(request, "zoom", 0, _FARTHEST_ZOOM)
         size = [within(request, side, 1, _LONGEST_SIDE) for side in ("width", "height")]
@@ -115,7 +115,7 @@ class Session:
             return Viewport(Box(x >> zoom, y >> zoom, *size), zoom)
 
         view = view_from(request)
-        reply: Fields = {}
+        reply: JsonObject = {}
         try:
             self._player.work()
         except (LifelabError, MemoryError) as error:
@@ -128,7 +128,7 @@ class Session:
         pattern, piece = self._timeline.shown, self._editor.piece
         if request.get("follow") is not None and pattern.bounding_box:
             screens = within(request, "follow", 0, 2 * _FARTHEST_ZOOM)
-            view = frames.centred(view, pattern.bounding_box, screens)
+            view = frames.centred_view(view, pattern.bounding_box, screens)
         reply["picture"], payload = frames.picture(cells_of(pattern), pattern.rule, view, theme)
         if piece and request.get("piece"):  # In the piece's own frame, so its cells need not move.
             view = view_from(request["piece"])
@@ -138,7 +138,7 @@ class Session:
             reply["legend"] = frames.legend(self._timeline, theme)
         return reply, payload
 
-    def _tell(self, request: Fields) -> Fields:
+    def _tell(self, request: JsonObject) -> JsonObject:
         match request:
             case {"do": "about"}:
                 name, author, lines = self._timeline.now.metadata
@@ -183,7 +183,7 @@ class Session:
             case _:
                 raise not_understood()
 
-    def _edit(self, request: Fields) -> None:
+    def _edit(self, request: JsonObject) -> None:
         editor = self._editor
         match request:
             case {"do": "select", "box": box}:
@@ -203,7 +203,7 @@ class Session:
             case _:
                 raise not_understood()
 
-    def _draw(self, request: Fields) -> bool:
+    def _draw(self, request: JsonObject) -> bool:
         match request:
             case {"cells": list(cells), "state": int(state), "continues": bool(continues)}:
                 self._player.release()
@@ -221,7 +221,7 @@ class Session:
             lines = tuple(comments.decode(errors="replace").splitlines())
         self._timeline.describe(Metadata(name.strip(), author.strip(), lines))
 
-    def _change_rule(self, text: str, *, live: bool) -> Fields:
+    def _change_rule(self, text: str, *, live: bool) -> JsonObject:
         pattern = self._timeline.shown
         rule = typed_rule(text, pattern.rule, self._first_rule)
         if rule == pattern.rule:
@@ -236,7 +236,7 @@ class Session:
         self._editor.select(self._timeline.now.selection)
         return {}
 
-    def _reset(self) -> Fields:
+    def _reset(self) -> JsonObject:
         """Go back to the first generation, under the present rule if it can be."""
         start, rule, reply = self._timeline.now.start, self._timeline.shown.rule, {}
         if start.rule is not rule:
@@ -249,7 +249,7 @@ class Session:
         self._timeline.reset(start)
         return reply
 
-    def _paste(self, request: Fields, payload: bytes) -> Fields:
+    def _paste(self, request: JsonObject, payload: bytes) -> JsonObject:
         match request:
             case {"named": str(name)}:
                 pattern = named(name)
@@ -261,7 +261,7 @@ class Session:
         piece = self._editor.held()
         return {"size": frames.hexadecimal([piece.width, piece.height]), "notice": notice}
 
-    def _new_pattern(self, request: Fields, payload: bytes) -> Pattern:
+    def _new_pattern(self, request: JsonObject, payload: bytes) -> Pattern:
         rule = self._timeline.shown.rule
         match request:
             case {"do": "open", "name": str(name), "pasted": True}:

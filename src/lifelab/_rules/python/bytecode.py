@@ -12,7 +12,7 @@ from lifelab._rules.python.changing import Fault, fault_of, is_library, is_users
 
 
 @dataclass
-class Reading:
+class Scan:
     """What some code does, the functions inside it included."""
 
     globals: dict[str, None] = field(default_factory=dict)  # Those that it reads, in order.
@@ -20,36 +20,36 @@ class Reading:
     sees_types: bool = False  # It has `is True`, `is 1`, `case True` or `type()`.
 
 
-def read(code: CodeType, names: dict[str, Any], closure: dict[str, Any]) -> Reading:
+def scan(code: CodeType, names: dict[str, Any], closure: dict[str, Any]) -> Scan:
     """Follow each chain such as np.random.rand, given the code's globals and closure."""
-    reading, local = Reading(), dict(closure)
+    found, local = Scan(), dict(closure)
     last = imported = None  # The value just loaded, as far as it is known, and the last module.
     for instruction in (each for inner in codes(code) for each in dis.get_instructions(inner)):
         operation, name = instruction.opname, instruction.argval
         if operation in ("LOAD_GLOBAL", "LOAD_NAME"):
             if name in names:
-                reading.globals[name] = None
+                found.globals[name] = None
             last = names.get(name)
-            reading.sees_types |= name in ("type", "id") and name not in names
+            found.sees_types |= name in ("type", "id") and name not in names
         elif operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
             last = name
         elif operation.startswith(("LOAD_FAST", "LOAD_DEREF")):
             last = local.get(name[-1] if isinstance(name, tuple) else name)
         elif operation in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(last, ModuleType):
             shared, last = not is_users(last), getattr(last, name, None)
-            reading.fault = reading.fault or (fault_of(last) if shared else None)
+            found.fault = found.fault or (fault_of(last) if shared else None)
         elif operation == "IMPORT_NAME":
-            reading.fault = reading.fault or module_fault(name) or _import_fault(name)
+            found.fault = found.fault or module_fault(name) or _import_fault(name)
             last, imported = sys.modules.get(name), name
         elif operation == "IMPORT_FROM":
             last = getattr(sys.modules.get(imported or ""), name, None)
-            reading.fault = reading.fault or module_fault(f"{imported}.{name}") or fault_of(last)
+            found.fault = found.fault or module_fault(f"{imported}.{name}") or fault_of(last)
         elif operation in ("STORE_FAST", "STORE_DEREF") and isinstance(last, ModuleType):
             local[name], last = last, None
         elif operation != "EXTENDED_ARG":
-            reading.sees_types |= operation == "IS_OP" and type(last) in (bool, int)
+            found.sees_types |= operation == "IS_OP" and type(last) in (bool, int)
             last = None
-    return reading
+    return found
 
 
 def codes(code: CodeType) -> Iterator[CodeType]:

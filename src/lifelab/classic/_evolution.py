@@ -19,8 +19,8 @@ from lifelab._arrays import evolve, spacetime
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule, rule_from_table, rule_of
-from lifelab._rules.lookup import Cells
-from lifelab._rules.tables import EVERYTHING, reverse
+from lifelab._rules.lookup import WideStates
+from lifelab._rules.tables import complement
 from lifelab._rules.wolfram import WolframList
 from lifelab._simulation import Simulation
 
@@ -37,25 +37,25 @@ _CALL, _WEIGHING_A_CELL, _LOOKING_UP_A_CELL = 2000, 0.2, 1.3
 class Patch(NamedTuple):
     """Some states on an endless background: all the cells that differ from it, and maybe more."""
 
-    cells: Cells  # [time, ...]
+    cells: WideStates  # [time, ...]
     corner: tuple[int, ...]  # where the first cell is
-    backgrounds: Cells  # [time]
+    backgrounds: WideStates  # [time]
 
 
-def require_room(size: int) -> None:
+def require_result_fits(size: int) -> None:
     """Refuse a result of so many bytes, if it cannot fit."""
     advice = "run fewer steps, or return fewer: [[[t]]] is the last alone"
     require_memory(size, "the result", advice)
 
 
-class History:
+class Evolution:
     """Runs one rule."""
 
     def __init__(self, listed: WolframList) -> None:
         self._listed, self.lookup = listed, listed.lookup()
         self._compiled = False
 
-    def wrapped(self, cells: Cells, times: range) -> Cells:
+    def wrapped(self, cells: WideStates, times: range) -> WideStates:
         """Return the states at `times` of cells that wrap round."""
         states = np.empty((len(times), *cells.shape), cells.dtype)
         if not self._worth_compiling(cells.size, times[-1]):
@@ -78,9 +78,8 @@ class History:
         now, ranges, leaps = 0, self.lookup.ranges, self._listed.is_three_by_three
         while times:
             patch = _trimmed(patch)
-            if (
-                leaps and now
-            ):  # After one step, a background of two colours is steady or alternates.
+            # After one step, a background of two colours is steady or alternates.
+            if leaps and now:
                 yield from self._on_the_plane(patch, (time - now for time in times))
                 return
             ahead = 1 if leaps else times[-1] - now
@@ -89,7 +88,7 @@ class History:
             steps = min(max(1, margin // max(1, *ranges)), ahead)
             margins = [steps * reach + 1 for reach in ranges]
             shape = np.add(patch.cells.shape[1:], np.multiply(margins, 2))
-            require_room(2 * int(shape.prod(dtype=object)) * patch.cells.itemsize)
+            require_result_fits(2 * int(shape.prod(dtype=object)) * patch.cells.itemsize)
             board = np.full(shape, patch.backgrounds[0])
             board[*map(slice, margins, shape - margins)] = patch.cells[0]
             corner = tuple(at - margin for at, margin in zip(patch.corner, margins, strict=True))
@@ -117,7 +116,7 @@ class History:
             starting = _OPENING
         return self._compiled or (self._listed.is_rule and steps * step > starting)
 
-    def _looked_up(self, cells: Cells, times: range, states: Cells) -> Cells:
+    def _looked_up(self, cells: WideStates, times: range, states: WideStates) -> WideStates:
         """Fill in the states at `times`, with no engine."""
         lookup, now, inside = self.lookup, 0, tuple(map(slice, cells.shape))
         weights = lookup.weights[lookup.weights != 0]
@@ -146,16 +145,14 @@ class History:
         """Yield the states of a two-colour 3 x 3 rule, for which `auto` may leap ahead."""
         (cells,), (top, left), (swap,) = patch  # The engines' background starts as 0.
         table = self._listed.three_by_three().table()
-        rule = rule_from_table(reverse(table) ^ EVERYTHING if swap else table)
+        rule = rule_from_table(complement(table) if swap else table)
         simulation = Simulation(Pattern.from_numpy(cells ^ swap, rule=rule).translate(left, top))
         for time in times:
             simulation.advance(time - simulation.generation)
-            pattern, background = (
-                simulation.pattern,
-                patch.backgrounds ^ np.uint8(rule.background(time)),
-            )
+            pattern = simulation.pattern
+            background = patch.backgrounds ^ np.uint8(rule.background(time))
             x, y, width, height = pattern.bounding_box or (0, 0, 0, 0)
-            require_room(2 * width * height)
+            require_result_fits(2 * width * height)
             yield Patch(pattern.to_numpy()[None] ^ background, (y, x), background)
 
 
