@@ -36,8 +36,8 @@ def isa(request, monkeypatch):
 @pytest.fixture(params=[0, -1], ids=["plain", "woven"])
 def shape(request, monkeypatch):
     """Use one layout of the scratch space, whatever the board's size."""
-    choices = block_plan.Shape.choices
-    monkeypatch.setattr(block_plan.Shape, "choices", lambda *job: [choices(*job)[request.param]])
+    choices = block_plan.Arrangement.choices
+    monkeypatch.setattr(block_plan.Arrangement, "choices", lambda *job: [choices(*job)[request.param]])
     plan.plan_for.cache_clear()
     yield
     plan.plan_for.cache_clear()
