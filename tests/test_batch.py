@@ -35,12 +35,12 @@ def ignore(fraction):
 
 @pytest.fixture
 def lanes(monkeypatch):
-    monkeypatch.setattr(batch.Grouping, "_beats_dense", lambda *_: True)
+    monkeypatch.setattr(batch.Grouping, "beats_dense", lambda *_: True)
 
 
 @pytest.fixture(params=["lanes", "dense"])
 def either_route(request, monkeypatch):
-    monkeypatch.setattr(batch.Grouping, "_beats_dense", lambda *_: request.param == "lanes")
+    monkeypatch.setattr(batch.Grouping, "beats_dense", lambda *_: request.param == "lanes")
 
 
 def check(shape, steps, rule=LIFE, wraps=TORUS):
@@ -85,10 +85,14 @@ def test_every_instruction_set(target, width, lanes, monkeypatch):
 
 
 @pytest.mark.parametrize("rule", ["B03/S23", "345/2/4"])
-def test_work_cut_into_many_jobs_calls_and_slices(rule, either_route, monkeypatch):
-    for name in ("lanes._VECTORS_PER_JOB", "lanes._GATES_PER_CALL", "_GATES_PER_THREAD"):
+def test_work_cut_into_many_tasks_calls_and_slices(rule, either_route, monkeypatch):
+    for name in (
+        "grouping._VECTORS_PER_TASK",
+        "lanes._GATES_PER_CALL",
+        "sharing._GATES_PER_THREAD",
+    ):
         monkeypatch.setattr(f"lifelab._engines.batch.{name}", 1)
-    monkeypatch.setattr(batch, "SLICE", 0.001)
+    monkeypatch.setattr(batch.sharing, "SLICE", 0.001)
     check((19, 9, 70), 7, Rule(rule), (False, True))
 
 
@@ -118,7 +122,7 @@ def test_a_population_too_large_for_a_narrow_lane(lanes):
     ("shape", "unused"), [((200, 64, 64), "on_dense"), ((1, 2048, 2048), "across_lanes")]
 )
 def test_the_route_suits_the_stack(shape, unused, monkeypatch):
-    monkeypatch.delattr(batch, unused)
+    monkeypatch.delattr(batch.sharing, unused)
     empty = np.zeros(shape, np.uint8)
     assert not evolve_stack(empty, 100, LIFE, TORUS, TWO_THREADS, ignore).any()
 

@@ -34,10 +34,12 @@ def isa(request, monkeypatch):
 
 
 @pytest.fixture(params=[0, -1], ids=["plain", "woven"])
-def shape(request, monkeypatch):
+def arrangement(request, monkeypatch):
     """Use one layout of the scratch space, whatever the board's size."""
     choices = block_plan.Arrangement.choices
-    monkeypatch.setattr(block_plan.Arrangement, "choices", lambda *job: [choices(*job)[request.param]])
+    monkeypatch.setattr(
+        block_plan.Arrangement, "choices", lambda *job: [choices(*job)[request.param]]
+    )
     plan.plan_for.cache_clear()
     yield
     plan.plan_for.cache_clear()
@@ -56,7 +58,7 @@ def small_blocks(monkeypatch):
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
-def test_life_at_any_size(isa, shape, boundary):
+def test_life_at_any_size(isa, arrangement, boundary):
     rng = np.random.default_rng(BOUNDARIES.index(boundary))
     for width in [*SIDES, 4, 512, 1100]:
         expected = board = random_states((rng.choice([*SIDES[:8], 4, 8]), width), seed=width)
@@ -77,7 +79,7 @@ def test_every_family_of_rule(isa, rule):
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)
 @pytest.mark.parametrize("rule", ["B3/S23", "B03/S23", "345/2/4"])
-def test_blocks_and_threads_leave_no_seams(small_blocks, shape, rule, boundary):
+def test_blocks_and_threads_leave_no_seams(small_blocks, arrangement, rule, boundary):
     board = random_states((131, 333), rule)
     expected = reference_evolve(board, 75, rule, boundary)
     for threads in (1, 2, 3, 7):

@@ -7,35 +7,31 @@ from reference import reference_pattern
 import lifelab
 from lifelab import Rule, named
 from lifelab._analysis import batch
-from lifelab._analysis.compiled import settling, universe
+from lifelab._analysis.compiled import settling
 from lifelab._analysis.laboratory import ROOMS, Laboratory, Room
-from lifelab._analysis.packed import packed, pattern_of, placed
+from lifelab._analysis.packed import as_pattern, packed, placed
 from lifelab._compiler.targets import runnable_targets
-from lifelab._compiler.tile import SMALL, tile_kernel
 from lifelab._pattern import cells_of
-from lifelab._rules import automaton_of
 
 GLIDER = named("glider")
 
 
-def run(start, stride, rounds, target=None, tiles=1 << 10):
+def run(start, stride, rounds, tiles=1 << 10):
     """Return the pattern after some rounds, the populations on the way, and the universe."""
-    kernel = tile_kernel(automaton_of(start.rule), target or runnable_targets()[0], SMALL)
-    space, populations = universe.new_universe(tiles, kernel.address), np.zeros(rounds, np.int64)
-    universe.start(space, placed(cells_of(start)), stride)
-    assert universe.run(space, populations) == rounds
-    cells = np.empty(populations[-1], np.int64)
-    universe.list_all(space, cells)
-    return pattern_of(cells, start.rule), populations.tolist(), space
+    laboratory = Laboratory(start.rule, Room(tiles, 1 << 6))
+    laboratory.restart(placed(cells_of(start)), stride)
+    populations = laboratory.run(rounds).tolist()
+    return as_pattern(laboratory.cells(), start.rule), populations, laboratory._universe
 
 
 @pytest.mark.parametrize("target", runnable_targets(), ids=lambda target: target.name)
 @pytest.mark.parametrize(
     ("rule", "stride"), [("B3/S23", 4), ("B2/S", 4), ("B2-a/S12", 3), ("B2/S34H", 1)]
 )
-def test_the_universe_evolves_as_the_reference_does(target, rule, stride):
+def test_the_universe_evolves_as_the_reference_does(monkeypatch, target, rule, stride):
+    monkeypatch.setenv("LIFELAB_ISA", target.name)
     start = lifelab.soup(101, 50, seed=stride, rule=rule)
-    actual, _, _ = run(start, stride, 11, target)
+    actual, _, _ = run(start, stride, 11)
     box, states = reference_pattern(start, 11 * stride)
     assert actual.population == states.sum()
     assert np.array_equal(actual.to_numpy(box), states)

@@ -1,11 +1,10 @@
-"""search: its soups, its totals, its file, and its workers."""
+"""search: its soups, its totals, and its workers."""
 
 import json
-import shutil
 import subprocess
 import threading
 from collections import Counter
-from concurrent.futures import CancelledError, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -16,10 +15,9 @@ from shell import LIFELAB, assert_refused
 from shell import lifelab as run
 
 from lifelab import LifelabError, Rule, census, search
-from lifelab._analysis import batch, search_file
-from lifelab._analysis.compiled import settling
-from lifelab._analysis.soups import SYMMETRIES, seeded_soup, soup_boards
-from lifelab._errors import FileError
+from lifelab._analysis import batch
+from lifelab._analysis.compiled import entry
+from lifelab._analysis.soups import SOUP_SYMMETRIES, seeded_soup, soup_boards
 
 FIXTURE = Path(__file__).parent / "fixtures" / "search-v1.json"
 SWITCH_ENGINE = 67050  # The first soup of the root "lifelab" that grows.
@@ -41,7 +39,7 @@ def images(board):
     return [np.rot90(side, turns) for side in (board, board.T) for turns in range(4)]
 
 
-@pytest.mark.parametrize("symmetry", SYMMETRIES)
+@pytest.mark.parametrize("symmetry", SOUP_SYMMETRIES)
 def test_a_symmetry_has_the_order_that_its_name_says(symmetry):
     [board] = soup_boards(["lifelab0"], symmetry)
     assert sum(np.array_equal(board, image) for image in images(board)) == int(symmetry[1])
@@ -50,7 +48,7 @@ def test_a_symmetry_has_the_order_that_its_name_says(symmetry):
 def test_the_soups_are_those_of_lifelib():
     """The fixtures hold what python-lifelib 2.5.6 makes of these seeds, cropped."""
     made = json.loads(FIXTURE.with_name("lifelib-soups.json").read_text())
-    assert made.keys() == SYMMETRIES.keys() - {"C2_2_v1"}
+    assert made.keys() == SOUP_SYMMETRIES.keys() - {"C2_2_v1"}
     cases = [("lifelab0", symmetry, rows) for symmetry, rows in made.items()]
     cases += [("l_lifelab0", "C2_2", FIXTURE.with_name("lifelib-soup-turned.txt").read_text())]
     for seed, symmetry, rows in cases:
@@ -110,51 +108,6 @@ def test_life_as_a_function_is_searched_by_other_processes_and_saved(findings, t
     assert search(3000, rule=life, output=path) == findings
 
 
-def version_1_with(tmp_path, **changes):
-    path = tmp_path / "search.json"
-    path.write_text(json.dumps({**json.loads(FIXTURE.read_text()), **changes}))
-    return path
-
-
-def test_growth_in_a_version_1_file_is_counted_again(tmp_path):
-    soups, seeds = SWITCH_ENGINE + 1, [f"lifelab{SWITCH_ENGINE}"]
-    path = version_1_with(tmp_path, soups=soups, unsettled=1, unsettled_seeds=seeds)
-    found = search(soups, output=path)
-    assert (found.unsettled, found.unsettled_seeds, found.growth_from) == (0, [], 0)
-    assert (found.objects[BLOCK_LAYING], found.samples[BLOCK_LAYING]) == (1, seeds[0])
-    assert search(soups, output=path) == found
-
-
-def test_a_version_1_file_that_lists_only_some_unsettled_soups_says_so(tmp_path):
-    path = version_1_with(tmp_path, unsettled=101, unsettled_seeds=["lifelab7"])
-    search(1010, output=path)
-    found = search(1020, output=path)
-    assert (found.unsettled, found.growth_from) == (101, 1000)
-    assert "first 1,000 soups" in str(found)
-
-
-def test_a_version_1_search_keeps_the_soups_that_it_began_with(tmp_path):
-    path = shutil.copy(FIXTURE.with_name("search-v1-turned.json"), tmp_path)
-    found = search(30, symmetry="C2_2", output=path)
-    assert found == search(30, seed="l_old", symmetry="C2_2_v1")
-    assert found.objects != search(30, seed="l_old", symmetry="C2_2").objects
-    assert search(40, symmetry="C2_2", output=path).symmetry == "C2_2_v1"
-
-
-def test_only_the_first_and_the_last_save_must_succeed(findings, tmp_path, monkeypatch):
-    def save(found, path):
-        if found.soups not in (0, 3000):
-            raise FileError("the disk is full")
-        real(found, path)
-
-    real, path = search_file.save, tmp_path / "search.json"
-    monkeypatch.setattr("lifelab._analysis.search._CHECKPOINT_SECONDS", -1)
-    monkeypatch.setattr("lifelab._analysis.search.save", save)
-    with pytest.warns(UserWarning, match="the disk is full"):
-        assert search(3000, seed="lifelab", output=path) == findings
-    assert search_file.read(path) == findings
-
-
 def test_findings_show_as_a_table_in_which_seeds_stay_text():
     found = search(20, seed="<i>1e")
     assert "<td>Block</td>" in found._repr_html_()
@@ -163,47 +116,6 @@ def test_findings_show_as_a_table_in_which_seeds_stay_text():
     frame = search(20, seed="00").to_pandas()
     assert frame["seed"][0] == "000"
     assert frame["share"].sum() == pytest.approx(1)
-
-
-def test_a_version_1_file_resumes(findings, tmp_path):
-    path = shutil.copy(FIXTURE, tmp_path)
-    assert search(3000, output=path) == findings
-    assert json.loads(Path(path).read_text())["objects"] == findings.objects
-
-
-def test_a_failing_executor_loses_nothing_that_was_saved(findings, tmp_path, monkeypatch):
-    class Failing(ThreadPoolExecutor):
-        def submit(self, task, plan, first, *rest):
-            if first > 1500:
-                raise ConnectionError
-            return super().submit(task, plan, first, *rest)
-
-    path = tmp_path / "search.json"
-    monkeypatch.setattr("lifelab._analysis.search._CHECKPOINT_SECONDS", 0)
-    with Failing() as executor, pytest.raises(ConnectionError):
-        search(3000, seed="lifelab", output=path, executor=executor, threads=1)
-    assert 0 < soups_in(path) < 3000
-    assert search(3000, output=path) == findings
-
-
-def soups_in(path):
-    return json.loads(path.read_text())["soups"] if path.exists() else 0
-
-
-@pytest.mark.slow
-def test_a_killed_search_resumes(tmp_path):
-    path = tmp_path / "search.json"
-    with subprocess.Popen(
-        [*LIFELAB, "search", "--soups=1e9", "--threads=1", "--output", path]
-    ) as job:
-        try:
-            wait_until(lambda: soups_in(path) or job.poll() is not None)
-        finally:
-            job.kill()
-    soups = soups_in(path) + 100
-    assert soups > 100
-    resumed = search(soups, output=path)
-    assert resumed == search(soups, seed=resumed.root)
 
 
 @pytest.mark.slow
@@ -221,28 +133,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_answer(cluster):  # noqa: 
             job.kill()
     spread, alone = json.loads(printed), vars(search(12_000, seed="lifelab"))
     assert {key: spread[key] for key in alone} == {**alone, "rule": "B3/S23"}
-
-
-@pytest.mark.parametrize(
-    ("change", "options", "message"),
-    [
-        (str, {"seed": "other"}, "root is 'lifelab', not 'other'"),
-        (str, {"rule": "HighLife"}, "rule is 'B3/S23'"),
-        (str, {"symmetry": "d8_1"}, "symmetry is 'C1', not 'D8_1'"),
-        (lambda text: text.replace('"soups": 1000', '"soups": 5000'), {}, "already holds 5,000"),
-        (lambda text: text.replace('"version": 1', '"version": 3'), {}, "later lifelab"),
-        (lambda text: text.replace('"samples"', '"lost"'), {}, "damaged.*no 'samples'"),
-        (lambda text: text.replace("xs4_33", "\\u001b[2J"), {}, "damaged.*not an apgcode"),
-        (lambda text: text[:200], {}, "not a whole search file"),
-        (lambda text: "bo$2bo$3o!", {}, "not a whole search file"),
-    ],
-)
-def test_any_other_file_is_refused_and_left_alone(change, options, message, tmp_path):
-    path, text = tmp_path / "search.json", change(FIXTURE.read_text())
-    path.write_text(text)
-    with pytest.raises(LifelabError, match=message):
-        search(2000, output=path, **options)
-    assert path.read_text() == text
 
 
 @pytest.mark.parametrize(
@@ -280,7 +170,7 @@ def test_a_malformed_scheduler_address_is_refused():
 def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
     begun, waited_for = threading.Event(), []
 
-    def settle_slowly(run, universe, survey):
+    def settle_slowly(job, numbers, amount, work, universe, survey):
         begun.set()
         wait_until(lambda: survey.stop[0])
 
@@ -289,7 +179,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
         begun.wait(PATIENCE)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(settling, "settle_all", settle_slowly)
+    monkeypatch.setattr(entry, "perform", settle_slowly)
     monkeypatch.setattr(Future, "result", interrupt)
     with pytest.raises(KeyboardInterrupt):
         search(1, threads=1)

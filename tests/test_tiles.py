@@ -198,7 +198,7 @@ def test_a_pattern_too_spread_out_or_too_large_is_refused_unexpanded():
 
 def test_a_bounded_grid_is_refused():
     with pytest.raises(InputError, match="unbounded plane"):
-        start(GLIDER, "B3/S23:T20,20")
+        lifelab.Simulation(lifelab.named("glider").with_rule("B3/S23:T20,20"), engine="tiles")
 
 
 def test_running_out_of_memory_keeps_a_whole_generation_within_the_budget():

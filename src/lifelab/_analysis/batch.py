@@ -25,7 +25,7 @@ from lifelab._rules import Rule, table_of
 UNSETTLED, GROWS = -1, -2
 
 # A soup that passes any of these limits, or STEPS, counts as unsettled.
-_ROOM, _BUSY_TILES = Room(tiles=1 << 17, cells=1 << 17), 1024
+_ROOM, _BUSY_SOUP_TILES = Room(tiles=1 << 17, cells=1 << 17), 1024
 _USUAL_STEPS, _USUAL_VISITS = 1 << 14, 1 << 20  # Enough for nearly all.
 
 
@@ -57,7 +57,7 @@ def census_soups(plan: Plan, numbers: Sequence[int], stop: Integers | None = Non
         laboratory.settle(_USUAL_STEPS, _USUAL_VISITS)
         objects, firsts = laboratory.tally()
         for index in np.flatnonzero(settled == UNSETTLED).tolist():
-            fate = follow(cells[ends[index] : ends[index + 1]], laboratory, STEPS, _BUSY_TILES)
+            fate = follow(cells[ends[index] : ends[index + 1]], laboratory, STEPS, _BUSY_SOUP_TILES)
             settled[index], counts = _outcome(fate, plan.rule)
             objects.update(counts)
             firsts.update((code, min(index, firsts.get(code, index))) for code in counts)
@@ -77,13 +77,13 @@ def _outcome(fate: Fate | None, rule: Rule) -> tuple[int, dict[str, int]]:
 def lifespan(plan: Plan, number: int) -> int:
     """Return the very generation at which a soup settles, given that it does."""
     with _laboratory(plan.rule, None) as laboratory:
-        fate = follow(_soups(plan, [number])[0][:-1], laboratory, STEPS, _BUSY_TILES)
+        fate = follow(_soups(plan, [number])[0][:-1], laboratory, STEPS, _BUSY_SOUP_TILES)
     return fate.lifespan if isinstance(fate, Settled) else 0
 
 
 def _soups(plan: Plan, numbers: Sequence[int]) -> tuple[Integers, Integers]:
     """Return the cells of some soups and one to spare, and where each soup's cells end."""
-    boards = soup_boards([f"{plan.root}{number}" for number in numbers], plan.symmetry)
+    boards = soup_boards([plan.seed(number) for number in numbers], plan.symmetry)
     cells = np.empty(np.count_nonzero(boards) + 1, np.int64)
     ends = np.zeros(len(numbers) + 1, np.int64)
     # Centred where four tiles meet, a young soup needs no more than those.

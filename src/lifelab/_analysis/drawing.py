@@ -9,7 +9,7 @@ travels in a period, nothing new can ever happen.
 
 Points are complex numbers, x + iy.
 
-Invariant: `guess_drawing` is free to be wrong; only `holds` counts.
+Invariant: `guess_drawing` is free to be wrong; only `proves_growth` counts.
 """
 
 from collections import defaultdict
@@ -87,7 +87,7 @@ class Drawing:
         return [a + b - end for a, b in self.streams if end in (a, b)]
 
 
-def holds(drawing: Drawing, now: Snapshot, then: Snapshot) -> bool:
+def proves_growth(drawing: Drawing, now: Snapshot, then: Snapshot) -> bool:
     """Tell whether a drawing has room enough, covers every cell, and moves as it should."""
     if not drawing.streams or len(then.cells) <= len(now.cells):
         return False

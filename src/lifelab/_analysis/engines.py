@@ -13,17 +13,19 @@ import numpy as np
 from lifelab._analysis.ash import Ash, Copies
 from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.drawing import Drawing, shift_of
-from lifelab._analysis.growth import Growth
-from lifelab._analysis.laboratory import Laboratory, Pieces, laboratories
+from lifelab._analysis.drawing import Drawing, Snapshot, moves, shift_of
+from lifelab._analysis.growth import Growth, snapshot_at
+from lifelab._analysis.laboratory import Laboratory, laboratories
 from lifelab._analysis.names import growth_code
-from lifelab._analysis.packed import box_of, displacement
+from lifelab._analysis.packed import as_pattern, box_of, displacement
+from lifelab._analysis.pieces import Pieces
 from lifelab._cells import Box
 from lifelab._errors import TooLargeError
 from lifelab._rules import table_of
+from lifelab._simulation import Simulation
 
 
-class Engine(NamedTuple):
+class GrowthEngine(NamedTuple):
     """A gun or a puffer, with whatever of its trail it touches."""
 
     code: str
@@ -34,7 +36,7 @@ class Engine(NamedTuple):
 class Parts(NamedTuple):
     """What a growing pattern is made of at the generation of its drawing, its trails aside."""
 
-    engines: list[Engine]
+    engines: list[GrowthEngine]
     places: dict[str, list[Box]]  # Of the engines and the other objects, by apgcode.
 
     @property
@@ -73,7 +75,9 @@ def _near(end: complex, pieces: Pieces, drawing: Drawing) -> Integers:
     return np.concatenate([Ash(copies, 0).cells(0), *others])
 
 
-def _engines(division: list[Integers], growth: Growth, laboratory: Laboratory) -> list[Engine]:
+def _engines(
+    division: list[Integers], growth: Growth, laboratory: Laboratory
+) -> list[GrowthEngine]:
     """Return those of some pieces that grow steadily, if between them they make the whole gain."""
     engines, period = [], growth.drawing.period
     for cells in division:
@@ -81,7 +85,7 @@ def _engines(division: list[Integers], growth: Growth, laboratory: Laboratory) -
         if (later := laboratory.run(4 * period)) is not None:
             populations = np.append(len(cells), later)
             if code := growth_code(populations):
-                engines.append(Engine(code, box_of(cells), populations))
+                engines.append(GrowthEngine(code, box_of(cells), populations))
     gain = sum(int(each.populations[period] - each.populations[0]) for each in engines)
     return engines if gain == growth.gain else []
 
@@ -97,3 +101,30 @@ def _apart_from_trails(clusters: list[Copies], drawing: Drawing) -> list[Copies]
                 own = own[~(np.isin(own + step, origins) & np.isin(own + 2 * step, origins))]
             kept += [Copies(cycle, own)] if len(own) else []
     return kept
+
+
+def source_of(growth: Growth) -> tuple[int, tuple[int, int]]:
+    """Return the period and the displacement of the gun, or of the puffer's engine.
+
+    A stream is ships or ash that keep pace with one end. Seen from the other end, which made them,
+    it takes longer to repeat: until the next of them has come to the same place.
+    """
+    drawing, whole = growth.drawing, Snapshot(growth.cells)
+
+    def repeat(end: complex, place: complex, radius: float) -> int:
+        """Return the least period in which the cells round a place move along with an end."""
+        centre = place * drawing.scale
+        now = Snapshot(whole.disc(centre, radius + 4 * drawing.period))  # All that can reach them.
+        simulation = Simulation(as_pattern(now.cells, growth.rule), threads=1)
+        for laps in range(drawing.period, 1, -1):  # Its periods in one of the drawing's.
+            if not (drawing.period % laps or end.real % laps or end.imag % laps):
+                later = snapshot_at(simulation, drawing.period // laps)
+                if moves(now, later, centre, radius, end / laps):
+                    return drawing.period // laps
+        return drawing.period
+
+    views = [(end, (a + b) / 2, 2 * drawing.period) for a, b in drawing.streams for end in (a, b)]
+    end = max(views, key=lambda view: (repeat(*view), view[0] != 0))[0]
+    period = repeat(end, end, drawing.radius)
+    laps = drawing.period // period
+    return period, (int(end.real) // laps, int(end.imag) // laps)

@@ -26,9 +26,7 @@ class Findings(Tabular):
     objects: dict[str, int] = field(default_factory=dict)  # Counts by apgcode, commonest first.
     samples: dict[str, str] = field(default_factory=dict)  # The first seed to leave each apgcode.
     longest: dict[str, int] = field(default_factory=dict)  # Lifespans by seed, longest first.
-    unsettled: int = (
-        0  # Soups that were not proved to settle or grow. Their objects are not counted.
-    )
+    unsettled: int = 0  # Soups not proved to settle or grow. Their objects are not counted.
     unsettled_seeds: list[str] = field(default_factory=list)  # The first hundred.
     growth_from: int = 0  # Before this soup, which only an old file has, growth is unsettled.
 

@@ -1,6 +1,8 @@
 """When a population gains steadily, run far ahead until the pattern can be read as a `drawing`.
 
-The budget is in cells and generations, so the answer does not depend on the machine.
+`steady_gain` gives the hint, and `prove_growth` follows it up at ever larger *scales*: the
+pattern's age, in periods. The budget is in cells and generations, so the answer does not depend on
+the machine.
 """
 
 from collections.abc import Callable
@@ -10,9 +12,9 @@ import numpy as np
 
 from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.drawing import Drawing, Snapshot, guess_drawing, holds, moves
-from lifelab._analysis.packed import WIDEST, box_of, pattern_of, placed
-from lifelab._pattern import cells_of
+from lifelab._analysis.drawing import Drawing, Snapshot, guess_drawing, proves_growth
+from lifelab._analysis.packed import WIDEST, as_pattern, box_of, placed
+from lifelab._pattern import Pattern, cells_of
 from lifelab._rules import Rule
 from lifelab._simulation import Simulation
 
@@ -34,8 +36,9 @@ class Growth(NamedTuple):
 
 
 def steady_gain(populations: Integers) -> tuple[int, int] | None:
-    """Return a period in which the later populations, one a stride, always gain alike; and how."""
+    """Return (period, gain) if the later half of some populations, one a stride, gains steadily."""
     later = populations[len(populations) // 2 :]
+    # A lag is tried in full only if it gains as much at the start as at the end.
     lags = np.arange(1, len(later) // 3)
     gains = later[-1:] - later[-1 - lags]
     for lag in lags[(gains > 0) & (gains == later[lags] - later[:1])].tolist():
@@ -51,25 +54,32 @@ def prove_growth(
 
     If that fails, return the generation up to which it is no use trying again.
     """
-    simulation, done = Simulation(pattern_of(cells, rule), threads=1), 0
+    simulation, done = Simulation(as_pattern(cells, rule), threads=1), 0
+    unwatched = _UNWATCHED // period + 1
     for periods in _look_aheads(cells, age, period, gain):
         while done < periods:
             pause()
-            done = min(periods, done + _UNWATCHED // period + 1)
+            done = min(periods, done + unwatched)
             simulation.advance(done * period - simulation.generation)
             if simulation.population != len(cells) + done * gain:
-                return age + (done - _UNWATCHED // period - 1) * period
-        generation, ahead = age + done * period, Simulation(simulation.pattern, threads=1)
-        now = _snapshot(ahead, 0)
-        for whole in (period * multiple for multiple in _MULTIPLES):
-            if generation >= _LEAST_SCALE * whole:
-                then = _snapshot(ahead, done * period + whole - ahead.generation)
-                drawing = guess_drawing(now, then, whole, generation / whole)
-                if holds(drawing, now, then):
-                    return Growth(
-                        drawing, now.cells, generation, len(then.cells) - len(now.cells), rule
-                    )
+                return age + (done - unwatched) * period
+        if growth := _drawn(simulation.pattern, age + done * period, period):
+            return growth
     return age + done * period
+
+
+def _drawn(pattern: Pattern, age: int, least_period: int) -> Growth | None:
+    """Return the growth of a pattern that is `age` generations old, if a drawing proves it."""
+    simulation = Simulation(pattern, threads=1)
+    now = snapshot_at(simulation, pattern.generation)
+    for period in (least_period * multiple for multiple in _MULTIPLES):
+        if age >= _LEAST_SCALE * period:
+            then = snapshot_at(simulation, pattern.generation + period)
+            drawing = guess_drawing(now, then, period, age / period)
+            if proves_growth(drawing, now, then):
+                gain = len(then.cells) - len(now.cells)
+                return Growth(drawing, now.cells, age, gain, pattern.rule)
+    return None
 
 
 def _look_aheads(cells: Integers, age: int, period: int, gain: int) -> list[int]:
@@ -81,33 +91,7 @@ def _look_aheads(cells: Integers, age: int, period: int, gain: int) -> list[int]
     return sorted({max(0, min(scale - age // period, most)) for scale in scales})
 
 
-def _snapshot(simulation: Simulation, steps: int) -> Snapshot:
-    simulation.advance(steps)
+def snapshot_at(simulation: Simulation, generation: int) -> Snapshot:
+    """Advance a simulation to a generation, and return its cells there."""
+    simulation.advance(generation - simulation.generation)
     return Snapshot(placed(cells_of(simulation.pattern)))
-
-
-def source_of(growth: Growth) -> tuple[int, tuple[int, int]]:
-    """Return the period and the displacement of the gun, or of the puffer's engine.
-
-    A stream is ships or ash that keep pace with one end. Seen from the other end, which made them,
-    it takes longer to repeat: until the next of them has come to the same place.
-    """
-    drawing, whole = growth.drawing, Snapshot(growth.cells)
-
-    def repeat(end: complex, place: complex, radius: float) -> int:
-        """Return the least period in which the cells round a place move along with an end."""
-        centre = place * drawing.scale
-        now = Snapshot(whole.disc(centre, radius + 4 * drawing.period))  # All that can reach them.
-        simulation = Simulation(pattern_of(now.cells, growth.rule), threads=1)
-        for laps in range(drawing.period, 1, -1):
-            if not (drawing.period % laps or end.real % laps or end.imag % laps):
-                later = _snapshot(simulation, drawing.period // laps - simulation.generation)
-                if moves(now, later, centre, radius, end / laps):
-                    return drawing.period // laps
-        return drawing.period
-
-    views = [(end, (a + b) / 2, 2 * drawing.period) for a, b in drawing.streams for end in (a, b)]
-    end = max(views, key=lambda view: (repeat(*view), view[0] != 0))[0]
-    period = repeat(end, end, drawing.radius)
-    laps = drawing.period // period
-    return period, (int(end.real) // laps, int(end.imag) // laps)

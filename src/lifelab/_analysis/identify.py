@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from math import gcd
 from typing import Literal
 
-from lifelab._analysis.engines import parts_of
+from lifelab._analysis.engines import parts_of, source_of
 from lifelab._analysis.fate import Settled, Undecided, fate_of
-from lifelab._analysis.growth import Growth, source_of
+from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import apgcode, names_of
 from lifelab._analysis.packed import displacement
 from lifelab._analysis.recurrence import Recurrence, recurrence_of

@@ -1,4 +1,11 @@
-"""The memory in which one thread runs patterns, and the door from Python to the kernels."""
+"""The memory in which one thread runs patterns, and the door from Python to the kernels.
+
+There are three ways to use it, each of which may spoil what another left:
+
+- `start` some patterns, and `settle` them. Then ask for their `tally`, or about the last one.
+- `survey` some cells, to cut them into clusters.
+- `restart` from some cells, and just `run` them.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,21 +14,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lifelab._analysis.ash import Copies
-from lifelab._analysis.compiled import settling, universe
-from lifelab._analysis.compiled.clusters import REACH
-from lifelab._analysis.compiled.lists import ROW, Integers
-from lifelab._analysis.compiled.settling import HISTORY
-from lifelab._analysis.compiled.shapes import APERIODIC, new_memo
-from lifelab._analysis.compiled.survey import MEMO_FULL, TOO_LARGE, Survey, new_survey, take_survey
+from lifelab._analysis.compiled import entry
+from lifelab._analysis.compiled.lists import Integers
+from lifelab._analysis.compiled.settling import HISTORY, new_worklist
+from lifelab._analysis.compiled.shapes import new_memo
+from lifelab._analysis.compiled.survey import MEMO_FULL, TOO_LARGE, new_survey
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.names import objects_in
-from lifelab._analysis.objects import Cycle
+from lifelab._analysis.compiled.universe import new_universe
+from lifelab._analysis.pieces import Pieces, pieces_of
+from lifelab._analysis.tally import Tally
 from lifelab._compiler.targets import host_target
 from lifelab._compiler.tile import SMALL, tile_kernel
 from lifelab._rules import Rule, automaton_of, table_of
 
 _GLANCE = 0.05  # Seconds between looks at a kernel that runs for a person.
+_NO_CELLS = np.zeros(0, np.int64)
 
 
 class Room(NamedTuple):
@@ -32,13 +39,6 @@ class Room(NamedTuple):
 
 
 ROOMS = Room(1 << 12, 1 << 14), Room(1 << 16, 1 << 19), Room(1 << 19, 1 << 23)
-
-
-class Pieces(NamedTuple):
-    """The clusters of a survey."""
-
-    periodic: list[Copies]
-    others: list[Integers]
 
 
 class Laboratory:
@@ -56,12 +56,11 @@ class Laboratory:
             tile_kernel(automaton_of(rule), host_target(), SMALL, envelope=envelope)
             for envelope in (False, True)
         ]
-        self._universe = universe.new_universe(room.tiles, plain.address)
+        self._universe = new_universe(room.tiles, plain.address)
         self._survey = new_survey(*room, enveloping.address)
         self._history = np.zeros(HISTORY, np.int64)
-        self._codes: dict[int, list[str]] = {}  # Of the objects in each shape of the memo.
-        self._objects: Counter[str] = Counter()
-        self._firsts: dict[str, int] = {}
+        self._tally = Tally(table_of(rule))
+        self.start(_NO_CELLS)
 
     def start(self, cells: Integers, ends: Integers | None = None) -> Integers:
         """Take the patterns `cells[ends[i] : ends[i + 1]]` to be run, or else one pattern.
@@ -69,103 +68,26 @@ class Laboratory:
         Return an array that will give a generation by which each had settled, or -1.
         """
         ends = np.array([0, len(cells)], np.int64) if ends is None else ends
-        settled = np.zeros(len(ends) - 1, np.int64)
-        self._run = settling.Run(cells, ends, settled, self._history, settling.new_progress())
-        self._survey.memo.shapes["count"][: self._shapes_known() + 1] = 0
-        self._objects, self._firsts = Counter(), {}
-        return settled
+        self._work = new_worklist(cells, ends, self._history)
+        self._tally.reset(self._survey.memo)
+        return self._work.settled
 
     def settle(self, steps: int, visits: int) -> int:
         """Run each pattern within a budget of generations and of visits to tiles.
 
         Return how the last one ended. If its budget ran out, a larger one takes it further.
         """
-        self._run.progress["rounds"], self._run.progress["visits"] = -(-steps // STRIDE), visits
-        return self._call(lambda survey: settling.settle_all(self._run, self._universe, survey))
-
-    def survey(self, cells: Integers, span: int) -> Pieces | None:
-        """Return the clusters of some cells over a span of whole strides, or None if too many."""
-        outcome = self._call(lambda survey: take_survey(survey, cells, span, REACH, True))
-        return None if outcome == TOO_LARGE else self.pieces()
-
-    def _call(self, job: Callable[[Survey], int]) -> int:
-        while True:
-            if self.stop is None:
-                outcome = self._watched(job)
-            else:
-                outcome = job(self._survey._replace(stop=self.stop))
-                self.check()
-            if outcome != MEMO_FULL:
-                return outcome
-            self.tally()
-            self._survey = self._survey._replace(memo=new_memo(self.room.cells))
-            self._codes.clear()
-
-    def _watched(self, job: Callable[[Survey], int]) -> int:
-        stop = np.ones(1, np.int64)
-        job(self._survey._replace(stop=stop))  # Any compiling is done here, where Ctrl-C reaches.
-        stop[0] = 0
-        with ThreadPoolExecutor(1, "lifelab-analysis") as executor:
-            try:
-                future = executor.submit(job, self._survey._replace(stop=stop))
-                while wait([future], _GLANCE).not_done:
-                    self.watch()
-            finally:
-                stop[0] = 1
-        return future.result()
-
-    def check(self) -> None:
-        """Raise CancelledError if the work has been told to stop."""
-        if self.stop is not None and self.stop[0]:
-            raise CancelledError
+        self._work.progress["rounds"], self._work.progress["visits"] = -(-steps // STRIDE), visits
+        return self._long_job(entry.SETTLE, _NO_CELLS, 0)
 
     def tally(self) -> tuple[Counter[str], dict[str, int]]:
         """Return the objects of the patterns that have settled, and the first to leave each."""
-        shapes = self._survey.memo.shapes[: self._shapes_known() + 1]
-        found = np.flatnonzero(shapes["count"])
-        counts, firsts = shapes["count"][found].tolist(), shapes["first"][found].tolist()
-        for index, count, first in zip(found.tolist(), counts, firsts, strict=True):
-            if index not in self._codes:
-                parts = objects_in(self._cycle(index), table_of(self.rule))
-                self._codes[index] = [code for code, _ in parts]
-            for code in self._codes[index]:
-                self._objects[code] += count
-                self._firsts[code] = min(first, self._firsts.get(code, first))
-        shapes["count"] = 0
-        return self._objects, self._firsts
-
-    def _shapes_known(self) -> int:
-        return int(self._survey.memo.totals["shapes"][0])
-
-    def _cycle(self, index: int) -> Cycle:
-        store, shape = self._survey.memo.store, self._survey.memo.shapes[index]
-        phases, start = [], int(shape["start"] + shape["size"])
-        for _ in range(shape["period"]):
-            end = start + 1 + int(store[start])
-            phases.append(tuple(sorted(store[start + 1 : end].tolist())))
-            start = end
-        return Cycle(tuple(phases), int(shape["dy"] * ROW + shape["dx"]))
-
-    def pieces(self) -> Pieces:
-        """Return the clusters of the latest survey: the ash, if a pattern has just settled."""
-        table, entries, _ = self._survey.clusters
-        table = table[: self._survey.totals["clusters"][0]]
-        table = table[np.argsort(table["shape"], kind="stable")]
-        shapes, starts = np.unique(table["shape"], return_index=True)
-        groups = zip(shapes.tolist(), np.split(table["origin"], starts[1:]), strict=False)
-        return Pieces(
-            [Copies(self._cycle(shape), at) for shape, at in groups if shape != APERIODIC],
-            [
-                (entries[start : start + size] >> 1) + origin
-                for start, size, origin, _ in table[table["shape"] == APERIODIC].tolist()
-            ],
-        )
-
-    # The rest is about the pattern that ran last.
+        self._tally.collect(self._survey.memo)
+        return self._tally.objects, self._tally.firsts
 
     @property
     def generation(self) -> int:
-        """How far `settle` has taken it."""
+        """How far `settle` has taken the last pattern."""
         return int(self._universe.totals["rounds"][0]) * STRIDE
 
     def history(self) -> Integers:
@@ -173,15 +95,17 @@ class Laboratory:
         now = self.generation // STRIDE
         return self._history[np.arange(max(0, now - HISTORY), now) % HISTORY]
 
-    def cells(self) -> Integers:
-        """Return its present cells, in no particular order."""
-        cells = np.empty(self._universe.totals["population"][0], np.int64)
-        universe.list_all(self._universe, cells)
-        return cells
+    def pieces(self) -> Pieces:
+        """Return the clusters of the latest survey: the ash, if a pattern has just settled."""
+        return pieces_of(self._survey)
+
+    def survey(self, cells: Integers, span: int) -> Pieces | None:
+        """Return the clusters of some cells over a span of whole strides, or None if too many."""
+        return None if self._long_job(entry.SURVEY, cells, span) == TOO_LARGE else self.pieces()
 
     def restart(self, cells: Integers, stride: int) -> None:
         """Take some cells for `run`, which will go by `stride` generations at a round."""
-        universe.start(self._universe, cells, stride)
+        self._job(entry.START, cells, stride)
 
     def run(self, rounds: int) -> Integers | None:
         """Run some rounds, and return the population after each, or None for want of room."""
@@ -190,8 +114,49 @@ class Laboratory:
             if done == rounds:
                 return populations
             self.check()
-            done += universe.run(self._universe, populations[done:])
+            done += self._job(entry.RUN, populations[done:], 0)
         return None
+
+    def cells(self) -> Integers:
+        """Return the present cells of the pattern that ran last, in no particular order."""
+        cells = np.empty(self._universe.totals["population"][0], np.int64)
+        self._job(entry.LIST, cells, 0)
+        return cells
+
+    def check(self) -> None:
+        """Raise CancelledError if the work has been told to stop."""
+        if self.stop is not None and self.stop[0]:
+            raise CancelledError
+
+    def _job(self, job: int, numbers: Integers, amount: int, stop: Integers | None = None) -> int:
+        survey = self._survey if stop is None else self._survey._replace(stop=stop)
+        return entry.perform(job, numbers, amount, self._work, self._universe, survey)
+
+    def _long_job(self, job: int, numbers: Integers, amount: int) -> int:
+        """Do a job that can be stopped, with a new memo whenever it fills one."""
+        while True:
+            if self.stop is None:
+                outcome = self._watched(job, numbers, amount)
+            else:
+                outcome = self._job(job, numbers, amount, self.stop)
+                self.check()
+            if outcome != MEMO_FULL:
+                return outcome
+            self._tally.collect(self._survey.memo)
+            self._tally.forget_shapes()
+            self._survey = self._survey._replace(memo=new_memo(self.room.cells))
+
+    def _watched(self, job: int, numbers: Integers, amount: int) -> int:
+        self._job(entry.NOTHING, numbers, amount)  # Any compiling is done where Ctrl-C reaches.
+        stop = np.zeros(1, np.int64)
+        with ThreadPoolExecutor(1, "lifelab-analysis") as executor:
+            try:
+                future = executor.submit(self._job, job, numbers, amount, stop)
+                while wait([future], _GLANCE).not_done:
+                    self.watch()
+            finally:
+                stop[0] = 1
+        return future.result()
 
 
 def laboratories(rule: Rule, population: int) -> Iterator[Laboratory]:

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from lifelab import _pattern
 from lifelab._analysis.compiled.lists import ROW, Integers
 from lifelab._cells import Box, Cells, cells_from_runs, runs_of
 from lifelab._formats import Document
-from lifelab._pattern import Pattern
+from lifelab._pattern import Pattern, pattern_of
 from lifelab._rules import Rule
 
 WIDEST = 1 << 29  # Of a pattern, and the most generations: together they keep x well inside ROW.
@@ -45,7 +44,7 @@ def placed(cells: Cells) -> Integers:
     return packed(cells) + (box.y * ROW + box.x if box else 0)
 
 
-def pattern_of(cells: Integers, rule: Rule) -> Pattern:
+def as_pattern(cells: Integers, rule: Rule) -> Pattern:
     """Return a list of cells as a Pattern."""
     ones = np.ones(len(cells), np.int64)
-    return _pattern.pattern_of(Document(cells_from_runs(*unpacked(cells), ones, ones, 1), rule))
+    return pattern_of(Document(cells_from_runs(*unpacked(cells), ones, ones, 1), rule))

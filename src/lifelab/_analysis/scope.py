@@ -55,11 +55,12 @@ def subject(pattern: object) -> Pattern:
 
 
 def interference(pattern: Pattern) -> list[int] | None:
-    """Return the states that sway the live cells of a History, Super or Investigator pattern."""
+    """Return the states that sway the live cells of a History, Super or Investigator pattern.
+
+    Under any other rule, return None.
+    """
     overlay = automaton_of(pattern.rule).overlay
-    if (
-        overlay is None or overlay.family == "Generations"
-    ):  # There, such states arise by themselves.
+    if overlay is None or overlay.family == "Generations":  # There, they arise by themselves.
         return None
     cells = cells_of(pattern)
     return [n for n in sorted(overlay.interfering) if tally.in_states(cells, {n}).bounding_box]

@@ -19,7 +19,7 @@ from lifelab._analysis.findings import Findings
 from lifelab._analysis.ledger import Ledger, Mapper
 from lifelab._analysis.scope import require_objects
 from lifelab._analysis.search_file import read, save
-from lifelab._analysis.soups import as_in_version_1, checked_seed, checked_symmetry
+from lifelab._analysis.soups import as_in_version_1, checked_soup_seed, checked_symmetry
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, check_writable, periodic_save
 from lifelab._host.memory import memory_errors
@@ -104,7 +104,7 @@ def _starting_point(
         earlier = read(output)
     usual = earlier or Findings(root=f"{secrets.token_hex(6)}_", rule=Rule(), symmetry="C1")
     asked = Findings(
-        root=usual.root if seed is None else checked_seed(seed),
+        root=usual.root if seed is None else checked_soup_seed(seed),
         rule=usual.rule if rule is None else _checked_rule(rule),
         symmetry=usual.symmetry if symmetry is None else checked_symmetry(symmetry),
     )

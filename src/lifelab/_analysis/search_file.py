@@ -10,7 +10,7 @@ from typing import Any
 
 from lifelab._analysis.findings import Findings
 from lifelab._analysis.scope import require_objects
-from lifelab._analysis.soups import as_in_version_1, checked_seed, checked_symmetry
+from lifelab._analysis.soups import as_in_version_1, checked_soup_seed, checked_symmetry
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, file_errors, write_whole
 from lifelab._rules import Rule
@@ -18,6 +18,7 @@ from lifelab._rules import Rule
 FORMAT, VERSION = "lifelab search", 2
 
 _LARGEST_FILE = 1 << 30
+_APGCODE = "x[spq][0-9]{1,9}_[0-9a-z]+|ov_[spq][0-9]+|yl[0-9_]+[0-9a-f]{32}"
 
 
 def as_json(findings: Findings) -> str:
@@ -55,18 +56,16 @@ def read(path: StrPath) -> Findings | None:
 
 
 def _parsed(fields: dict[str, Any]) -> Findings:
-    root, soups = checked_seed(fields["root"]), whole_number(fields["soups"], "soups")
+    root, soups = checked_soup_seed(fields["root"]), whole_number(fields["soups"], "soups")
 
     def own(seed: str) -> str:
-        if not seed.startswith(root) or not 0 <= int(checked_seed(seed)[len(root) :]) < soups:
+        if not seed.startswith(root) or not 0 <= int(checked_soup_seed(seed)[len(root) :]) < soups:
             raise InputError(f"{seed!r} is not one of its seeds")
         return seed
 
     objects = {code: whole_number(n, "a count") for code, n in fields["objects"].items()}
     for code in objects:
-        if not re.fullmatch(
-            "x[spq][0-9]{1,9}_[0-9a-z]+|ov_[spq][0-9]+|yl[0-9_]+[0-9a-f]{32}", code
-        ):
+        if not re.fullmatch(_APGCODE, code):
             raise InputError(f"{code!r} is not an apgcode")
     rule, symmetry = Rule(fields["rule"]), checked_symmetry(fields["symmetry"])
     require_objects(rule, "a search")

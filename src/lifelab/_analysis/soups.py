@@ -15,38 +15,38 @@ from lifelab._errors import InputError, quoted
 from lifelab._pattern import Pattern
 from lifelab._rules import RuleLike
 
-Boards = NDArray[np.uint8]  # [soup, y, x]
+Soups = NDArray[np.uint8]  # [soup, y, x]
 
 _TURNED = "l_"  # Under C2_2, Catagolue transposes the hash of a seed that starts so.
 
 
-def _upturn(boards: Boards) -> Boards:
+def _upturn(boards: Soups) -> Soups:
     return boards[:, ::-1]
 
 
-def _mirror(boards: Boards) -> Boards:
+def _mirror(boards: Soups) -> Soups:
     return boards[:, :, ::-1]
 
 
-def _transpose(boards: Boards) -> Boards:
+def _transpose(boards: Soups) -> Soups:
     return boards.swapaxes(1, 2)
 
 
-def _half_turn(boards: Boards) -> Boards:
+def _half_turn(boards: Soups) -> Soups:
     return _upturn(_mirror(boards))
 
 
-def _quarter_turn(boards: Boards) -> Boards:
+def _quarter_turn(boards: Soups) -> Soups:
     return _mirror(_transpose(boards))
 
 
 class _Symmetry(NamedTuple):
     width: int
     height: int
-    moves: tuple[Callable[[Boards], Boards], ...]
+    moves: tuple[Callable[[Soups], Soups], ...]
 
 
-SYMMETRIES = {
+SOUP_SYMMETRIES = {
     "C1": _Symmetry(16, 16, ()),
     "C2_1": _Symmetry(31, 31, (_half_turn,)),
     "C2_2": _Symmetry(31, 32, (_half_turn,)),
@@ -69,10 +69,10 @@ SYMMETRIES = {
 
 def checked_symmetry(text: object) -> str:
     """Return a symmetry's name as Catagolue spells it."""
-    for name in SYMMETRIES:
+    for name in SOUP_SYMMETRIES:
         if isinstance(text, str) and text.strip().lower() == name.lower():
             return name
-    names = ", ".join(name for name in SYMMETRIES if not name.endswith("_v1"))
+    names = ", ".join(name for name in SOUP_SYMMETRIES if not name.endswith("_v1"))
     raise InputError(f"the symmetry must be one of {names}, not {quoted(text)}")
 
 
@@ -81,9 +81,9 @@ def as_in_version_1(symmetry: str, root: str) -> str:
     return "C2_2_v1" if symmetry == "C2_2" and root.startswith(_TURNED) else symmetry
 
 
-def soup_boards(seeds: Sequence[str], symmetry: str) -> Boards:
+def soup_boards(seeds: Sequence[str], symmetry: str) -> Soups:
     """Return the soup of each seed."""
-    width, height, moves = SYMMETRIES[symmetry]
+    width, height, moves = SOUP_SYMMETRIES[symmetry]
     digests = b"".join([hashlib.sha256(seed.encode()).digest() for seed in seeds])
     bits = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, 16, 16)
     if symmetry == "C2_2":
@@ -100,11 +100,11 @@ def soup_boards(seeds: Sequence[str], symmetry: str) -> Boards:
 
 def seeded_soup(seed: str, symmetry: str, rule: RuleLike) -> Pattern:
     """Return one soup of a search as a Pattern."""
-    board = soup_boards([checked_seed(seed)], checked_symmetry(symmetry))[0]
+    board = soup_boards([checked_soup_seed(seed)], checked_symmetry(symmetry))[0]
     return Pattern.from_numpy(board, rule=rule)
 
 
-def checked_seed(seed: object) -> str:
+def checked_soup_seed(seed: object) -> str:
     """Return a seed, or the root of some, as text that is safe to print."""
     if isinstance(seed, int | np.integer) and not isinstance(seed, bool):
         seed = str(seed)

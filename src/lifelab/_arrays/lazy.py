@@ -109,19 +109,16 @@ def _in_rounds(
         )
     name = f"evolve-{tokenize(cells, automaton.digest, str(job.rule), *job._replace(rule=None))}"  # type: ignore[arg-type]
     packed = f"packed-{name}"
-    tasks: dict[Any, tuple[Any, ...]] = {
-        f"job-{name}": (partial(Job, *job),)
-    }  # The rule is sent once.
+    # The job is a task of its own, so that the rule is sent once.
+    tasks: dict[Any, tuple[Any, ...]] = {f"job-{name}": (partial(Job, *job),)}
     for place in np.ndindex(cells.numblocks):
         own = [along[index] for along, index in zip(reaches, place, strict=True)]
         around = list(product(*([piece.chunk for piece in reach.pieces] for reach in own)))
         tasks[packed, 0, *place] = pack, (cells.name, *place), automaton.planes
         for done in range(0, steps, depth):
             span = min(depth, steps - done)
-            run, inputs = (
-                partial(_round, advance, own, done, span),
-                [(packed, done, *at) for at in around],
-            )
+            run = partial(_round, advance, own, done, span)
+            inputs = [(packed, done, *at) for at in around]
             tasks[packed, done + span, *place] = run, f"job-{name}", inputs
         tasks[name, *place] = unpack, (packed, steps, *place), cells.chunks[-1][place[-1]]
     graph = HighLevelGraph.from_collections(name, tasks, dependencies=[cells])
@@ -138,12 +135,11 @@ def _round(
             chunk, [reach.pieces[i] for reach, i in zip(reaches, index, strict=True)]
         )
     stacked = len(reaches) > job.rule.dimensions
+    places = tuple(reach.places() for reach in reaches[stacked:][::-1])
     chance = job.resources.chance._replace(
         board=reaches[0].pieces[0].place if stacked else 0,
         generation=done,
-        places=None
-        if job.rule.grid
-        else tuple(reach.places() for reach in reaches[stacked:][::-1]),
+        places=None if job.rule.grid else places,
     )
     resources = job.resources._replace(chance=chance)
     later = advance(job._replace(boards=np.block(parts.tolist()), steps=steps, resources=resources))

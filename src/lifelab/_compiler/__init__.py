@@ -1,5 +1,6 @@
 """Turn a rule into a circuit, and the circuit into machine code for this processor.
 
-`gates`, `synthesis` and `circuit` know nothing of LLVM. `language` and `targets` know nothing of
-Life. Each remaining module joins the two to write the kernel of one engine.
+`gates`, `synthesis`, `logic`, `circuit` and `running_sums` know nothing of LLVM. `language`,
+`targets` and `ptx` know nothing of Life. The remaining modules join the two, to write the engines'
+kernels.
 """

@@ -81,14 +81,8 @@ class _Vector:
         word: Value,
         generation: Value,
     ) -> None:
-        self.block, self.logic, self.rows, self.word, self.generation = (
-            block,
-            logic,
-            rows,
-            word,
-            generation,
-        )
-        self.code = block.code
+        self.block, self.code, self.logic = block, block.code, logic
+        self.rows, self.word, self.generation = rows, word, generation
         self.zero = self.code.constant(0, self.code.vector)
         self.known = {NO: self.zero, YES: ~self.zero}
         self.compared: dict[Below, Value] = {}

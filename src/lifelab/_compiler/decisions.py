@@ -20,9 +20,7 @@ _MOST_PIECES = 100  # In a diagram that is computed whole.
 _MOST_LOOK_UP_PIECES = 24
 _MOST_LEVELS = 200
 _MOST_ENTRIES = 1 << 24
-_WIDEST_ROW = (
-    512  # A test with more values, and few bounds among them, is first searched for its class.
-)
+_WIDEST_ROW = 512  # A test with more values, and few bounds, is first searched for its class.
 _FIRST_ROW = 256  # Lower nodes are states.
 
 

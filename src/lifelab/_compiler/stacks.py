@@ -19,7 +19,7 @@ from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
 
 T = TypeVar("T", int, Value)
-Step = Circuit | TableStep
+AnyCircuit = Circuit | TableStep
 
 _UNROLL = 2  # Rows in one turn of the inner loop.
 
@@ -60,7 +60,7 @@ def stack_kernel(rule: Automaton | Form, target: Target, variant: Variant) -> Ke
         group, swapped = first // writer.lanes, (age & 1).equals(1)
         source = swapped.choose(stack.back, stack.front) + group * writer.size
         result = swapped.choose(stack.front, stack.back) + group * writer.size
-        phases: list[Step] = []
+        phases: list[AnyCircuit] = []
         if isinstance(rule, Form):
             table = 2 * group + (stack.phase + age & 1)
             phases += [TableStep(rule, stack.tables.pointer(writer.vector) + table * rule.value)]
@@ -91,7 +91,7 @@ class _Group:
     def _in_every_lane(self, number: Value) -> Value:
         return self.zero.like(number.resized(self.vector.element))
 
-    def step(self, circuit: Step, source: Value, result: Value) -> Value:
+    def step(self, circuit: AnyCircuit, source: Value, result: Value) -> Value:
         """Advance by one generation, and return the new populations."""
         code, stack = self.code, self.stack
         wraps, last = stack.wrap_x.equals(1), self.columns - 1
@@ -113,7 +113,7 @@ class _Group:
         return populations.value
 
     def _step_column(
-        self, circuit: Step, columns: list[Pointer], gaps: list[Value], result: Pointer
+        self, circuit: AnyCircuit, columns: list[Pointer], gaps: list[Value], result: Pointer
     ) -> Value:
         """Step the middle of three columns. `gaps` are the spare bits to its west and east."""
         code, last = self.code, self.stack.height - 1
@@ -147,7 +147,7 @@ class _Group:
         return population.value
 
     def _read(
-        self, circuit: Step, columns: list[Pointer], gaps: list[Value], y: Value
+        self, circuit: AnyCircuit, columns: list[Pointer], gaps: list[Value], y: Value
     ) -> list[Value]:
         """Return a circuit's row for row `y` of the middle column."""
         gate, top = self.code.gate, self.variant.bits - 1

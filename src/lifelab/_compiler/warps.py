@@ -65,8 +65,7 @@ def advance_program(
 
     `phase` is the number of the first one's circuit, and `wraps` is for (x, y).
     """
-    code = Threads("advance", 6)
-    stack, (band, source, result) = StackSize(*code.arguments[:3]), code.arguments[3:]
+    code, stack, (band, source, result) = _begin("advance", 3)
     phases = circuits(automaton, ternary=True)
     stages = [_Stage(code, phases[(phase + age) % len(phases)], automaton) for age in range(depth)]
     walk = _Walk(code, stack, band, automaton.planes, depth, wraps)
@@ -182,8 +181,7 @@ class _Walk:
 @cache
 def pack_program(planes: int) -> Program:
     """Return pack(*stack, background, states, words): a thread for each word of one plane."""
-    code = Threads("pack", 6)
-    stack, (background, states, words) = StackSize(*code.arguments[:3]), code.arguments[3:]
+    code, stack, (background, states, words) = _begin("pack", 3)
     row, word = code.thread // stack.words, code.thread % stack.words
     with code.when(row < stack.boards * stack.height):
         cells = code.array(states, BYTE) + row * stack.width + word * BITS
@@ -201,8 +199,7 @@ def pack_program(planes: int) -> Program:
 @cache
 def unpack_program(planes: int) -> Program:
     """Return unpack(*stack, background, words, states): a thread for each cell."""
-    code = Threads("unpack", 6)
-    stack, (background, words, states) = StackSize(*code.arguments[:3]), code.arguments[3:]
+    code, stack, (background, words, states) = _begin("unpack", 3)
     row, x = code.thread // stack.width, code.thread % stack.width
     with code.when(row < stack.boards * stack.height):
         state = background
@@ -219,11 +216,7 @@ def count_program(planes: int) -> Program:
 
     With `counters` threads a board, it adds each board's population to table[board, column].
     """
-    code = Threads("count", 8)
-    stack, (counters, words, table, columns, column) = (
-        StackSize(*code.arguments[:3]),
-        code.arguments[3:],
-    )
+    code, stack, (counters, words, table, columns, column) = _begin("count", 5)
     board, size = code.thread // counters, stack.height * stack.words
     with code.when(board < stack.boards):
         first, population = code.array(words) + board * planes * size, Variable(code.constant(0))
@@ -234,6 +227,12 @@ def count_program(planes: int) -> Program:
             population.value += code.intrinsic("llvm.ctpop", occupied).resized(WORD)
         code.array(table, WORD).add_atomically(board * columns + column, population.value)
     return code.program()
+
+
+def _begin(name: str, others: int) -> tuple[Threads, StackSize[Value], list[Value]]:
+    """Start a kernel that takes a stack's size and so many other arguments."""
+    code = Threads(name, 3 + others)
+    return code, StackSize(*code.arguments[:3]), code.arguments[3:]
 
 
 def _row_start(stack: StackSize[Value], planes: int, row: Value, plane: int) -> Value:

@@ -5,11 +5,13 @@ later one. A call that raises leaves it so too. Ctrl-C is held back during `work
 other call short.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from lifelab._cells import Cells
 from lifelab._errors import whole_number
 from lifelab._host.memory import default_budget
+from lifelab._host.progress import Report
 from lifelab._host.threads import core_count
 from lifelab._rules import Rule, automaton_of
 from lifelab._rules.chance import Chance, Seed, checked_seed
@@ -53,16 +55,8 @@ class Resources(NamedTuple):
         )
 
 
-class Engine(Protocol):
-    """Cells in motion. For a B0 rule they are the cells that differ from the background.
-
-    An engine is made from (cells, rule, generation, resources). It takes a copy of the cells, or
-    raises a LifelabError if it cannot run them.
-    """
-
-    @property
-    def name(self) -> str:
-        """The name by which users force this engine."""
+class Advancing(Protocol):
+    """The part of an engine that moves it on."""
 
     @property
     def generation(self) -> int:
@@ -75,8 +69,37 @@ class Engine(Protocol):
         to `target` that is in hand. The next call may name another target.
         """
 
+
+class Engine(Advancing, Protocol):
+    """Cells in motion. For a B0 rule they are the cells that differ from the background.
+
+    An engine is made from (cells, rule, generation, resources). It takes a copy of the cells, or
+    raises a LifelabError if it cannot run them.
+    """
+
+    @property
+    def name(self) -> str:
+        """The name by which users force this engine."""
+
     def population(self) -> int:
         """Return the number of cells that are not in state 0."""
 
     def cells(self) -> Cells:
         """Return the present generation, as a value that later work leaves alone."""
+
+
+def progress_to(engine: Advancing, target: int) -> Iterator[int]:
+    """Work up to the generation `target`, yielding the generations gained in each slice.
+
+    Ctrl-C is not held back, so this is for an engine that is dropped if it comes. `Simulation` has
+    the loop for one that is kept.
+    """
+    while (before := engine.generation) < target:
+        engine.work(target)
+        yield engine.generation - before
+
+
+def advance(engine: Advancing, target: int, report: Report = lambda fraction: None) -> None:
+    """Do all of `progress_to`, reporting the generation as a fraction of the target."""
+    for _ in progress_to(engine, target):
+        report(engine.generation / target)

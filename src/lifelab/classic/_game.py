@@ -18,7 +18,7 @@ from lifelab._cells import Bitmap, Box
 from lifelab._cells.box import grown
 from lifelab._cells.states import States
 from lifelab._engines.dense.board import Board
-from lifelab._engines.protocol import Resources
+from lifelab._engines.protocol import Resources, advance
 from lifelab._errors import InputError, quoted
 from lifelab._host.memory import memory_errors, require_memory
 from lifelab._host.threads import core_count
@@ -104,8 +104,7 @@ def _evolved(cells: Bitmap, steps: int) -> Bitmap:
     board = Board.holding(
         cells, cells.box, (False, False), Rule(), 0, Resources(core_count(), None)
     )
-    while board.generation < steps:
-        board.work(steps)
+    advance(board, steps)
     return board.view()
 
 

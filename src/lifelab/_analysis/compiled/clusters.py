@@ -22,6 +22,7 @@ from lifelab._analysis.compiled.tiling import (
 )
 from lifelab._engines.tiles.pool import Pool, find_tile
 from lifelab._host.jit import helper, trailing_zeros
+from lifelab._host.structs import struct
 
 TOUCHING, REACH = 1, 2
 TOO_MANY = -1
@@ -29,6 +30,7 @@ TOO_MANY = -1
 _NEIGHBOURING = 10  # Cells between the origins of two parts of an object.
 
 
+@struct
 class Clusters(NamedTuple):
     """The clusters of one span."""
 
@@ -90,7 +92,7 @@ def _flood(pool: Pool, clusters: Clusters, cluster: Any, reach: int) -> bool:
                 other = tile
                 if down or across:
                     column, row = places[tile, 0] + across, places[tile, 1] + down
-                    other = find_tile(pool.table, places, column, row)
+                    other = find_tile(pool.by_place, places, column, row)
                 near_x, near_y = x - across * SMALL_SIDE, y - down * SMALL_SIDE
                 nearby = (2 << 2 * reach) - 1 << near_x + reach >> 2 * reach
                 for line in range(max(near_y - reach, 0), min(near_y + reach + 1, SMALL_SIDE)):

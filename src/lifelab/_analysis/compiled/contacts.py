@@ -6,8 +6,6 @@ over several boxes makes a box that holds them all for ever. A binary tree of su
 pass over whole regions and fleets at once.
 """
 
-from math import gcd
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,7 +42,9 @@ def some_contact(
             if contact != NEVER:
                 other = memo.shapes[table[order[node - count] & _INDEX].shape]
                 abreast = tree[own, 4] == tree[node, 4] and tree[own, 5] == tree[node, 5]
-                together = ship.period * other.period // gcd(ship.period, other.period)
+                together = ship.period  # The least multiple of both periods, if the span holds it.
+                while together <= span and together % other.period:
+                    together += ship.period
                 # Ships that keep abreast may already have done all that they ever do side by side.
                 if not (abreast and together <= span) or stop[0]:
                     return contact

@@ -1,6 +1,7 @@
 """Lists of cells. A cell is one integer, y * ROW + x: to move is to add, and to sort is to read."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -15,11 +16,18 @@ ROW = 1 << 32
 
 # Numba compiles a helper afresh for each literal or narrow integer that it is given.
 int64 = cast(Callable[[Any], int], np.int64)
+boolean = cast(Callable[[Any], bool], np.bool_)
 
 
 def records(count: int, *fields: str) -> Records:
     """Return zeroed records of named int64 fields."""
-    return np.zeros(count, [(field, np.int64) for field in fields])
+    return np.zeros(count, _record_type(fields))
+
+
+@cache
+def _record_type(fields: tuple[str, ...]) -> np.dtype[np.void]:
+    """Numba knows a dtype by its address, and would work out and keep a type for each new one."""
+    return np.dtype([(field, np.int64) for field in fields], align=True)
 
 
 @helper

@@ -8,9 +8,11 @@ Invariant: a run that has ended can be called again, with a larger budget or an 
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lifelab._analysis.compiled.clusters import REACH, TOUCHING
 from lifelab._analysis.compiled.contacts import NEVER
-from lifelab._analysis.compiled.lists import Integers, Records, int64, records
+from lifelab._analysis.compiled.lists import Integers, Records, boolean, int64, records
 from lifelab._analysis.compiled.survey import (
     MEMO_FULL,
     NOT_PERIODIC,
@@ -22,7 +24,8 @@ from lifelab._analysis.compiled.survey import (
 )
 from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.compiled.universe import LEAP, Universe, leap, list_all, start
-from lifelab._host.jit import helper, kernel
+from lifelab._host.jit import helper
+from lifelab._host.structs import struct
 
 # How a run ends, beside a survey's TOO_LARGE and MEMO_FULL.
 SETTLED, OUT_OF_STEPS, OUT_OF_WORK, STOPPED = range(4, 8)
@@ -37,8 +40,9 @@ _LONGEST_SPAN, _LONGEST_TOUCHING = 1 << 16, 256
 _GRACE = 48  # For a meeting to take its course.
 
 
-class Run(NamedTuple):
-    """The work on the patterns `cells[ends[i] : ends[i + 1]]`."""
+@struct
+class Worklist(NamedTuple):
+    """The patterns `cells[ends[i] : ends[i + 1]]`."""
 
     cells: Integers
     ends: Integers
@@ -47,48 +51,49 @@ class Run(NamedTuple):
     progress: Records  # one record
 
 
-def new_progress() -> Records:
-    return records(
+def new_worklist(cells: Integers, ends: Integers, populations: Integers) -> Worklist:
+    progress = records(
         1,
         *("rounds", "visits"),  # the budget of each pattern
         *("pattern", "started"),  # the present one, and whether it is in the universe
         *("retry", "failures"),  # no survey comes before this generation; each doubles the span
     )
+    return Worklist(cells, ends, np.zeros(len(ends) - 1, np.int64), populations, progress)
 
 
-@kernel
-def settle_all(run: Run, universe: Universe, survey: Survey) -> int:
+@helper
+def settle_all(work: Worklist, universe: Universe, survey: Survey) -> int:
     """Run the patterns, count their shapes in the memo, and return how the last one ended."""
-    progress = run.progress[0]
+    progress = work.progress[0]
     while True:
         index = progress.pattern
         if not progress.started:
-            start(universe, run.cells[run.ends[index] : run.ends[index + 1]], int64(STRIDE))
+            start(universe, work.cells[work.ends[index] : work.ends[index + 1]], int64(STRIDE))
             progress.started, progress.retry, progress.failures = True, 0, 0
-        outcome = _settle(run, universe, survey)
+        outcome = _settle(work, universe, survey)
         if survey.stop[0]:
             return STOPPED
         if outcome == MEMO_FULL:
             return outcome
-        run.settled[index] = universe.totals[0].rounds * STRIDE if outcome == SETTLED else -1
+        work.settled[index] = universe.totals[0].rounds * STRIDE if outcome == SETTLED else -1
         if outcome == SETTLED:
             for cluster in survey.clusters.table[: survey.totals[0].clusters]:
                 shape = survey.memo.shapes[cluster.shape]
                 shape.first = shape.first if shape.count else index
                 shape.count += 1
-        if index == len(run.settled) - 1:
+        if index == len(work.settled) - 1:
             return outcome
         progress.pattern, progress.started = index + 1, False
 
 
 @helper
-def _settle(run: Run, universe: Universe, survey: Survey) -> int:
-    progress, totals, status = run.progress[0], universe.totals[0], universe.tiling.pool.status[0]
+def _settle(work: Worklist, universe: Universe, survey: Survey) -> int:
+    progress, totals, status = work.progress[0], universe.totals[0], universe.tiling.pool.status[0]
     while not survey.stop[0]:
         if universe.tiling.totals[0].full or totals.population > len(survey.clusters.scratch):
             return TOO_LARGE
         asleep = not (status.visited or status.restless)
-        span = _hinted_span(progress, run.populations, totals.rounds, asleep)
+        span = _hinted_span(progress, work.populations, totals.rounds, asleep)
         if span:
             outcome = _try_proof(progress, universe, survey, span)
             if outcome != NOT_PERIODIC:
@@ -98,7 +103,7 @@ def _settle(run: Run, universe: Universe, survey: Survey) -> int:
         if status.visits > progress.visits:
             return OUT_OF_WORK
         rounds = min(LEAP - totals.rounds % LEAP, progress.rounds - totals.rounds)
-        leap(universe, run.populations[totals.rounds % HISTORY :][:rounds])
+        leap(universe, work.populations[totals.rounds % HISTORY :][:rounds])
     return STOPPED
 
 
@@ -109,7 +114,7 @@ def _try_proof(progress: Any, universe: Universe, survey: Survey, span: int) -> 
     cells = survey.clusters.scratch[: universe.totals[0].population]
     for reach in range(TOUCHING if span <= _LONGEST_TOUCHING else REACH, REACH + 1):
         list_all(universe, cells)
-        finding = take_survey(survey, cells, span, reach, False)
+        finding = take_survey(survey, cells, span, reach, boolean(False))
         if finding == PERIODIC:
             contact = next_contact(survey, span)
             break

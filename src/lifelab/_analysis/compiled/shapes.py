@@ -27,56 +27,65 @@ from lifelab._analysis.compiled.tiling import (
     list_cells,
     load,
 )
+from lifelab._engines.tiles.hash_index import HashIndex, new_index, slot_finder
 from lifelab._host.jit import helper
+from lifelab._host.structs import struct
 
 APERIODIC, NO_ROOM = 0, -1  # In place of a shape's index.
 
 _BULKIEST = 1 << 23  # Cells in all the phases of a shape together.
 _SHAPE = (
-    "next",  # in its bucket's chain
     *("start", "size", "span"),  # its key: a stretch of `store`, and the span of its envelope or 0
     *("period", "dx", "dy"),
     *("count", "first"),  # how many were left, and the first pattern to leave one
 )
 
 
+@struct
 class Memo(NamedTuple):
     """The periodic shapes seen so far, from index 1."""
 
-    buckets: Integers  # the first shape with each hash
+    by_key: HashIndex
     shapes: Records
     boxes: NDArray[np.float64]  # of each shape, as `contacts` describes
     store: Integers  # for each shape its entries, and then each phase as its population and cells
     totals: Records  # one record: how much of `shapes` and of `store` is used
+
+    def known(self) -> Records:
+        """Return the part of `shapes` that is in use. This is not for kernels."""
+        return self.shapes[: self.totals["shapes"][0] + 1]
 
 
 def new_memo(cells: int) -> Memo:
     """Return a memo with room for all the shapes of any one pattern of about this many cells."""
     count, totals = cells // 4, records(1, "shapes", "stored")
     store = np.zeros(min(16 * cells, 4 * cells + _BULKIEST), np.int64)
-    buckets = np.zeros(min(count, 1 << 18), np.int64)
-    return Memo(buckets, records(count, *_SHAPE), np.zeros((count, 8)), store, totals)
+    return Memo(new_index(count), records(count, *_SHAPE), np.zeros((count, 8)), store, totals)
 
 
 @helper
 def recall(memo: Memo, entries: Integers, span: int) -> int:
     """Return the index of a shape in the memo, or APERIODIC."""
-    index: int = memo.buckets[_bucket(memo.buckets, entries)]
-    while index:
-        shape = memo.shapes[index]
-        alike = shape.size == len(entries) and shape.span == span
-        if alike and same(entries, memo.store[shape.start :], int64(0)):
-            break
-        index = shape.next
-    return index
+    return int64(memo.by_key[_slot(memo, entries, span)])
 
 
 @helper
-def _bucket(buckets: Integers, entries: Integers) -> int:
-    digest = 0
+def _has_key(index: int, key: tuple[Memo, Integers, int]) -> bool:
+    memo, entries, span = key
+    shape = memo.shapes[index]
+    alike = shape.size == len(entries) and shape.span == span
+    return alike and same(entries, memo.store[shape.start :], int64(0))
+
+
+_find_slot = slot_finder(_has_key)
+
+
+@helper
+def _slot(memo: Memo, entries: Integers, span: int) -> int:
+    digest = span
     for entry in entries:
         digest = (digest + entry + (entry >> 24)) * 0x2545F4914F6CDD1D
-    return digest >> 40 & len(buckets) - 1
+    return _find_slot(memo.by_key, digest, (memo, entries, span))
 
 
 @helper
@@ -118,8 +127,7 @@ def study(
     totals.stored += len(entries) + bulk
     load(trial, cells, int64(1))
     _record_phases(trial, shape, key[len(entries) :], memo.boxes[totals.shapes], scratch)
-    bucket = _bucket(memo.buckets, entries)
-    shape.next, memo.buckets[bucket] = memo.buckets[bucket], totals.shapes
+    memo.by_key[_slot(memo, entries, shape.span)] = totals.shapes
     return int(totals.shapes)
 
 

@@ -26,7 +26,8 @@ from lifelab._analysis.compiled.contacts import Boxes, some_contact
 from lifelab._analysis.compiled.lists import Integers, Records, int64, records
 from lifelab._analysis.compiled.shapes import APERIODIC, NO_ROOM, Memo, new_memo, recall, study
 from lifelab._analysis.compiled.tiling import STRIDE, Tiling, advance, load, new_tiling
-from lifelab._host.jit import helper, kernel
+from lifelab._host.jit import helper
+from lifelab._host.structs import struct
 
 # What a survey finds.
 PERIODIC, NOT_PERIODIC, TOO_LARGE, MEMO_FULL = range(4)
@@ -34,6 +35,7 @@ PERIODIC, NOT_PERIODIC, TOO_LARGE, MEMO_FULL = range(4)
 _MOST_PARTS = 64  # TOUCHING clusters that fail alone, and get a second try with their neighbours.
 
 
+@struct
 class Survey(NamedTuple):
     """The memory for surveys, and the clusters of the latest."""
 
@@ -51,7 +53,7 @@ def new_survey(tiles: int, cells: int, kernel_address: int) -> Survey:
     return Survey(tiling, clusters, new_memo(cells), tree, records(1, "clusters"), stop)
 
 
-@kernel
+@helper
 def take_survey(survey: Survey, cells: Integers, span: int, reach: int, whole: bool) -> int:
     """Find the clusters of some cells, and the shape of each. The span is in whole strides.
 

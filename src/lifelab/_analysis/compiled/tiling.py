@@ -12,10 +12,11 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from lifelab._analysis.compiled.lists import ROW, Integers, Records, coordinates, int64, records
-from lifelab._engines.tiles.pool import VOID, Pool, clear, new_pool, sweep, tile_at
+from lifelab._engines.tiles.pool import VOID, Pool, clear, free_empty_tiles, new_pool, tile_at
 from lifelab._engines.tiles.rounds import FULL, begin_round, end_round
 from lifelab._engines.tiles.workers import advance_tiles
 from lifelab._host.jit import helper, trailing_zeros
+from lifelab._host.structs import struct
 
 TileRows = NDArray[np.uint32]  # One buffer of one tile.
 
@@ -25,6 +26,7 @@ ANYWHERE = (1 << SMALL_SIDE) - 1  # All the columns of a row, or all the rows of
 LIVE_PLANE, ENVELOPE_PLANE, START_PLANE = range(3)  # The last two, if the kernel keeps an envelope.
 
 
+@struct
 class Tiling(NamedTuple):
     """A pool of tiles, and the address of the kernel that advances them."""
 
@@ -40,7 +42,7 @@ def new_tiling(capacity: int, kernel_address: int, *, envelope: bool = False) ->
 
 @helper
 def load(tiling: Tiling, cells: Integers, stride: int) -> None:
-    """Start again from these distinct cells, in every bit@tiling, to run `stride` at a round."""
+    """Start again from these distinct cells, in every bit plane, to run `stride` at a round."""
     pool, totals, status = tiling.pool, tiling.totals[0], tiling.pool.status[0]
     clear(pool)
     status.stride, status.restless = stride, 2
@@ -49,11 +51,8 @@ def load(tiling: Tiling, cells: Integers, stride: int) -> None:
     for cell in cells:
         x, y = coordinates(cell)
         if tile == VOID or not (0 <= x - left < SMALL_SIDE and 0 <= y - top < SMALL_SIDE):
-            tile, left, top = (
-                tile_at(pool, x // SMALL_SIDE, y // SMALL_SIDE),
-                x - x % SMALL_SIDE,
-                y - y % SMALL_SIDE,
-            )
+            tile = tile_at(pool, x // SMALL_SIDE, y // SMALL_SIDE)
+            left, top = x - x % SMALL_SIDE, y - y % SMALL_SIDE
             if tile == VOID:
                 totals.full = True
                 return
@@ -69,7 +68,7 @@ def advance(tiling: Tiling, populations: Integers) -> None:
     while done < len(populations) and not totals.full:
         due = begin_round(pool)
         if due == FULL:
-            sweep(pool)
+            free_empty_tiles(pool)
             # With little freed, most of the time would go on sweeping.
             totals.full = swept == done or 8 * status.count > 7 * len(pool.places)
             swept = done
@@ -90,10 +89,9 @@ def toggle(tiling: Tiling, cell: int) -> None:
     if tile == VOID:
         totals.full = True
         return
-    pool.buffers[status.buffer, tile, y % SMALL_SIDE] ^= 1 << x % SMALL_SIDE
-    totals.population += (
-        1 if pool.buffers[status.buffer, tile, y % SMALL_SIDE] >> x % SMALL_SIDE & 1 else -1
-    )
+    row, bit = y % SMALL_SIDE, 1 << x % SMALL_SIDE
+    totals.population += -1 if pool.buffers[status.buffer, tile, row] & bit else 1
+    pool.buffers[status.buffer, tile, row] ^= bit
 
     # Every tile that can see this one must run in the next round.
     queue, place = pool.queues[1 - status.buffer], 0
@@ -139,13 +137,11 @@ else:
 
 @helper
 def list_cells(tiling: Tiling, bit_plane: int, cells: Integers) -> int:
-    """Write out as many of a bit@tiling's cells as fit, in no special order. Return all it has."""
+    """Write out as many of a bit plane's cells as fit, in no special order. Return all it has."""
     pool, status, count = tiling.pool, tiling.pool.status[0], 0
     for tile in range(1, status.count):
-        rows, corner = (
-            pool.buffers[status.buffer, tile],
-            corner_of(pool.places, tile, status.buffer),
-        )
+        rows = pool.buffers[status.buffer, tile]
+        corner = corner_of(pool.places, tile, status.buffer)
         occupied = rows_meeting(rows, bit_plane * SMALL_SIDE, ANYWHERE)
         while occupied:
             y = trailing_zeros(occupied)

@@ -29,7 +29,8 @@ from lifelab._analysis.compiled.tiling import (
     toggle,
 )
 from lifelab._engines.tiles.pool import VOID, find_tile
-from lifelab._host.jit import call, helper, inlined, kernel, trailing_zeros
+from lifelab._host.jit import call, helper, inlined, trailing_zeros
+from lifelab._host.structs import struct
 
 LEAP = 4  # The most rounds between two checks of the carried ships.
 
@@ -48,6 +49,7 @@ _SHIP = (
 )
 
 
+@struct
 class Universe(NamedTuple):
     """A whole pattern as it runs."""
 
@@ -64,7 +66,7 @@ def new_universe(capacity: int, kernel_address: int) -> Universe:
     return Universe(new_tiling(capacity, kernel_address), ships, totals, bench)
 
 
-@kernel
+@helper
 def start(universe: Universe, cells: Integers, stride: int) -> None:
     """Start again from these distinct cells, to run `stride` generations at a round."""
     load(universe.tiling, cells, stride)
@@ -94,7 +96,7 @@ def leap(universe: Universe, populations: Integers) -> None:
     totals.population = populations[-1]
 
 
-@kernel
+@helper
 def run(universe: Universe, populations: Integers) -> int:
     """Run a round for each of `populations`, and fill it in. Return how many, after a pause."""
     status, done = universe.tiling.pool.status[0], 0
@@ -105,7 +107,7 @@ def run(universe: Universe, populations: Integers) -> int:
     return done
 
 
-@kernel
+@helper
 def list_all(universe: Universe, cells: Integers) -> None:
     """Write out the live cells, in no particular order. There must be room for them all."""
     count = list_cells(universe.tiling, int64(LIVE_PLANE), cells)
@@ -222,7 +224,7 @@ def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
         rows = _stretch(top - row * SMALL_SIDE, bottom - row * SMALL_SIDE)
         for column in range(first, last + 1):
             columns = _stretch(left - column * SMALL_SIDE, right - column * SMALL_SIDE)
-            tile = find_tile(pool.table, pool.places, column, row)
+            tile = find_tile(pool.by_place, pool.places, column, row)
             if tile != own_tile and rows_meeting(buffer[tile], 0, columns) & rows:
                 return False
     return True

@@ -17,7 +17,7 @@ from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board
 from lifelab._engines.dense.glued import Glued
-from lifelab._engines.protocol import Engine, Resources
+from lifelab._engines.protocol import Engine, Resources, progress_to
 from lifelab._host.counts import ceil_div
 from lifelab._rules import automaton_of
 
@@ -26,7 +26,7 @@ _LAYER = 1 << 32  # In the number of a row, as `_rules.chance` counts them.
 
 
 def dense_parts(run: Run, workers: int) -> list[slice]:
-    """Return the boards of each job."""
+    """Return the boards of each task."""
     boards, size = len(run.states), 1
     if boards > 1 and _has_spare_axis(run) and not has_circuits(automaton_of(run.rule)):
         size = max(1, min(_CELLS_PER_PART // run.cells, ceil_div(boards, workers)))
@@ -34,14 +34,13 @@ def dense_parts(run: Run, workers: int) -> list[slice]:
 
 
 def on_dense(run: Run, part: slice, resources: Resources, result: NDArray[Any]) -> Task:
-    """Return the job that fills in the record of some boards."""
+    """Return the task that fills in the record of some boards."""
     boards = len(result)
     threads = resources.threads_for(boards * run.cells)
     board = _opened(run, part, resources, threads)
     if run.record is Record.FINAL:
-        skips = (
-            run.skips_cycles and run.steps > WORTH_WATCHING and automaton_of(run.rule).deterministic
-        )
+        may_skip = run.skips_cycles and automaton_of(run.rule).deterministic
+        skips = may_skip and run.steps > WORTH_WATCHING
         yield from _advanced(CycleSkipper(board, resources) if skips else board, run.steps, boards)
         board.view().to_states(threads, out=result.reshape(-1, result.shape[-1]))
         return
@@ -60,9 +59,7 @@ def on_dense(run: Run, part: slice, resources: Resources, result: NDArray[Any]) 
 
 
 def _advanced(engine: Engine, generation: int, boards: int) -> Task:
-    while (before := engine.generation) < generation:
-        engine.work(generation)
-        yield boards * (engine.generation - before)
+    return (boards * gained for gained in progress_to(engine, generation))
 
 
 def _record(run: Run, words: Words, records: NDArray[Any], threads: int) -> None:

@@ -98,10 +98,8 @@ def result_array(run: Run, resources: Resources) -> NDArray[Any]:
             require_memory(run.states.size, what, "evolve fewer at a time", budget=resources.memory)
         return np.empty(run.states.shape, np.uint8)
     each = {Record.STATES: board, Record.POPULATIONS: [], Record.COUNTS: [run.rule.states]}
-    shape, kind = (
-        (times, *each[run.record]),
-        np.dtype("u1" if run.record is Record.STATES else "i8"),
-    )
+    shape = times, *each[run.record]
+    kind = np.dtype(np.uint8 if run.record is Record.STATES else np.int64)
     needed, advice = kind.itemsize * max(boards, 1) * math.prod(shape), "take fewer steps or boards"
     require_memory(needed, run.record.value, advice, budget=resources.memory)
     return np.empty((boards, *shape), kind)

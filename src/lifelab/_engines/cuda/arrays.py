@@ -13,6 +13,7 @@ from lifelab._cells import checked_states
 from lifelab._compiler.warps import StackSize
 from lifelab._engines.cuda.boards import Boards, checked_boards
 from lifelab._engines.cuda.device import Array, Device, open_device
+from lifelab._engines.protocol import advance
 from lifelab._errors import InputError, TooLargeError
 from lifelab._host.progress import Report
 from lifelab._rules import Rule
@@ -25,9 +26,7 @@ def evolve_on_gpu(
     boards = _opened(board, rule, wraps)
     with boards.device.active():
         states = boards.device.cupy.empty(tuple(board.shape), np.uint8)
-    while boards.generation < steps:
-        boards.work(steps)
-        report(boards.generation / steps)
+    advance(boards, steps, report)
     boards.unpack(states)
     return _like(board, states, boards.device)
 
@@ -43,7 +42,7 @@ def populations_on_gpu(
     with boards.device.active():
         table = boards.device.cupy.zeros((count, steps + 1), np.int64)
         for generation in range(steps + 1):
-            boards.work(generation)
+            advance(boards, generation)
             boards.count(table, generation)
             if rule.background(generation):
                 table[:, generation] = height * width - table[:, generation]

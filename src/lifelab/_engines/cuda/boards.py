@@ -14,7 +14,7 @@ from lifelab._compiler import warps
 from lifelab._compiler.warps import StackSize
 from lifelab._engines.batch import Record, Run, perform
 from lifelab._engines.cuda.device import Array, Device
-from lifelab._engines.protocol import SLICE, Resources
+from lifelab._engines.protocol import SLICE, Resources, advance
 from lifelab._errors import UnavailableError
 from lifelab._host.counts import ceil_div
 from lifelab._rules import Rule, automaton_of
@@ -83,7 +83,7 @@ class Boards:
             self.count(table, 0)
             return [int(population) for population in table.get()[:, 0]]
 
-    def work(self, target: int) -> None:
+    def work(self, target: int) -> float:
         """Work for about SLICE towards the generation `target`."""
         deadline, threads = perf_counter() + SLICE, warps.advance_threads(self.shape, self._band)
         while self.generation < target:
@@ -96,6 +96,7 @@ class Boards:
             self._front, self._back, self.generation = self._back, self._front, later
             if perf_counter() > deadline:
                 break
+        return 0
 
 
 def checked_boards(
@@ -121,8 +122,7 @@ def _check_against_cpu(device: Device, rule: Rule, wraps: tuple[bool, bool]) -> 
     with device.active():
         states = device.cupy.asarray(start)
         boards.pack(states)
-        while boards.generation < steps:
-            boards.work(steps)
+        advance(boards, steps)
         boards.unpack(states)
         same_cells = np.array_equal(states.get() ^ rule.background(steps), expected)
     if not same_cells or boards.populations() != np.count_nonzero(expected, (1, 2)).tolist():

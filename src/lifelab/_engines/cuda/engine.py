@@ -29,8 +29,7 @@ class Cuda:
         return self._boards.generation
 
     def work(self, target: int) -> float:
-        self._boards.work(target)
-        return 0
+        return self._boards.work(target)
 
     def population(self) -> int:
         return self._boards.populations()[0]

@@ -24,7 +24,7 @@ from lifelab._engines.tiles.pool import (
 )
 from lifelab._engines.tiles.rounds import run_rounds
 from lifelab._engines.tiles.workers import LEAST_SHARE, assist, dismiss, new_tickets
-from lifelab._errors import InputError, TooLargeError
+from lifelab._errors import TooLargeError
 from lifelab._host.memory import ALWAYS_FITS, size_text
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule, automaton_of
@@ -45,8 +45,6 @@ class Tiles:
     name = "tiles"
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
-        if rule.grid is not None:
-            raise InputError(f"the tiles engine runs only the unbounded plane, not {rule}")
         box = cells.bounding_box
         if box and max(box.width, box.height) > _WIDEST:
             raise TooLargeError(

@@ -3,7 +3,7 @@
 A missing tile is exactly like one that is empty in both buffers and is not dirty. So tiles are
 made when they are woken, and the empty ones are swept up together when the pool is full.
 
-Invariant: every tile below `count` is in the hash table, and linked to each neighbour that exists.
+Invariant: every tile below `count` is in the hash index, and linked to each neighbour that exists.
 The buffers of the others are empty.
 """
 
@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._engines.tiles.hash_index import FREE, HashIndex, new_index, slot_finder
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel
+from lifelab._host.structs import struct
 
 LARGE_SIDE = 48  # As in `_compiler.tile`, which the cache of these kernels does not watch.
-VOID = 0  # The tile that stands for every missing one. It is always empty.
+VOID = FREE  # The tile that stands for every missing one. It is always empty.
 
 _STATUS = np.dtype(
     [
@@ -33,6 +35,7 @@ _STATUS = np.dtype(
 )
 
 
+@struct
 class Pool(NamedTuple):
     """A tile is an index into these arrays, but for the last four."""
 
@@ -42,7 +45,7 @@ class Pool(NamedTuple):
     woken: NDArray[np.int64]  # the clock when it was last queued
     queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each buffer
     dirty: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
-    table: NDArray[np.uint32]  # tiles by the hash of their place, with linear probing
+    by_place: HashIndex
     status: NDArray[Any]  # one record
 
 
@@ -62,7 +65,7 @@ def new_pool(capacity: int, planes: int, side: int = LARGE_SIDE) -> Pool:
         np.zeros(capacity, np.int64),
         np.zeros((2, capacity), np.uint32),
         np.zeros(capacity, np.uint32),
-        np.zeros(2 << (capacity - 1).bit_length(), np.uint32),
+        new_index(capacity),
         status,
     )
 
@@ -87,36 +90,39 @@ def side_of(buffers: NDArray[Any]) -> int:
 
 
 @helper
-def _slot(table: NDArray[np.uint32], places: NDArray[np.int64], column: int, row: int) -> int:
-    """Return the table's slot for a place: the one that holds its tile, or a free one."""
-    mixed = (column * 0x2545F4914F6CDD1D + row) * 0x5851F42D4C957F2D
-    slot = (mixed >> 32) & (len(table) - 1)
-    while table[slot] != VOID:
-        if places[table[slot], 0] == column and places[table[slot], 1] == row:
-            break
-        slot = (slot + 1) & (len(table) - 1)
-    return slot
+def _is_at(tile: int, place: tuple[NDArray[np.int64], int, int]) -> bool:
+    places, column, row = place
+    return places[tile, 0] == column and places[tile, 1] == row  # type: ignore[no-any-return]
+
+
+_find_slot = slot_finder(_is_at)
 
 
 @helper
-def find_tile(table: NDArray[np.uint32], places: NDArray[np.int64], column: int, row: int) -> int:
+def _slot(index: HashIndex, places: NDArray[np.int64], column: int, row: int) -> int:
+    """Return the index's slot for a place: the one that holds its tile, or a free one."""
+    return _find_slot(index, column * 0x2545F4914F6CDD1D + row, (places, column, row))
+
+
+@helper
+def find_tile(index: HashIndex, places: NDArray[np.int64], column: int, row: int) -> int:
     """Return the tile at a place, or VOID."""
-    return np.int64(table[_slot(table, places, column, row)])  # type: ignore[return-value]
+    return np.int64(index[_slot(index, places, column, row)])  # type: ignore[return-value]
 
 
 @helper
 def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
     """Put a tile at a place, and join it to its neighbours."""
-    table, places, links = pool.table, pool.places, pool.links
+    index, places, links = pool.by_place, pool.places, pool.links
     places[tile, 0], places[tile, 1] = column, row
     status = pool.status[0]
     status.left, status.right = min(status.left, column), max(status.right, column)
     status.top, status.bottom = min(status.top, row), max(status.bottom, row)
-    table[_slot(table, places, column, row)] = tile
+    index[_slot(index, places, column, row)] = tile
     for buffer in range(2):
         way = 1 - 2 * buffer
         for link in range(4):
-            other = find_tile(table, places, column + way * (link & 1), row + way * (link >> 1))
+            other = find_tile(index, places, column + way * (link & 1), row + way * (link >> 1))
             links[tile, buffer, link] = other
             links[other, 1 - buffer, link] = tile  # The void's links are never read.
 
@@ -125,7 +131,7 @@ def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
 def tile_at(pool: Pool, column: int, row: int) -> int:
     """Return the tile at a place, made empty if it was missing; or VOID if the pool is full."""
     status = pool.status[0]
-    tile = find_tile(pool.table, pool.places, column, row)
+    tile = find_tile(pool.by_place, pool.places, column, row)
     if tile == VOID and status.count < len(pool.places):
         tile = status.count
         status.count += 1
@@ -136,9 +142,9 @@ def tile_at(pool: Pool, column: int, row: int) -> int:
 @helper
 def clear(pool: Pool) -> None:
     """Free every tile, in a time that does not depend on the pool's capacity."""
-    status, table, places, buffers = pool.status[0], pool.table, pool.places, pool.buffers
+    status, index, places, buffers = pool.status[0], pool.by_place, pool.places, pool.buffers
     for tile in range(status.count - 1, VOID, -1):  # Last first, so that each can still be found.
-        table[_slot(table, places, places[tile, 0], places[tile, 1])] = VOID
+        index[_slot(index, places, places[tile, 0], places[tile, 1])] = FREE
         for word in range(buffers.shape[2]):
             buffers[0, tile, word] = buffers[1, tile, word] = 0
     status.count, status.buffer, status.visited, status.age, status.visits = 1, 0, 0, 0, 0
@@ -147,6 +153,12 @@ def clear(pool: Pool) -> None:
 
 @kernel
 def sweep(pool: Pool) -> None:
+    """Call `free_empty_tiles` from Python."""
+    free_empty_tiles(pool)
+
+
+@helper
+def free_empty_tiles(pool: Pool) -> None:
     """Free the tiles that are empty and not dirty, and move the rest to the front, in order."""
     status, buffers = pool.status[0], pool.buffers
     queue = pool.queues[1 - status.buffer]
@@ -155,8 +167,8 @@ def sweep(pool: Pool) -> None:
         dirty_by_tile[tile] = 0
     for place in range(status.visited):
         dirty_by_tile[queue[place]] = pool.dirty[place]
-    for slot in range(len(pool.table)):
-        pool.table[slot] = VOID
+    for slot in range(len(pool.by_place)):
+        pool.by_place[slot] = FREE
 
     count, status.count, status.visited = status.count, 1, 0
     for tile in range(1, count):

@@ -85,23 +85,10 @@ def _wait(tickets: Tickets, looks: int) -> int:
 @helper
 def advance_tiles(pool: Pool, code: int, parity: int, first: int, last: int) -> int:
     """Call the rule's kernel, at address `code`, on part of this round's queue."""
-    status = pool.status[0]
-    buffer = status.buffer
+    status, links, dirty = pool.status[0], pool.links, pool.dirty
+    buffer, stride, phase = status.buffer, status.stride, (parity + status.age) & 1
     source, result, queue = pool.buffers[buffer], pool.buffers[1 - buffer], pool.queues[buffer]
-    phase = (parity + status.age) & 1
-    return call(
-        code,
-        source,
-        result,
-        pool.links,
-        queue,
-        pool.dirty,
-        first,
-        last,
-        buffer,
-        status.stride,
-        phase,
-    )
+    return call(code, source, result, links, queue, dirty, first, last, buffer, stride, phase)
 
 
 @helper
