@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
+from itertools import dropwhile
 
 from lifelab._cells import algebra
 from lifelab._errors import InputError, TooLargeError, quoted
@@ -15,11 +16,11 @@ from lifelab._formats import rle
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
 from lifelab._formats.typed import matrix, picture, positions
-from lifelab._formats.typed.lines import Board, board_in, keep_notes, sample_of
+from lifelab._formats.typed.lines import SortedLines, keep_notes, sample_of, sorted_lines
 
-Reading = Callable[[Source, Board], Document]
+_Reader = Callable[[Source, SortedLines], Document]
 
-FORMATS: dict[str, tuple[Reading, str]] = {
+FORMATS: dict[str, tuple[_Reader, str]] = {
     "picture": (picture.read, "a picture with a character for each cell"),
     "matrix": (matrix.read, "a matrix with gaps between its cells"),
     "positions": (positions.read, "a list of positions"),
@@ -32,25 +33,25 @@ _SIZE = r"\s*([1-9][0-9]{0,9})(?:[\s,;xX\u00d7]+([1-9][0-9]{0,9}))?[\s,;]*"
 
 def read(source: Source) -> Document:
     """Read a text that has no signature."""
-    board = board_in(source)
+    board = sorted_lines(source)
     if not board.rows:
         keep_notes(source, board)
-        return source.document(picture.cells_of(source, [], {}))
+        return source.document(picture.drawn_cells(source, [], {}))
+    first, *rest = board.rows
+    rows = list(dropwhile(lambda row: not row.text.strip(), rest))
+    size = re.fullmatch(_SIZE, first.text) if rows else None
+    sized = board._replace(rows=rows, margin=0, size=first)
+    if size and size[2] and "$" in source.text:  # RLE would take the size for counts.
+        return _only_reading(source, sized)
     try:
         return _only_reading(source, board)
-    except TooLargeError:
-        raise
-    except InputError:
-        # A first line that cannot be a row may yet be the size.
-        size, *rows = board.rows
-        while rows and not rows[0].text.strip():
-            del rows[0]
-        if not rows or not re.fullmatch(_SIZE, size.text):
+    except InputError as error:
+        if not size or isinstance(error, TooLargeError):
             raise
-    return _only_reading(source, board._replace(rows=rows, margin=0, size=size))
+    return _only_reading(source, sized)  # A first line that cannot be a row may yet be the size.
 
 
-def _only_reading(source: Source, board: Board) -> Document:
+def _only_reading(source: Source, board: SortedLines) -> Document:
     """Return the document on which all readings agree. If none works, blame the likeliest."""
     found: dict[str, Document] = {}
     errors = []
@@ -81,12 +82,12 @@ def _at_origin(document: Document) -> Document:
     return replace(document, cells=document.cells.translate(-x, -y))
 
 
-def _plausible(source: Source, board: Board) -> list[str]:
+def _plausible(source: Source, board: SortedLines) -> list[str]:
     """Return the formats that the rows might be in, the likeliest first."""
     if positions.is_headed(board):
         return ["positions"]
     sample = sample_of(board)  # Any commas that follow the end of RLE are in a comment.
-    if re.search("[,;]", re.sub(r"(?s)(?<=[.$A-Xbo-y])!.*", "", sample)):
+    if re.search("[,;]", re.sub(r"(?s)(?<=[.$A-Xbo-y]) ?!.*", "", sample)):
         return ["matrix"]
     text = "\n".join(row.text.strip() for row in board.rows)
     uncommanded = re.sub(picture.DBLIFE_COMMAND, "", text) if "@" in text else text
@@ -102,7 +103,7 @@ def _plausible(source: Source, board: Board) -> list[str]:
         return ["rle", "picture"] if len(board.rows) > 1 else ["rle"]
     if uncommanded != text:
         return ["dblife"]
-    # Counts, with no mark for the end of a row. A file that opens with "!" is never RLE.
+    # Counts, with no sign for the end of a row. A file that opens with "!" is never RLE.
     if has_cells and re.search("[0-9][.*A-Xbo-y]", runs) and not re.search(_BROKEN_RUN, runs):
-        return ["dblife", *["rle"] * (not source.text.lstrip().startswith("!")), *formats]
+        return ["rle"] * (not source.text.lstrip().startswith("!")) + ["dblife", *formats]
     return formats

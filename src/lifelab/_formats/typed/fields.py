@@ -6,18 +6,44 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from lifelab._formats.source import Source
-from lifelab._formats.typed.lines import Board, sample_of
-from lifelab._formats.typed.marks import LIVE
-
-Fields = tuple[int, list[str]]  # With the place of their row.
+from lifelab._formats.typed.lines import Line, SortedLines, sample_of
+from lifelab._formats.typed.marks import LIVE_MARKS
 
 
-def fields_of(source: Source, board: Board) -> Iterator[Fields]:
-    """Yield the fields of each row that is not an empty line."""
-    return _nested(source, board) if is_nested(board) else _delimited(source, board)
+def fields_of(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
+    """Yield the place and the fields of each row that is not an empty line."""
+    delimiter = delimiter_of(board)
+    if is_nested(board):
+        yield from _nested(source, board)
+    elif delimiter == " " and set(sample_of(board)) <= set(LIVE_MARKS + " \n") - {"1"}:
+        yield from _every_other_column(source, board)
+    else:
+        for row in board.rows:
+            if row.text.strip() or delimiter in row.text.strip(" "):
+                yield row.place, split(source, row, delimiter)
 
 
-def is_nested(board: Board) -> bool:
+def delimiter_of(board: SortedLines) -> str:
+    """Return what parts the fields. A space stands for any white space."""
+    sample = re.sub(r'"[^"]*"|\[[0-9,]*\]', "0", sample_of(board))
+    inner_tabs = re.search(r"[^\s,]\t+[^\s,]", sample)
+    delimiter = next((each for each in (";\t," if inner_tabs else ";,\t") if each in sample), " ")
+    only_indents = re.search(r"\S \S", sample) and not re.search(r"\S\t+\S", sample)
+    return " " if delimiter == "\t" and only_indents else delimiter
+
+
+def split(source: Source, line: Line, delimiter: str) -> list[str]:
+    """Return the fields of a line, without their quotes."""
+    if '"' not in line.text:
+        return line.text.split(None if delimiter == " " else delimiter)
+    text = line.text if delimiter == "\t" else line.text.replace("\t", " ")
+    try:
+        return next(csv.reader([text.strip(" ")], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise source.error(line.place, str(error)) from None
+
+
+def is_nested(board: SortedLines) -> bool:
     """Tell whether the rows are lists, as in {{0, 1}, {1, 0}}. R's [1,] and [,1] are labels."""
     return bool(re.match(r"\s*[{\[(](?![0-9]*,[0-9]?\]\s+[^\s\[])(?!,)", sample_of(board)))
 
@@ -32,29 +58,7 @@ def number_in(field: str) -> float | None:
         return None
 
 
-def _delimited(source: Source, board: Board) -> Iterator[Fields]:
-    sample = re.sub(r'"[^"]*"|\[[0-9,]*\]', "", sample_of(board))
-    marks = ";\t," if re.search(r"[^\s,]\t+[^\s,]", sample) else ";,\t"
-    delimiter = next((mark for mark in marks if mark in sample), " ")
-    if delimiter == "\t" and re.search(r"\S \S", sample) and not re.search(r"\S\t+\S", sample):
-        delimiter = " "  # The tabs only indent.
-    if delimiter == " " and not set(sample).difference(LIVE.replace("1", ""), " \n"):
-        yield from _every_other_column(source, board)
-        return
-    for place, line in board.rows:
-        if not line.strip() and delimiter not in line.strip(" "):
-            continue
-        if '"' not in line:
-            yield place, line.split(None if delimiter == " " else delimiter)
-            continue
-        try:
-            lines = [line.strip(" ")]
-            yield place, next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-        except csv.Error as error:
-            raise source.error(place, str(error)) from None
-
-
-def _every_other_column(source: Source, board: Board) -> Iterator[Fields]:
+def _every_other_column(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
     """Yield the cells of a spaced picture whose dead cells are spaces too."""
     indent = min(len(text) - len(text.lstrip()) for _, text in board.rows if text.strip())
     for place, text in board.rows:
@@ -63,7 +67,7 @@ def _every_other_column(source: Source, board: Board) -> Iterator[Fields]:
         yield place, list(text[indent::2].rstrip()) or [""]
 
 
-def _nested(source: Source, board: Board) -> Iterator[Fields]:
+def _nested(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
     """Yield the fields of each inner list. The outer list may be left out."""
     start = board.rows[0].place
     text = source.text[: board.rows[-1].place + len(board.rows[-1].text)]

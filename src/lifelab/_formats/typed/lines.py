@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lifelab._errors import InputError, quoted
 from lifelab._formats.rules import TABLE_PREFIXES
 from lifelab._formats.source import Source
-from lifelab._formats.typed.marks import DEAD, LIVE
+from lifelab._formats.typed.marks import DEAD_MARKS, LIVE_MARKS
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
 
@@ -20,7 +20,9 @@ MISSING = r"(?i:na|nan|#?n/a|null|none|\?|#[a-z]{3,}(/0)?[!?])"
 _SEEN = 4096  # The characters of a line that can decide what it is.
 _BYTES_PER_LINE = 300
 _NUMBER = rf"(?i)[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?|true|false|{MISSING}"
-_RULER = r"[#=_~\s-]+"
+_ORNAMENT = r"[#=_~\s-]+|#[#*\s]*|#\w|[A-Za-z]"  # Unless the board is drawn with it.
+_CAPTION = r"[ac-np-wyz][0-9]+|[A-Za-z]\s*[=/]\s*[0-9]+"  # Such as p2, c/4 or t = 0.
+_RLE_ROWS = r"(?m)^(?=[0-9.$A-Xbo-y]*?\$[2-9])(?:[0-9.A-Xbo-y\n]*+\$)++"
 _BARE_RULE = r"(?i)(?:rule\s+)?([bs]?[0-9][\w-]*/\S*|/[0-9]\S*|b[0-9]+s[0-9]*|r[0-9]+,c[0-9]\S+)"
 _COMMENTED_RULE = r"(?i)(?:#\s*|!)rule\s*[=:]\s*(\S.*)"  # As in np.savetxt's header.
 _NOTATION = r"(?i)\bB[0-9][\w-]*/S[\w/-]*(?::[\w,*+-]*[\w*])?"
@@ -32,7 +34,7 @@ class Line(NamedTuple):
     text: str
 
 
-class Board(NamedTuple):
+class SortedLines(NamedTuple):
     """The lines of a text, sorted."""
 
     rows: list[Line]  # From the first to the last, with any blank lines among them.
@@ -41,10 +43,13 @@ class Board(NamedTuple):
     size: Line | None = None
 
 
-def board_in(source: Source) -> Board:
+def sorted_lines(source: Source) -> SortedLines:
     """Sort the lines of a text, and take the rule and the generation that stand above its rows."""
-    require_memory(_BYTES_PER_LINE * source.text.count("\n"), "reading it", "use a smaller file")
-    lines = [Line(line.start(), line[0]) for line in re.finditer("(?m)^.*", source.text)]
+    text = source.text
+    if not (source.format or source.alive):  # RLE is read from the source, so one line will do.
+        text = re.sub(_RLE_ROWS, lambda rows: rows[0].replace("\n", "$"), text)
+    require_memory(_BYTES_PER_LINE * text.count("\n"), "reading it", "use a smaller file")
+    lines = [Line(line.start(), line[0]) for line in re.finditer("(?m)^.*", text)]
     if source.has_table:
         lines = [line for line in lines if not line.text.lstrip().startswith(TABLE_PREFIXES)]
     top, bottom = _extent(lines, source.alive)
@@ -53,7 +58,7 @@ def board_in(source: Source) -> Board:
     notes = [Line(at, text.strip()) for at, text in lines if at not in places and text.strip()]
     if not rows:
         _require_empty_picture(source, notes)
-        return Board([], notes, 0)
+        return SortedLines([], notes, 0)
     above = [note for note in notes if note.place < rows[0].place]
     for note in notes:
         if note.text[0] not in "#!":
@@ -63,10 +68,10 @@ def board_in(source: Source) -> Board:
     margin = 0
     if above and above[-1].text[0] == "!":
         margin = sum(above[-1].place < line.place for line in lines[:top])
-    return Board(rows, notes, margin)
+    return SortedLines(rows, notes, margin)
 
 
-def keep_notes(source: Source, board: Board) -> None:
+def keep_notes(source: Source, board: SortedLines) -> None:
     """Keep the notes as the pattern's name, author and comments."""
     for place, line in board.notes:
         key, _, value = line.partition(":")
@@ -87,12 +92,12 @@ def is_blank(row: Line) -> bool:
     return not row.text.strip(' \t,;"')
 
 
-def sample_of(board: Board) -> str:
+def sample_of(board: SortedLines) -> str:
     """Return enough of the rows to tell how their cells are parted."""
     return "\n".join(row.text[:_SEEN].strip(" ") for row in board.rows[:50])
 
 
-def check_size(source: Source, board: Board, width: int, height: int) -> None:
+def check_size(source: Source, board: SortedLines, width: int, height: int) -> None:
     """Refuse a board that is not of the size, either way round, that is written above it."""
     if board.size:
         sides = [int(side) for side in re.findall("[0-9]+", board.size.text)]
@@ -105,7 +110,7 @@ def is_comment(line: str, alive: str = "") -> bool:
     """Tell a comment from a row that starts with a live '#', or with an error such as #DIV/0!."""
     if not line.startswith("#"):
         return line.startswith("!")
-    marks, first = set(LIVE + DEAD + alive), line[:_SEEN].split()[0]
+    marks, first = set(LIVE_MARKS + DEAD_MARKS + alive), line[:_SEEN].split()[0]
     drawn = "." in first and 3 * sum(mark in marks for mark in first) > 2 * len(first)
     wordy = any(letter.isalnum() for letter in set(line[:_SEEN]) - marks)
     return wordy and not drawn and not re.match(MISSING + "[,;\t]", line)
@@ -121,17 +126,17 @@ def _extent(lines: list[Line], alive: str) -> tuple[int, int]:
         return _could_be_row(text(index), alive)
 
     def is_sure(index: int) -> bool:
-        return is_row(index) and not re.fullmatch(_RULER, text(index))
+        return is_row(index) and not re.fullmatch(_ORNAMENT, text(index))
 
     every = range(len(lines))
     top = next(filter(is_sure, every), None)
     if top is None:
-        rulers = [index for index in every if is_row(index) and text(index).strip()]
-        return (rulers[0], rulers[-1] + 1) if rulers else (0, 0)
+        ornaments = [index for index in every if is_row(index) and text(index).strip()]
+        return (ornaments[0], ornaments[-1] + 1) if ornaments else (0, 0)
     last = next(filter(is_sure, reversed(every)))
 
     sure = [text(index) for index in every[top : last + 1][:50]]
-    drawing = "".join(line for line in sure if not is_comment(line, alive))
+    drawing = "\n".join(line for line in sure if not is_comment(line, alive))
 
     def reach(edge: int, indices: range) -> int:
         for index in indices:
@@ -145,16 +150,15 @@ def _extent(lines: list[Line], alive: str) -> tuple[int, int]:
 
 
 def _belongs(line: str, neighbour: str, drawing: str) -> bool:
-    """Tell whether a line such as -----, ABC, .Oa or 3,two is a row like those that it adjoins.
+    """Tell whether a line such as ABC, .Oa or 3,two is a row like those that it adjoins.
 
-    It is an ornament or a title only if it has neither their marks nor their shape.
+    It is a title only if it has neither their marks nor their shape.
     """
     if not line.strip():
         return "\t" in drawing
     marks, lines_up = set("".join(drawing.split())), len(line) == len(neighbour)
-    alike = len(marks) < 2 or bool(marks.intersection(line) - set("OX"))
-    if re.fullmatch(_RULER, line):
-        return alike or (lines_up and "#" in line)
+    if re.fullmatch(_ORNAMENT, line):
+        return _is_drawn(line, neighbour, drawing)
     if line[0] == "#":
         return False
     for gap in ",;\t ":
@@ -165,27 +169,39 @@ def _belongs(line: str, neighbour: str, drawing: str) -> bool:
     has_dead_mark = marks.intersection(line) & set("._-") and " " not in line
     if has_dead_mark and (lines_up or line[0] == "."):
         return True
+    alike = len(marks) < 2 or bool(marks.intersection(line) - set("OX"))
     return alike and lines_up and bool(re.fullmatch("[A-X]+", line))
+
+
+def _is_drawn(ornament: str, neighbour: str, drawing: str) -> bool:
+    """Tell whether a line such as -----, ### or A is a row of the board that it adjoins."""
+    marks, fewer = set("".join(drawing.split())), len(ornament.split()) < len(neighbour.split())
+    if marks & set(",;") or (fewer and _is_numbers(neighbour)):
+        return ornament in re.split(r"[\s,;]+", drawing)
+    if "#" in ornament:
+        return "#" in marks or marks <= set(DEAD_MARKS) or len(ornament) == len(neighbour)
+    may_be_dead = len(marks) < 2 and len(ornament) <= len(neighbour)
+    return ornament.isalpha() or may_be_dead or not marks.isdisjoint(ornament)
 
 
 def _could_be_row(line: str, alive: str) -> bool:
     if not line.strip():
         return bool(line)  # Tabs part a spreadsheet's blank cells.
     line = line.strip()
-    if is_comment(line, alive) or re.fullmatch(_BARE_RULE, line.rstrip(",;")):
+    if is_comment(line, alive) or re.fullmatch(f"{_BARE_RULE}|(?-i:{_CAPTION})", line.rstrip(",;")):
         return False
     if _is_numbers(line) or re.fullmatch(r"(?=.*[$.0-9])[0-9.$A-Xbo-y]+", line.partition("!")[0]):
         return True
-    marks = set(LIVE + DEAD + alive)
+    marks = set(LIVE_MARKS + DEAD_MARKS + alive)
     if not any(_is_word(letters, marks) for letters in re.findall(r"[^\W\d_]+", line)):
         return True
     # What is left is a title, or a row with a note beside it.
-    mark = f"[{re.escape(LIVE + DEAD + alive)}]"
+    mark = f"[{re.escape(LIVE_MARKS + DEAD_MARKS + alive)}]"
     if re.search(rf"^{mark}( +{mark}){{2}} |(^|[,;\t]){mark}[,;\t]", line):
         return True
     parts = line.split()
     drawn = [part for part in parts if len(part) > 1 and set(part) <= marks]
-    mixed = any(len(part) > 2 and "." in part and set(part) & set(LIVE) for part in drawn)
+    mixed = any(len(part) > 2 and "." in part and set(part) & set(LIVE_MARKS) for part in drawn)
     return mixed or (parts[0] in drawn and parts[0] != parts[-1] and parts[0][0] in ".*OX0")
 
 

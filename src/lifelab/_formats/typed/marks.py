@@ -8,8 +8,8 @@ from lifelab._formats.source import Source, option
 from lifelab._rules.rule import no_such_state
 
 BLANK = "\0"  # A spreadsheet's empty field, which is dead whatever the other marks are.
-DEAD = "0b.-_·⋅∙□▫◻⬜○◯⚪░"
-LIVE = "Oo*Xx1A#@+•■▪◼⬛●⚫▓█"
+DEAD_MARKS = "0b.-_·⋅∙□▫◻⬜○◯⚪░"
+LIVE_MARKS = "Oo*Xx1A#@+•■▪◼⬛●⚫▓█"
 
 _BACKGROUNDS = ".-_·⋅∙ "  # Beside one of these, any other mark is plainly alive.
 _PLAINTEXT = set(".Oo*Xx")  # That format mixes its live marks.
@@ -35,7 +35,7 @@ def meanings(source: Source, marks: list[str], place_of: Callable[[str], int]) -
 
 def _chosen(alive: str, marks: list[str]) -> dict[str, int] | None:
     """Return the states that follow from the user's choice, if it fits the board."""
-    doubtful = set(marks).difference(alive, DEAD, " ")
+    doubtful = set(marks).difference(alive, DEAD_MARKS, " ")
     if len(doubtful) > bool(set(alive) & set(marks)):
         return None
     return {mark: int(mark in alive) for mark in marks}
@@ -53,13 +53,13 @@ def _plain(source: Source, marks: list[str]) -> dict[str, int] | None:
     if source.rule.states > 2 and drawn <= set(LETTERS) and not drawn <= _PLAINTEXT:
         return dead | {mark: 1 + LETTERS.index(mark) for mark in drawn}
     if background == {" "}:  # A space may only part two marks, so it settles less.
-        all_live = len(drawn) == 1 and drawn <= set(LIVE + "0")
+        all_live = len(drawn) == 1 and drawn <= set(LIVE_MARKS + "0")
     elif background:
         all_live = drawn <= _PLAINTEXT or (len(drawn) == 1 and min(drawn).isprintable())
     else:
-        dead = dict.fromkeys(used & set(DEAD), 0)
+        dead = dict.fromkeys(used & set(DEAD_MARKS), 0)
         drawn -= set(dead)
-        all_live = len(dead) <= 1 and len(drawn) <= 1 and drawn <= set(LIVE)
+        all_live = len(dead) <= 1 and len(drawn) <= 1 and drawn <= set(LIVE_MARKS)
     return dead | dict.fromkeys(drawn, 1) if all_live else None
 
 
@@ -68,11 +68,11 @@ def _unclear(source: Source, marks: list[str], place_of: Callable[[str], int]) -
     if source.alive and not set(source.alive) & set(marks):
         return source.error(place_of(drawn[0]), f"no cell here is marked {source.alive!r}")
     if len(drawn) <= 2:
-        likeliest = min(reversed(drawn), key=lambda mark: mark not in LIVE)
+        likeliest = min(reversed(drawn), key=lambda mark: mark not in LIVE_MARKS)
         either = " or ".join(map(repr, drawn)) + " or nothing" * (len(drawn) == 1)
         cause = f"the live cells may be {either}; choose with {option('alive', likeliest)}"
         return source.error(place_of(drawn[0]), cause)
-    usual = sorted(drawn, key=lambda mark: mark not in DEAD + LIVE + source.alive)
+    usual = sorted(drawn, key=lambda mark: mark not in DEAD_MARKS + LIVE_MARKS + source.alive)
     stray = min(usual[2:], key=lambda mark: (mark in _PLAINTEXT, place_of(mark)))
     cause = (
         f"{stray!r} is not a cell among {usual[0]!r} and {usual[1]!r}; start a note with '!', "

@@ -9,13 +9,11 @@ from typing import NamedTuple
 from lifelab._errors import InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
-from lifelab._formats.typed.fields import fields_of, is_nested, number_in
-from lifelab._formats.typed.lines import MISSING, Board, Line
-from lifelab._formats.typed.marks import BLANK, DEAD, LIVE, numeral
+from lifelab._formats.typed.fields import delimiter_of, fields_of, is_nested, number_in, split
+from lifelab._formats.typed.lines import MISSING, Line, SortedLines
+from lifelab._formats.typed.marks import BLANK, DEAD_MARKS, LIVE_MARKS, numeral
 from lifelab._formats.typed.picture import read_numerals
 from lifelab._rules.rule import no_such_state
-
-_FIRST_NAMES = {("V1", "1"), ("X1", "1"), ("0", "0")}  # Of a column and a row, in R and pandas.
 
 
 class _Row(NamedTuple):
@@ -52,7 +50,7 @@ class _Marks(dict[str, str]):
         raise self.source.error(place, no_such_state(self.source.rule, f"{value:g}"))
 
 
-def read(source: Source, board: Board) -> Document:
+def read(source: Source, board: SortedLines) -> Document:
     """Read the rows as fields."""
     try:
         rows = _filled(source, _without_labels(source, board))
@@ -65,12 +63,12 @@ def read(source: Source, board: Board) -> Document:
     return read_numerals(source, board, rows)
 
 
-def _without_labels(source: Source, board: Board) -> list[Line]:
+def _without_labels(source: Source, board: SortedLines) -> list[Line]:
     """Return the marks of each row, but for any header and any column of names."""
     marks, table = _Marks(source), fields_of(source, board)
     if is_nested(board):
         return [Line(place, marks.of(place, fields)) for place, fields in table]
-    blanks: list[_Row] = []  # Under a title, a sheet often has some above its header.
+    blanks: list[_Row] = []  # Under a title, a spreadsheet may have some above its header.
     for top, header in table:
         if "".join(header).strip():
             break
@@ -80,9 +78,11 @@ def _without_labels(source: Source, board: Board) -> list[Line]:
     rows = [_Row(place, fields[0], marks.of(place, fields[1:])) for place, fields in table]
     if not _is_header(header, rows, marks):
         rows[:0] = *blanks, _Row(top, header[0], marks.of(top, header[1:]))
-        # A header with words in it was taken for a note.
-        above = [note for note in board.notes if note.place < top]
-        header = re.split(r'"?[,;\t]"?|"? +"?', above[-1].text.strip('"')) if above else []
+        header = []
+        if above := [note.place for note in board.notes if note.place < top]:
+            # A header with words in it was taken for a note.
+            line = Line(above[-1], source.text[above[-1] : source.text.index("\n", above[-1])])
+            header = split(source, line, delimiter_of(board))
     if _are_names(rows, header, marks):
         return [Line(row.place, row.rest) for row in rows]
     return [Line(row.place, marks.of(row.place, [row.first]) + row.rest) for row in rows]
@@ -96,8 +96,9 @@ def _is_header(fields: list[str], rows: list[_Row], marks: _Marks) -> bool:
     if not rows or not all(names) or len(set(names)) < len(names):
         return False
     firsts = [row.first.strip() for row in rows]
-    if _are_words(names, marks) and not set(names) & set(firsts):
-        return len(names) > 1 or all(number_in(first) is not None for first in firsts)
+    has_row_names = corner or len(names) == len(rows[0].rest)
+    if _are_words(names, marks) and (has_row_names or not set(names) & set(firsts)):
+        return len(names) > 1 or corner or all(number_in(first) is not None for first in firsts)
     if not _count_up(names) or not len(names) - 1 <= len(rows[0].rest) or _width(rows) > len(names):
         return False
     if number_in(names[-1]) not in marks.valid:
@@ -112,9 +113,9 @@ def _are_names(rows: list[_Row], header: list[str], marks: _Marks) -> bool:
     if not width or not all(firsts):
         return False
     # R and pandas leave the corner blank, or out. A lone title must not pass for the latter.
-    if _are_words(firsts, marks) or (len(header) > width and not header[0]):
+    if _are_words(firsts, marks) or (len(header) > width and not header[0] and all(header[1:])):
         return True
-    short_header = len(header) == width and (header[0], firsts[0]) in _FIRST_NAMES
+    short_header = len(header) == width and (_are_numbered(header) or header[0] == firsts[0] == "0")
     if width == 1 and not short_header:  # More likely a list of positions.
         return False
     return _count_up(firsts) and (short_header or number_in(firsts[-1]) not in marks.valid)
@@ -122,17 +123,28 @@ def _are_names(rows: list[_Row], header: list[str], marks: _Marks) -> bool:
 
 def _are_words(names: list[str], marks: _Marks) -> bool:
     """Tell whether some fields are labels, and so neither numbers nor marks that draw cells."""
-    if any(
-        not name or number_in(name) is not None or re.fullmatch(MISSING, name) for name in names
+    if not all(
+        name and number_in(name) is None and not re.fullmatch(MISSING, name) for name in names
     ):
         return False
-    drawn = [name for name in names if set(name) <= set(DEAD + LIVE + marks.source.alive)]
+    if _are_numbered(names):
+        return True
+    drawn = [
+        name for name in names if set(name) <= set(DEAD_MARKS + LIVE_MARKS + marks.source.alive)
+    ]
     letters = [name for name in names if len(name) == 1]  # As in a, b, c.
     return (
         drawn != names
         and set(drawn) <= set(letters)
         and len(set(letters) - set(marks.values())) == len(letters)
     )
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """Tell whether some fields are like X1, X2. One alone must be R's, or it may be a title."""
+    if len(names) < 2:
+        return names in (["V1"], ["X1"])
+    return all(re.fullmatch("[A-Za-z]+[0-9]+", name) for name in names) and len(set(names)) > 1
 
 
 def _trimmed(fields: list[str]) -> list[str]:
@@ -156,7 +168,7 @@ def _count_up(fields: list[str]) -> bool:
 
 def _filled(source: Source, rows: list[Line]) -> list[Line]:
     """Return the rows with blank fields as dead cells, or as padding if dead cells have a mark."""
-    if not any(mark in row.text for mark in DEAD for row in rows):
+    if not any(mark in row.text for mark in DEAD_MARKS for row in rows):
         width = max((len(row.text) for row in rows), default=0)
         has_blanks = any(BLANK in row.text for row in rows)
         return [Line(place, text.ljust(width * has_blanks, BLANK)) for place, text in rows]

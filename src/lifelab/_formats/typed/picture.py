@@ -17,8 +17,8 @@ from lifelab._formats.arrays import array_document
 from lifelab._formats.document import Document
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect
 from lifelab._formats.source import Source, option
-from lifelab._formats.typed.lines import Board, Line, check_size
-from lifelab._formats.typed.marks import BLANK, DEAD, meanings
+from lifelab._formats.typed.lines import Line, SortedLines, check_size
+from lifelab._formats.typed.marks import BLANK, DEAD_MARKS, meanings
 from lifelab._rules import automaton_of
 
 DBLIFE_COMMAND = r"(?m)^[ \t]*(?:[0-9]*[hjkl])+@!?[ \t]*$"  # It moves the editor's cursor.
@@ -27,13 +27,13 @@ _MOST_PADDING = 8  # A more ragged picture is not filled out to a rectangle.
 _DBLIFE = Dialect(dead="b.", live="oO*", prefixes=RLE_PREFIXES)
 
 
-def read(source: Source, board: Board) -> Document:
+def read(source: Source, board: SortedLines) -> Document:
     """Read the rows as they are drawn."""
     text = "\n".join(row.text for row in board.rows)
     if not text.isascii():  # An editor may have joined three dots, or asked for a mark as an emoji.
         text = unicodedata.normalize("NFKC", text).replace("\ufe0f", "")
     text = re.sub(r"!(?=\s*\Z)", "", text) if "!" in text else text
-    has_dead_marks = any(mark in text for mark in DEAD.replace("0", ""))
+    has_dead_marks = any(mark in text for mark in DEAD_MARKS.replace("0", ""))
     if " " in text or "\t" in text:
         on_grid = source.rule.grid and not has_dead_marks  # Then its margins count.
         text = text if on_grid else "\n".join(row.rstrip() for row in dedent(text).split("\n"))
@@ -51,11 +51,11 @@ def read(source: Source, board: Board) -> Document:
         raise source.error(rows[1].place, cause + option("format", "picture"))
     width, height = max(lengths), board.margin + len(rows)
     check_size(source, board, width, height)
-    cells = cells_of(source, rows, _states(source, rows)).translate(0, board.margin)
+    cells = drawn_cells(source, rows, _states(source, rows)).translate(0, board.margin)
     return source.document(source.placed_picture(cells, width, height))
 
 
-def read_numerals(source: Source, board: Board, rows: list[Line]) -> Document:
+def read_numerals(source: Source, board: SortedLines, rows: list[Line]) -> Document:
     """Read rows that must all be of one length, and go where an array would."""
     width = len(rows[0].text) if rows else 0
     for place, text in rows:
@@ -66,7 +66,7 @@ def read_numerals(source: Source, board: Board, rows: list[Line]) -> Document:
     return array_document(source, flat.reshape(len(rows), width))
 
 
-def read_dblife(source: Source, board: Board) -> Document:
+def read_dblife(source: Source, board: SortedLines) -> Document:
     """Read the rows as runs. Each keeps its place in the text, so that an error can give it."""
     start, parts = board.rows[0].place, []
     for row, following in zip(board.rows, [*board.rows[1:], None], strict=True):
@@ -76,7 +76,7 @@ def read_dblife(source: Source, board: Board) -> Document:
     return source.document(source.placed_picture(cells.translate(0, board.margin), 0, 0))
 
 
-def cells_of(source: Source, rows: list[Line], states: dict[str, int]) -> Cells:
+def drawn_cells(source: Source, rows: list[Line], states: dict[str, int]) -> Cells:
     """Return the cells of rows of any lengths, from (0, 0)."""
     lengths = np.array([len(row.text) for row in rows], np.int64)
     width, planes = int(lengths.max(initial=0)), automaton_of(source.rule).planes

@@ -8,7 +8,7 @@ from lifelab._errors import InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source
 from lifelab._formats.typed.fields import fields_of, number_in
-from lifelab._formats.typed.lines import Board, Line, is_blank
+from lifelab._formats.typed.lines import Line, SortedLines, is_blank
 
 _COLUMNS = {
     **dict.fromkeys(["x", "col", "cols", "column", "columns"], "x"),
@@ -18,12 +18,12 @@ _COLUMNS = {
 }
 
 
-def is_headed(board: Board) -> bool:
+def is_headed(board: SortedLines) -> bool:
     """Tell whether a header says that the rows are positions."""
     return _header(board) is not None
 
 
-def read(source: Source, board: Board) -> Document:
+def read(source: Source, board: SortedLines) -> Document:
     """Read the rows as positions. With no header, each is x, y and perhaps a state."""
     header = _header(board)
     columns = _columns(header.text) if header else ["x", "y", "state"]
@@ -35,8 +35,8 @@ def read(source: Source, board: Board) -> Document:
         if header and len(values) == len(wanted) + 1 and _is_named(columns, fields, len(cells)):
             del values[0]
         if len(values) != len(wanted) and (header or len(values) != 2):
-            shape = " and ".join(wanted if header else "xy")
-            raise source.error(place, f"a position is {shape}, not {quoted(' '.join(values))}")
+            form = " and ".join(wanted if header else "xy")
+            raise source.error(place, f"a position is {form}, not {quoted(' '.join(values))}")
         numbers = {
             column: _whole(source, place, value, column)
             for column, value in zip(wanted, values, strict=False)
@@ -48,15 +48,14 @@ def read(source: Source, board: Board) -> Document:
         raise type(error)(f"{source.label}: {error}") from None
 
 
-def _header(board: Board) -> Line | None:
+def _header(board: SortedLines) -> Line | None:
     """Return the line that names the columns: the first row, or a note just above the numbers."""
     rows = list(islice(filterfalse(is_blank, board.rows), 2))
     above = [note for note in board.notes if not rows or note.place < rows[-1].place]
     for line in rows[:1] + above[-1:]:
         columns = _columns(line.text[:200])
-        if {"x", "y"} <= set(columns) <= set(_COLUMNS.values()) and len(set(columns)) == len(
-            columns
-        ):
+        distinct = set(columns)
+        if {"x", "y"} <= distinct <= set(_COLUMNS.values()) and len(distinct) == len(columns):
             return line
     return None
 
