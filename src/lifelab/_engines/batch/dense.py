@@ -82,17 +82,18 @@ def _has_spare_axis(run: Run) -> bool:
 
 
 def _opened(run: Run, part: slice, resources: Resources, threads: int) -> Dense:
-    states, rule, chance = run.states[part], run.rule, resources.chance
-    first = chance.board + part.start
-    if _has_spare_axis(run):
-        places = chance.places and (*chance.places, first + np.arange(len(states)))
-        chance = chance._replace(board=0, places=places)
-        corner = 0, first * _LAYER ** (rule.dimensions - 1)
-    else:
-        states, chance = states[0], chance._replace(board=first)
-        corner = (rule.grid.left, rule.grid.top) if rule.grid else (0, 0)
-    automaton, rows = automaton_of(rule), states.reshape(-1, states.shape[-1])
-    resources = resources if automaton.uniform else resources._replace(chance=chance)
+    rule, automaton = run.rule, automaton_of(run.rule)
+    states = run.states[part] if _has_spare_axis(run) else run.states[part.start]
+    corner = (rule.grid.left, rule.grid.top) if rule.grid else (0, 0)
+    if not automaton.uniform:  # Each board must draw as it does at its own place in the stack.
+        first = resources.chance.board + part.start
+        chance = resources.chance._replace(board=first)
+        if _has_spare_axis(run):
+            places = chance.places and (*chance.places, first + np.arange(len(states)))
+            chance = chance._replace(board=0, places=places)
+            corner = 0, first * _LAYER ** (rule.dimensions - 1)
+        resources = resources._replace(chance=chance)
+    rows = states.reshape(-1, states.shape[-1])
     bitmap = Bitmap.from_states(rows, automaton.planes, *corner, threads=threads)
     if rule.grid:
         return Glued(bitmap, rule, 0, resources)

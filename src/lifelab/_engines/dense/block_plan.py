@@ -17,6 +17,7 @@ from lifelab._engines.dense.kernel_plan import KernelPlan
 from lifelab._rules import Automaton
 
 _BLOCK_BITS = 1 << 24  # It streams through the caches once for each wave of generations.
+_UNCACHED_CELLS = 1 << 28  # So large a board is slow to load, so it gets blocks twice as large.
 _BLOCK_WIDTH = 8192
 _TALLEST_BLOCK = 4096  # A wave's columns then stay in a second-level cache of 1 MB.
 _DEPTHS = (240, 120, 96, 80, 64, 60, 48, 40, 32, 24, 16, 12, 8)
@@ -33,7 +34,8 @@ def block_plan(automaton: Automaton, target: Target, extent: Extent, threads: in
     """Return the plan with the least estimated work."""
     width, height, _, (wrap_x, wrap_y, _) = extent
     workers = max(1, min(threads, width * height // _CELLS_PER_THREAD))
-    block_words, block_rows = _block_size(width, height, _BLOCK_BITS // automaton.planes, workers)
+    bits = _BLOCK_BITS if width * height < _UNCACHED_CELLS else 2 * _BLOCK_BITS
+    block_words, block_rows = _block_size(width, height, bits // automaton.planes, workers)
     block_width = min(width, block_words * 64)
 
     def layout(arrangement: Arrangement) -> Layout[int]:
@@ -68,7 +70,7 @@ def _block_size(width: int, height: int, area: int, workers: int) -> tuple[int, 
     """Return the words and rows of nearly equal blocks that share evenly among the workers."""
     across = math.ceil(width / max(_BLOCK_WIDTH, area // (height + 64)))
     down = math.ceil(height / min(_TALLEST_BLOCK, area / (width // across + 64)))
-    if down > 1 or height > width // across:
+    if down > 1 or height >= width // across:
         down += -down % (workers // math.gcd(workers, across))
     else:
         across += -across % workers

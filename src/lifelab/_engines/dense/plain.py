@@ -41,9 +41,10 @@ class PlainPlan:
         self._remembered: dict[bytes, int] = {}
 
     def runner(self, places: Places | None) -> Callable[..., None]:
-        def run(
-            source: Words, result: Words, _: object, block: int, __: int, generation: int, ___: int
-        ) -> None:
+        """Return what runs the blocks of one board. It is called as a `KernelPlan`'s is."""
+
+        def run(source: Words, result: Words, scratch: Words, *job: int) -> None:
+            block, _, generation, _ = job
             down, across = divmod(block, self._across)
             rows = slice(down * self._rows, (down + 1) * self._rows)
             words = slice(across * self._words, (across + 1) * self._words)
