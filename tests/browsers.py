@@ -11,7 +11,7 @@ import re
 import shutil
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -311,3 +311,9 @@ class FirefoxTab:
 
 def _applied(function, argument):
     return f"(async () => JSON.stringify([await ({function})({json.dumps(argument)})]))()"
+
+
+@pytest.fixture(scope="module", params=[Chromium, Firefox])
+def browser(request):
+    with ExitStack() as stack:
+        yield request.param(stack)

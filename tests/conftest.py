@@ -7,6 +7,8 @@ the tests marked `slow`: those that drive browsers, clusters or whole programs.
 import signal
 from collections import defaultdict
 
+from browsers import browser  # noqa: F401 (a fixture)
+
 QUICK_CASES = 4
 
 # A shell starts a background job with Ctrl-C ignored, and the tests of Ctrl-C would never end.

@@ -85,6 +85,7 @@ def typed(text, **options):
         ("t = 0 / .O. / ..O / OOO", GLIDER),
         ("c/4 / bo$2bo$3o!", GLIDER),
         ("#C bo$2b / bo$2b / o$ / 3o", GLIDER),
+        ("1,1 / 1,1 / # It won $50", BLOCK),
         ("p2 / 3o!", ROW),
         ("3x3 / bo$2bo$3o!", GLIDER),
         ("2o $ 2o ! by me, 1970", BLOCK),

@@ -6,6 +6,7 @@ from browsers import eventually
 import lifelab
 from lifelab._view.palette import state_colours
 
+GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ROOT = (
     '[...document.querySelectorAll("div")].find((div) => div.shadowRoot?.getElementById("board"))'
 )
@@ -169,3 +170,7 @@ class Visitor:
         x, y, size = x - left, y - top, self.cell_size()
         pixels = self.painted([round(edge) for edge in (x, y, x + width, y + height, 1)])
         return len(pixels) / (size - 1 if size >= 6 else size) ** 2  # From 6 up there are lines.
+
+
+def moved(cells, dx, dy):
+    return {(x + dx, y + dy) for x, y in cells}

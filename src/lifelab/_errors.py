@@ -42,6 +42,8 @@ def warn(message: str) -> None:
 
 def whole_number(value: object, name: str, *, least: int | None = 0) -> int:
     """Return `value` as an int. Floats such as 1e6 are taken while they are sure to be exact."""
+    if type(value) is int and (least is None or value >= least):  # The checks below are slow.
+        return value
     if isinstance(value, bool) or not isinstance(value, Real) or value % 1 != 0:
         raise InputError(f"{name} must be a whole number, not {quoted(value)}")
     number = int(value)  # type: ignore[call-overload]

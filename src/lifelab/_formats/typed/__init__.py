@@ -41,7 +41,7 @@ def read(source: Source) -> Document:
     rows = list(dropwhile(lambda row: not row.text.strip(), rest))
     size = re.fullmatch(_SIZE, first.text) if rows else None
     sized = board._replace(rows=rows, margin=0, size=first)
-    if size and size[2] and "$" in source.text:  # RLE would take the size for counts.
+    if size and size[2] and _plausible(source, sized)[0] == "rle":  # It would pass for counts.
         return _only_reading(source, sized)
     try:
         return _only_reading(source, board)
