@@ -24,10 +24,8 @@ class SavedRule(NamedTuple):
 
     def table_lines(self, prefix: str) -> bytes:
         """Return the table as comments, behind one of TABLE_PREFIXES."""
-        lines = self.table.split("\n")[:-1]
-        return "".join(f"{prefix} {line}".rstrip() + "\n" for line in lines).encode(
-            errors="replace"
-        )
+        lines = (f"{prefix} {line}".rstrip() + "\n" for line in self.table.split("\n")[:-1])
+        return "".join(lines).encode(errors="replace")
 
 
 def saved(rule: Rule) -> SavedRule:

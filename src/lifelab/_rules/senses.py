@@ -51,9 +51,7 @@ def sensed(diagram: Diagram) -> Sensed | None:
     senses, examples = [], []
     for axis, counted in enumerate(indicators, 1):
         by_ring = np.moveaxis(outcomes, axis, 1).reshape(diagram.states, 256, -1)
-        differs = (by_ring != by_ring[:, :1]).any(
-            axis=2
-        )  # From the outcome with no indicator near.
+        differs = (by_ring != by_ring[:, :1]).any(axis=2)  # From the outcome of an empty ring.
         examples.append(differs.argmax(axis=1))
         unlike_example = (by_ring != by_ring[range(diagram.states), examples[-1], None]).any(axis=2)
         halves = [
@@ -100,11 +98,9 @@ def _indicators(diagram: Diagram) -> list[frozenset[int]] | None:
                 if len(distinct) > 2:
                     return None
                 indicators.add(frozenset(np.flatnonzero(values != values[0]).tolist()))
-    return (
-        sorted(indicators or [frozenset({1})], key=sorted)
-        if len(indicators) <= _MOST_SENSES
-        else None
-    )
+    if len(indicators) > _MOST_SENSES:
+        return None
+    return sorted(indicators or [frozenset({1})], key=sorted)
 
 
 def _outcomes(diagram: Diagram, indicators: list[frozenset[int]]) -> NDArray[np.uint8]:

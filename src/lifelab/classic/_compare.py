@@ -30,7 +30,7 @@ PROGRAMS: dict[str, tuple[str, Callable[[States, int], States]]] = {
     ENGINE: ("compiled bit-parallel kernel", partial(evolve, engine="dense", threads=1)),
     "life_game": ("eight rotations, update rules", _programs.life_game),
     "bowl_of_cherries": ("pairs rewritten by rules", _programs.bowl_of_cherries),
-    "obla_de_obla_da": ("512-timing table", _programs.obla_de_obla_da),
+    "obla_de_obla_da": ("512-entry table", _programs.obla_de_obla_da),
     "wl_life": ("weighted rule 224", _programs.wl_life),
     "morph_life": ("three morph calls", _programs.morph_life),
 }

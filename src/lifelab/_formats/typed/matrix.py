@@ -123,15 +123,12 @@ def _are_names(rows: list[_Row], header: list[str], marks: _Marks) -> bool:
 
 def _are_words(names: list[str], marks: _Marks) -> bool:
     """Tell whether some fields are labels, and so neither numbers nor marks that draw cells."""
-    if not all(
-        name and number_in(name) is None and not re.fullmatch(MISSING, name) for name in names
-    ):
+    if any(number_in(name) is not None or re.fullmatch(f"{MISSING}|", name) for name in names):
         return False
     if _are_numbered(names):
         return True
-    drawn = [
-        name for name in names if set(name) <= set(DEAD_MARKS + LIVE_MARKS + marks.source.alive)
-    ]
+    known = set(DEAD_MARKS + LIVE_MARKS + marks.source.alive)
+    drawn = [name for name in names if set(name) <= known]
     letters = [name for name in names if len(name) == 1]  # As in a, b, c.
     return (
         drawn != names

@@ -39,9 +39,8 @@ class Drawn(Unknown):
                 (operator.lt, operator.gt) if function in (operator.eq, operator.ne) else [ordered]
             )
             turns = sorted(self._turn(lambda n, side=side: side(inner(n), other)) for side in sides)  # type: ignore[misc]
-            return bool(
-                ordered(inner([0, *turns][self._trace.fork_draw(self._draw, turns)]), other)
-            )
+            first = [0, *turns][self._trace.fork_draw(self._draw, turns)]
+            return bool(ordered(inner(first), other))
         if function in _MONOTONIC or (function is operator.truediv and not swap):
             return Drawn(self._trace, self._draw, lambda number: ordered(inner(number), other))
         return ordered(self._known(), other)

@@ -78,9 +78,8 @@ class Matcher:
             return result + 1
         key = cases, anyhow, result
         if key not in self._matches:
-            groups = {
-                (1 << self._states) - 1: frozenset[Conditions]()
-            }  # States, with the cases left.
+            # Sets of states, each with the cases that it leaves.
+            groups = {(1 << self._states) - 1: frozenset[Conditions]()}
             for states, rest in _choices(cases, anyhow and level > 0):
                 self.spend(_PYTHON_WORK + 8 * len(groups))
                 for group in [group for group in groups if group & states]:
