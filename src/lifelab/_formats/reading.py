@@ -98,7 +98,8 @@ def _read_unpacked(source: Source, data: bytes) -> Document:
 
 def _without_tags(text: str) -> str:
     """Return a text without the tags or the fence that a forum or a chat put round it."""
-    if not any(start in text for start in ("```", "[/", "</")):
+    # A single character is far quicker to look for.
+    if not any(tag[0] in text and tag in text for tag in ("```", "[/", "</")):
         return text
     table = re.search(r"@RULE\b", text)
     if table and re.search(_TAG, text[: table.start()]):  # Each table ends at its closing tag.

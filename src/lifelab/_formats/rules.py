@@ -57,7 +57,7 @@ def unsaved_error(text: str) -> InputError | None:
 
 def split_table(text: str, label: str) -> tuple[str, RuleFile | None]:
     """Return a file's text without any table that follows its cells, and any table that it has."""
-    head = re.search(r"(?m)^[ \t]*([#!]@ )?@RULE\b", text) if "@RULE" in text else None
+    head = re.search(r"(?m)^[ \t]*([#!]@ )?@RULE\b", text) if "@" in text else None
     if not head:
         return text, None
     first_line, rest = text.count("\n", 0, head.start()) + 1, text[head.start() :]
