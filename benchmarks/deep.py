@@ -81,7 +81,7 @@ def run_lifelab(
     import psutil
 
     import lifelab
-    from lifelab._engines.hashlife import solver, store
+    from lifelab._engines.hashlife import batches, store
     from lifelab._engines.registry import engines_for
     from lifelab._simulation import slices
 
@@ -89,7 +89,7 @@ def run_lifelab(
     for warm in set(engines_for(pattern.rule)) - {"dense"} if engine == "auto" else {engine}:
         chaos = lifelab.soup(300, 300, seed=1, rule=pattern.rule)
         chaos.evolve(2000 if pattern.rule.states == 2 else 16, engine=warm, threads=threads)
-    shared = [timed(store, "in_parallel"), timed(solver, "solve")]
+    shared = [timed(store, "in_parallel"), timed(batches, "solve")]
     process = psutil.Process()
     idle = peak = process.memory_info().rss
 

@@ -8,11 +8,15 @@ This leans on Numba's private parts, so it is used only with versions that it ha
 
 # ruff: noqa: SLF001
 
+from functools import partial
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 
 _NEWEST_TRIED = (0, 68)
+# Numba's passes for closures, `with` blocks and array expressions, which no helper has.
+_NEEDLESS = "InlineClosureLikes", "InlineOverloads", "NopythonRewrites", "WithLifting"
 
 
 def helper_options() -> dict[str, Any]:
@@ -25,6 +29,12 @@ def helper_options() -> dict[str, Any]:
             def compile_extra(self, function: Any) -> Any:
                 _stop_at_ir(self.state, function.__qualname__)
                 return super().compile_extra(function)
+
+            def define_pipelines(self) -> Any:
+                [manager] = super().define_pipelines()
+                manager.passes = [p for p in manager.passes if p[0].__name__ not in _NEEDLESS]
+                manager.finalize()
+                return [manager]
 
         options["pipeline_class"] = HelperCompiler
     return options
@@ -42,6 +52,18 @@ def _stop_at_ir(state: Any, name: str) -> None:
         library._ensure_finalized()
         return [].append  # Numba files the helper under this, so any new built-in will do.
 
+    if llvm.llvm_version_info >= (16,):  # Before that, `_tidy`'s passes have other names.
+        library._optimize_functions = partial(_tidy, context.codegen())
     library._optimize_final_module = lambda: None
     library._finalize_final_module = lambda: setattr(library, "_finalized", True)
     context.get_executable = get_executable
+
+
+def _tidy(codegen: Any, module: Any) -> None:
+    """Put a helper's variables in registers, so that there is less to copy into every caller."""
+    module.data_layout = codegen._data_layout
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_sroa_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, llvm.create_pass_builder(codegen._tm, llvm.create_pipeline_tuning_options()))

@@ -44,13 +44,31 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels may call. It returns no array."""
-    return cast(Function, _dispatcher(function, **helper_options()))
+    """Compile a function that only kernels may call. It has no closures, and returns no array.
+
+    Its integer arguments are all int64 or uint64, whatever its callers have.
+    """
+    return cast(Function, _helper_dispatcher(function))
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into each of its callers, where passing its arrays would cost too much."""
-    return cast(Function, _dispatcher(function, forceinline=True, **helper_options()))
+    """Compile a helper into each of its callers, where a call would cost too much."""
+    return cast(Function, _helper_dispatcher(function, forceinline=True))
+
+
+def _helper_dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+    dispatcher = _dispatcher(function, **options, **helper_options())
+    with suppress(AttributeError):  # This is private to Numba, and saves only time.
+        template = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda args, kws: template(tuple(map(_widened, args)), kws)
+    return dispatcher
+
+
+def _widened(kind: Any) -> Any:
+    """Numba would compile a helper anew for each width of integer, and for each constant."""
+    if isinstance(kind, types.Integer) and kind != types.uint64:
+        return types.int64
+    return types.boolean if isinstance(kind, types.Boolean) else kind
 
 
 def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
@@ -86,6 +104,7 @@ if TYPE_CHECKING:
 
     def call(address: int, *arguments: Any) -> int: ...
     def call_void(address: int, *arguments: Any) -> None: ...
+    def least(one: Any, other: Any) -> Any: ...
     def prefetch(array: Any, index: Any) -> None: ...
     def trailing_zeros(word: Any) -> int: ...
 
@@ -103,6 +122,16 @@ else:
     def call_void(typing, address, *arguments):
         """Call a C function that returns nothing, in the same way."""
         return _call_by_address(types.none, ir.VoidType(), arguments)
+
+    @intrinsic
+    def least(typing, one, other):
+        """Return the lesser of two natural numbers. Numba compiles `min` for each pair of types."""
+        kind = types.uint64 if one == types.uint64 else types.int64
+
+        def emit(context, builder, signature, values):
+            return builder.select(builder.icmp_unsigned("<", *values), *values)
+
+        return kind(kind, kind), emit
 
     @intrinsic
     def prefetch(typing, array, index):

@@ -27,6 +27,7 @@ from lifelab._host.loading import STARTED
 from lifelab._host.progress import notice
 
 _SEAL_BYTES = hashlib.sha256().digest_size
+_TOOLS = "atomics.py", "helper_compiler.py", "jit.py", "pointers.py"  # Any kernel may use these.
 
 
 class DiskCache:
@@ -111,7 +112,7 @@ def edition(module: str) -> str | None:
     editions = [edition(callee) for callee in sorted(callees - {module})]
     try:
         files = sorted(Path(names["__file__"]).parent.glob("*.py"))
-        files += map(Path(__file__).with_name, ["jit.py", "helper_compiler.py"])
+        files += map(Path(__file__).with_name, _TOOLS)
         sources = [file.read_bytes() for file in files]
         changed = any(STARTED < file.stat().st_ctime <= time() for file in files)
     except (KeyError, OSError):  # The source is not in files, or is being replaced.

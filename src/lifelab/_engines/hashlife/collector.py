@@ -15,18 +15,19 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife.jit import uint
 from lifelab._engines.hashlife.table import (
     NO_REFERENCE,
+    NODE,
     RESULT,
     TOP_PRIORITY,
     UNKNOWN,
+    HashTable,
     Priorities,
     Refs,
-    Table,
     pieces,
 )
-from lifelab._host.jit import kernel, prefetch
+from lifelab._host.jit import kernel
+from lifelab._host.pointers import pointer, prefetch, view
 
 _KEPT = 0.65  # The share of a table that the cache may fill after a collection.
 _FULLEST = 0.9  # With more than this in use, all the time would go on collecting.
@@ -41,7 +42,7 @@ _SOWN, _VISITED, _NODES, _LEAVES = range(4)
 
 
 def collect(
-    nodes: Table, leaves: Table, roots: Refs, room: tuple[int, int]
+    nodes: HashTable, leaves: HashTable, roots: Refs, room: tuple[int, int]
 ) -> Generator[None, None, bool]:
     """Free rows, in pieces, and spoil the index of nodes. Return whether enough are now free."""
     sizes = np.array([len(nodes.rows), len(leaves.rows)]) - room
@@ -60,12 +61,12 @@ def collect(
     return fits
 
 
-def _pieces_of_priorities(*tables: Table) -> Iterator[Priorities]:
+def _pieces_of_priorities(*tables: HashTable) -> Iterator[Priorities]:
     return (table.priorities[piece] for table in tables for piece in pieces(table.rows))
 
 
 def _mark_all(
-    nodes: Table, leaves: Table, roots: Refs, limits: NDArray[np.int64]
+    nodes: HashTable, leaves: HashTable, roots: Refs, limits: NDArray[np.int64]
 ) -> Generator[None, None, NDArray[np.int64]]:
     """Mark the roots' trees, then more up to `limits`. Return the nodes and leaves marked."""
     for priorities in _pieces_of_priorities(nodes, leaves):
@@ -113,15 +114,15 @@ def _mark(
     """
     sown, visited = state[_SOWN], state[_VISITED]
     node_count, leaf_count = state[_NODES], state[_LEAVES]
-    finished = False
+    records, finished = view(pointer(rows), NODE), False
     for _ in range(_VISITS_PER_PIECE):
         spare = node_count < limits[0] and leaf_count < limits[1] and not needed
         if (needed or spare) and sown < len(seeds) and node_count < visited + _AHEAD:
             references = seeds[sown : sown + 1]
             sown += 1
         elif visited < node_count:
-            prefetch(rows, queue[min(visited + _AHEAD, node_count - 1)])
-            references = rows[uint(queue[visited]), : RESULT + spare]
+            prefetch(records[queue[min(visited + _AHEAD, node_count - 1)]])
+            references = rows[queue[visited], : RESULT + spare]
             visited += 1
         else:
             finished = True
@@ -130,7 +131,7 @@ def _mark(
             if reference > 0 and nodes[reference] < _MARKED:
                 nodes[reference] |= _MARKED
                 queue[node_count] = reference
-                prefetch(rows, reference)
+                prefetch(records[reference])
                 node_count += 1
             elif NO_REFERENCE < reference < 0 and leaves[-reference] < _MARKED:
                 leaves[-reference] |= _MARKED

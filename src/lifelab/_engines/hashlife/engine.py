@@ -17,12 +17,12 @@ from lifelab._cells import Box, Cells, tree_of
 from lifelab._cells.algebra import combined, union
 from lifelab._compiler.leaf import leaf_kernel
 from lifelab._compiler.targets import host_target
-from lifelab._engines.hashlife import measures, solver, trees
+from lifelab._engines.hashlife import batches, measures, solver, trees
 from lifelab._engines.hashlife.solver import SHORT, Step
 from lifelab._engines.hashlife.store import Chore, Store
-from lifelab._engines.hashlife.table import RESULT, Refs, Rows, interned
-from lifelab._engines.hashlife.tasks import BATCH, Tasks, Worker
-from lifelab._engines.hashlife.team import Team
+from lifelab._engines.hashlife.streams import Motion
+from lifelab._engines.hashlife.table import RESULT, Refs, interned
+from lifelab._engines.hashlife.tasks import BATCH
 from lifelab._engines.hashlife.traffic import share_in_passing
 from lifelab._engines.hashlife.trees import Square
 from lifelab._engines.hashlife.workers import Workers
@@ -72,6 +72,7 @@ class HashLife:
     _rows_per_batch = solver.ROWS_PER_BATCH
     _scratch_leaves = BATCH
     _layer_count = 1
+    _motion: Motion | None = None
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         self._period = automaton_of(rule).period
@@ -158,18 +159,11 @@ class HashLife:
     def _question(self, plan: Step) -> tuple[int, int]:
         """Return the row whose result is the universe after a step, and what to ask of it."""
         (root,) = self._universe.layers
-        key = np.array([solver.tagged_key(root, 0, int(plan.tags[-1]))], np.int32)
+        key = np.array([solver.tagged_key(root, 0, int(plan.levels["tag"][-1]))], np.int32)
         return int(interned(self._store.nodes, key)[0]), SHORT
 
     def _layers(self, result: int) -> tuple[int, ...]:
         return (result,)
-
-    def _solve(
-        self, plan: Step, tasks: Tasks, worker: Worker, scratch: Rows, team: Team | None
-    ) -> None:
-        solver.solve(
-            self._store.nodes, self._store.leaves, tasks, worker, scratch, plan, self._room, team
-        )
 
     # Steps.
 
@@ -205,8 +199,9 @@ class HashLife:
         self._step = _InHand(universe, steps, plan)
 
     def _continue(self, step: _InHand) -> None:
-        solve = partial(self._solve, step.plan)
-        result = self._workers.run(self._store.nodes, solve, credits=self._store.full_grown)
+        nodes, leaves = self._store.tables
+        solve = partial(batches.solve, nodes, leaves, self._room, step.plan, self._motion)
+        result = self._workers.run(nodes, solve, credits=self._store.full_grown)
         if result is not None:
             _, level, x, y, generation = step.start
             inset = 1 << (level - 2)

@@ -21,14 +21,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife import atomics
-from lifelab._engines.hashlife.jit import helper, uint
-from lifelab._engines.hashlife.table import FREE_ROWS, NO_REFERENCE, Refs, Rows, Table, intern
+from lifelab._engines.hashlife.table import NO_REFERENCE, NODE, Handle, intern, intern_nodes
 from lifelab._engines.hashlife.tasks import (
     BATCH,
     QUEUES,
     READY,
     TOGETHER,
+    Nodes,
     Task,
     Tasks,
     Worker,
@@ -36,10 +35,9 @@ from lifelab._engines.hashlife.tasks import (
     finish,
     push,
     stages,
-    take_batch,
 )
-from lifelab._engines.hashlife.team import Team, cooperate, stop
-from lifelab._host.jit import call, kernel, prefetch
+from lifelab._host.jit import call, inlined
+from lifelab._host.pointers import Pointer, prefetch, view
 
 # The stages. The first three are the questions that can be asked of a node, and they cut it. At TAG
 # a task finds the rows that hold its parts' answers to a question other than WHOLE.
@@ -51,7 +49,13 @@ WHOLE_BASE, SHORT_BASE, STILL_BASE = range(READY + TOGETHER, READY + TOGETHER + 
 ROWS_PER_BATCH = 9 * BATCH, BATCH  # The most nodes and leaves that one adds.
 _TAG_BITS = 29
 
-Tags = NDArray[np.int64]
+# What a short step is at one depth.
+LEVEL = np.dtype(
+    [
+        ("tag", np.int64),  # 0 if it is no time at all
+        ("first_half", np.int64),  # WHOLE or STILL
+    ]
+)
 
 
 class Step(NamedTuple):
@@ -61,8 +65,7 @@ class Step(NamedTuple):
     whole_steps: int  # at depth 0
     short_steps: int  # likewise
     phase: int
-    tags: Tags  # by depth: that of the short step, or 0 if it is no time at all
-    first_halves: NDArray[np.uint8]  # by depth: WHOLE or STILL
+    levels: NDArray[np.void]  # a LEVEL for each depth
 
 
 def plan_step(
@@ -72,16 +75,15 @@ def plan_step(
 
     `tag` gives a positive number for a number of generations, and never the same for two.
     """
-    tags, first_halves = np.zeros(depth + 1, np.int64), np.full(depth + 1, STILL, np.uint8)
-    taken = steps % whole_steps
-    if taken:
-        tags[:] = tag(taken)
+    levels, taken = np.empty(depth + 1, LEVEL), steps % whole_steps
+    tags, first_halves = levels["tag"], levels["first_half"]
+    tags[:], first_halves[:] = tag(taken) if taken else 0, STILL
     while left := steps - taken:
         digit = left & -left
         taken += digit
         lowest = (digit // whole_steps).bit_length()
         tags[lowest:], first_halves[lowest] = tag(taken), WHOLE
-    return Step(kernel, whole_steps, steps % whole_steps, phase, tags, first_halves)
+    return Step(kernel, whole_steps, steps % whole_steps, phase, levels)
 
 
 def tagged_key(one: int, other: int, tag: int) -> tuple[int, int, int, int]:
@@ -89,60 +91,24 @@ def tagged_key(one: int, other: int, tag: int) -> tuple[int, int, int, int]:
     return one, other, NO_REFERENCE - tag % (1 << _TAG_BITS), NO_REFERENCE - (tag >> _TAG_BITS)
 
 
-@kernel
-def solve(
-    nodes: Table,
-    leaves: Table,
-    tasks: Tasks,
-    worker: Worker,
-    scratch: Rows,
-    step: Step,
-    room: tuple[int, int],
-    team: Team | None,
-) -> None:
-    """Work until the effort is spent, there is nothing to do, or the tables lack `room`.
-
-    Numba compiles the lines for a team only when it is given one.
-    """
-    while worker.effort > 0 and has_room(nodes, leaves, room):
-        queue = take_batch(nodes.rows, tasks, worker)
-        if queue == READY:
-            advance_nodes(nodes, tasks, worker, step)
-        elif queue:
-            advance_leaves(nodes.rows, leaves, tasks, worker, scratch, step, queue)
-        if team is not None:
-            if not cooperate(team, tasks, worker):
-                return
-        elif not queue:
-            return
-    if team is not None:
-        stop(team)
-
-
-@helper
-def has_room(nodes: Table, leaves: Table, room: tuple[int, int]) -> bool:
-    """Tell whether every worker could do one more batch."""
-    free_nodes = atomics.load(nodes.claims, (0, FREE_ROWS))
-    return bool(free_nodes >= room[0] and atomics.load(leaves.claims, (0, FREE_ROWS)) >= room[1])
-
-
-@helper
-def advance_nodes(nodes: Table, tasks: Tasks, worker: Worker, step: Step) -> None:
+@inlined
+def advance_nodes(nodes: Handle, tasks: Tasks, worker: Worker, levels: Pointer) -> None:
     """Take each task of the batch through a stage: name some squares, find them all, and go on."""
-    size = _fetch_children(nodes.rows, tasks, worker)
-    key = uint(0)
+    rows = view(nodes.rows, NODE)
+    size = _fetch_children(rows, tasks, worker)
+    key = 0
     for job in range(size):
-        key += _write_keys(nodes.rows, tasks[uint(worker.batch[job])], worker, key, step.tags)
+        key += _write_keys(rows, tasks[worker.batch[job]], worker, key, levels)
 
-    intern(nodes, worker.number, worker.keys[:key], worker.numbers[:])
+    intern_nodes(nodes, worker, key)
 
-    key = uint(0)
+    key = 0
     for job in range(size):
         number = worker.batch[job]
-        task = tasks[uint(number)]
+        task = tasks[number]
         if task.stage == JOIN or task.stage == STILL:
-            finish(nodes.rows, tasks, worker, number, worker.numbers[key])
-            key += uint(1)
+            finish(rows, tasks, worker, number, worker.numbers[key])
+            key += 1
             continue
         if task.stage == TAG:
             key += take_parts(task, worker, key, task.size)
@@ -154,7 +120,7 @@ def advance_nodes(nodes: Table, tasks: Tasks, worker: Worker, step: Step) -> Non
             else:
                 task.size, task.descent, task.stage = 9, 1, QUARTER
                 key += _take_ninths(task, worker, key)
-            task.part_question = half_step(task, step.tags, step.first_halves)
+            task.part_question = half_step(task, levels)
             if task.part_question != WHOLE:
                 task.after_tag, task.stage = task.stage, TAG
                 push(tasks, worker, TAG, number)
@@ -162,124 +128,131 @@ def advance_nodes(nodes: Table, tasks: Tasks, worker: Worker, step: Step) -> Non
         ask(nodes, tasks, worker, number)
 
 
-@helper
-def _fetch_children(rows: Refs, tasks: Tasks, worker: Worker) -> int:
+@inlined
+def _fetch_children(rows: Nodes, tasks: Tasks, worker: Worker) -> int:
     """Make a new task's children its parts. Set aside those with leaves, and count the others."""
     size = 0
     for job in range(worker.size):
         number = worker.batch[job]
-        task = tasks[uint(number)]
+        task = tasks[number]
         if task.queue == READY and task.stage != TAG:
-            node = uint(task.row if task.stage == WHOLE else rows[uint(task.row), 0])
+            node = task.row if task.stage == WHOLE else rows[task.row].children[0]
             for quadrant in range(4):
-                task.parts[quadrant] = rows[node, quadrant]
+                task.parts[quadrant] = rows[node].children[quadrant]
             if not task.depth:
                 push(tasks, worker, WHOLE_BASE + task.stage // QUEUES, number)
                 continue
             for quadrant in range(4):
-                prefetch(rows, task.parts[quadrant])
-                prefetch(rows, task.parts[quadrant] + 1)  # The row may run into the next line.
+                child = rows[task.parts[quadrant]]
+                prefetch(child)
+                prefetch(child.result)  # The row may run into the next cache line.
         worker.batch[size] = number
         size += 1
     return size
 
 
-@helper
-def _write_keys(rows: Refs, task: Task, worker: Worker, key: uint, tags: Tags) -> uint:
+@inlined
+def _write_keys(rows: Nodes, task: Task, worker: Worker, key: int, levels: Pointer) -> int:
     """Write the keys of the rows that a task's stage makes of its parts. Return how many."""
     parts = task.parts
     if task.stage == JOIN:
         set_key(worker, key, parts[0], parts[1], parts[2], parts[3])
-        return uint(1)
+        return 1
     if task.stage == QUARTER:
         key_quarters(worker, key, parts)
-        return uint(4)
+        return 4
     if task.stage == TAG:
         question = task.part_question
-        tag = tags[uint(task.depth - task.descent)] if question == SHORT else question
-        for part in range(uint(task.size)):
+        tag = levels[task.depth - task.descent].tag if question == SHORT else question
+        for part in range(task.size):
             set_tagged_key(worker, key + part, parts[part], 0, tag)
-        return uint(task.size)
-    key_ninths(rows, worker, key, parts, 0)
-    return uint(1 if task.stage == STILL else 5)  # No time at all leaves only the middle.
+        return task.size
+    key_ninths(rows, worker, key, parts)
+    return 1 if task.stage == STILL else 5  # No time at all leaves only the middle.
 
 
-@helper
-def take_parts(task: Task, worker: Worker, key: uint, count: int) -> uint:
+@inlined
+def take_parts(task: Task, worker: Worker, key: int, count: int) -> int:
     """Make the rows that were found for some keys a task's parts. Return how many."""
-    for part in range(uint(count)):
+    for part in range(count):
         task.parts[part] = worker.numbers[key + part]
-    return uint(count)
+    return count
 
 
-@helper
-def _take_ninths(task: Task, worker: Worker, key: uint) -> uint:
+@inlined
+def _take_ninths(task: Task, worker: Worker, key: int) -> int:
     """Put the rows that `key_ninths` named between a task's four children, in reading order."""
     parts = task.parts
     parts[2], parts[6], parts[8] = parts[1], parts[2], parts[3]
     parts[4] = worker.numbers[key]
-    for side in range(uint(4)):
-        parts[uint(1) + uint(2) * side] = worker.numbers[key + uint(1) + side]
-    return uint(5)
+    for side in range(4):
+        parts[1 + 2 * side] = worker.numbers[key + 1 + side]
+    return 5
 
 
-@helper
-def half_step(task: Task, tags: Tags, first_halves: NDArray[np.uint8]) -> int:
+@inlined
+def half_step(task: Task, levels: Pointer) -> int:
     """Return the question for a task's nine ninths, or for its four quarters."""
     if task.question < SHORT:
         return WHOLE
     if task.size == 9:
-        return WHOLE if first_halves[uint(task.depth)] == WHOLE else STILL
-    return SHORT if tags[uint(task.depth - 1)] else STILL
+        return levels[task.depth].first_half
+    return SHORT if levels[task.depth - 1].tag else STILL
 
 
-@helper
+@inlined
 def advance_leaves(
-    rows: Refs, leaves: Table, tasks: Tasks, worker: Worker, middles: Rows, step: Step, queue: int
+    rows: Nodes,
+    leaves: Handle,
+    tasks: Tasks,
+    worker: Worker,
+    middles: Pointer,
+    step: Step,
+    queue: int,
 ) -> None:
     """Have the rule's kernel find the results of a batch of nodes that are four leaves each."""
     size = worker.size
     for job in range(size):
         for quadrant in range(4):
-            worker.keys[job, quadrant] = -tasks[uint(worker.batch[job])].parts[quadrant]
+            worker.keys[job][quadrant] = -tasks[worker.batch[job]].parts[quadrant]
     steps = step.whole_steps if queue == WHOLE_BASE else step.short_steps * (queue == SHORT_BASE)
     call(step.kernel, leaves.rows, worker.keys, size, middles, steps, step.phase)
-    worker.effort -= size * middles.shape[1] // 4
-    intern(leaves, worker.number, middles[:size], worker.numbers[:])
+    worker.effort -= size * leaves.columns >> 2
+    intern(leaves, middles, size, worker.numbers)
     for job in range(size):
         finish(rows, tasks, worker, worker.batch[job], -worker.numbers[job])
 
 
-@helper
-def key_ninths(rows: Refs, worker: Worker, key: uint, parts: Refs, first: int) -> None:
+@inlined
+def key_ninths(rows: Nodes, worker: Worker, key: int, parts: Pointer) -> None:
     """Write the keys of the ninths between four parts: the middle, north, west, east, south."""
-    nw, ne = rows[uint(parts[first])], rows[uint(parts[first + 1])]
-    sw, se = rows[uint(parts[first + 2])], rows[uint(parts[first + 3])]
+    nw, ne = rows[parts[0]].children, rows[parts[1]].children
+    sw, se = rows[parts[2]].children, rows[parts[3]].children
     set_key(worker, key, nw[3], ne[2], sw[1], se[0])
-    set_key(worker, key + uint(1), nw[1], ne[0], nw[3], ne[2])
-    set_key(worker, key + uint(2), nw[2], nw[3], sw[0], sw[1])
-    set_key(worker, key + uint(3), ne[2], ne[3], se[0], se[1])
-    set_key(worker, key + uint(4), sw[1], se[0], sw[3], se[2])
+    set_key(worker, key + 1, nw[1], ne[0], nw[3], ne[2])
+    set_key(worker, key + 2, nw[2], nw[3], sw[0], sw[1])
+    set_key(worker, key + 3, ne[2], ne[3], se[0], se[1])
+    set_key(worker, key + 4, sw[1], se[0], sw[3], se[2])
 
 
-@helper
-def key_quarters(worker: Worker, key: uint, ninths: Refs) -> None:
+@inlined
+def key_quarters(worker: Worker, key: int, ninths: Pointer) -> None:
     """Write the keys of the four 2 x 2 blocks among 3 x 3 squares."""
     set_key(worker, key, ninths[0], ninths[1], ninths[3], ninths[4])
-    set_key(worker, key + uint(1), ninths[1], ninths[2], ninths[4], ninths[5])
-    set_key(worker, key + uint(2), ninths[3], ninths[4], ninths[6], ninths[7])
-    set_key(worker, key + uint(3), ninths[4], ninths[5], ninths[7], ninths[8])
+    set_key(worker, key + 1, ninths[1], ninths[2], ninths[4], ninths[5])
+    set_key(worker, key + 2, ninths[3], ninths[4], ninths[6], ninths[7])
+    set_key(worker, key + 3, ninths[4], ninths[5], ninths[7], ninths[8])
 
 
-@helper
-def set_tagged_key(worker: Worker, key: uint, one: int, other: int, tag: int) -> None:
+@inlined
+def set_tagged_key(worker: Worker, key: int, one: int, other: int, tag: int) -> None:
     """Write the key for a question about one or two squares. Empty space keeps row 0."""
     low, high = NO_REFERENCE - (tag & (1 << _TAG_BITS) - 1), NO_REFERENCE - (tag >> _TAG_BITS)
     used = (one | other) != 0
     set_key(worker, key, one, other, low * used, high * used)
 
 
-@helper
-def set_key(worker: Worker, key: uint, nw: int, ne: int, sw: int, se: int) -> None:
+@inlined
+def set_key(worker: Worker, key: int, nw: int, ne: int, sw: int, se: int) -> None:
     row = worker.keys[key]
     row[0], row[1], row[2], row[3] = nw, ne, sw, se

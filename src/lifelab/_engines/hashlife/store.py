@@ -20,10 +20,10 @@ from lifelab._engines.hashlife.collector import collect
 from lifelab._engines.hashlife.table import (
     FREE_ROWS,
     MAX_ROWS,
-    RESULT,
+    NODE_COLUMNS,
     SLOTS_PER_ROW,
+    HashTable,
     Refs,
-    Table,
     index_rows,
     new_table,
     pieces,
@@ -61,18 +61,18 @@ class Store:
         self._past_needs = [[0, 0]]
         nodes, leaves = self._plan([0, 0], [rows + 1 for rows in room])
         self.tables = [
-            new_table(nodes, RESULT + 1, np.int32, workers),
-            new_table(leaves, shape.size // 4, np.uint32, workers),
+            new_table(nodes, NODE_COLUMNS, workers),
+            new_table(leaves, shape.size // 4, workers),
         ]
         self._reserves = [table.rows for table in self.tables]
         self.ready = True
 
     @property
-    def nodes(self) -> Table:
+    def nodes(self) -> HashTable:
         return self.tables[0]
 
     @property
-    def leaves(self) -> Table:
+    def leaves(self) -> HashTable:
         return self.tables[1]
 
     def has(self, room: tuple[int, int]) -> bool:
@@ -168,7 +168,7 @@ class Store:
             rows=self._reserves[which][:capacity], priorities=priorities
         )
 
-    def _with_slots(self, which: int) -> Table:
+    def _with_slots(self, which: int) -> HashTable:
         """Return a table, with space for an index of the right size."""
         table = self.tables[which]
         if not len(table.slots):
@@ -200,5 +200,5 @@ class Store:
             raise self.too_large()
 
 
-def _free(table: Table) -> int:
+def _free(table: HashTable) -> int:
     return int(table.claims[0, FREE_ROWS])

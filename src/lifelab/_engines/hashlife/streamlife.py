@@ -8,9 +8,7 @@ from lifelab._compiler.targets import host_target
 from lifelab._engines.hashlife import streams
 from lifelab._engines.hashlife.engine import HashLife
 from lifelab._engines.hashlife.solver import Step, tagged_key
-from lifelab._engines.hashlife.table import Rows, interned
-from lifelab._engines.hashlife.tasks import Tasks, Worker
-from lifelab._engines.hashlife.team import Team
+from lifelab._engines.hashlife.table import interned
 from lifelab._engines.protocol import Resources
 from lifelab._rules import Rule, automaton_of
 
@@ -21,13 +19,14 @@ class StreamLife(HashLife):
     """The engine for machines that run on long streams of gliders, out and back."""
 
     name = "streamlife"
-    _rows_per_batch = streams.ROWS_PER_BATCH
+    _rows_per_batch = streams.ROWS_PER_PAIR_BATCH
     _scratch_leaves = streams.SCRATCH_LEAVES
     _layer_count = 2
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         super().__init__(cells, rule, generation, resources)
-        self._motion = motion_kernels(automaton_of(rule), host_target())
+        self._motion_kernels = motion_kernels(automaton_of(rule), host_target())
+        self._motion = streams.Motion(*(kernel.address for kernel in self._motion_kernels))
         self._batches = 0  # When `still_passing` last looked.
 
     def still_passing(self) -> bool:
@@ -40,24 +39,8 @@ class StreamLife(HashLife):
 
     def _question(self, plan: Step) -> tuple[int, int]:
         first, second = self._universe.layers
-        key = tagged_key(first, second, streams.PAIR_TAGS + int(plan.tags[-1]))
+        key = tagged_key(first, second, streams.PAIR_TAGS + int(plan.levels["tag"][-1]))
         return int(interned(self._store.nodes, np.array([key], np.int32))[0]), streams.SHORT_PAIR
 
     def _layers(self, result: int) -> tuple[int, ...]:
         return tuple(self._children(result)[:2])
-
-    def _solve(
-        self, plan: Step, tasks: Tasks, worker: Worker, scratch: Rows, team: Team | None
-    ) -> None:
-        motion = streams.Motion(*(kernel.address for kernel in self._motion))
-        streams.solve(
-            self._store.nodes,
-            self._store.leaves,
-            tasks,
-            worker,
-            scratch,
-            plan,
-            self._room,
-            team,
-            motion,
-        )

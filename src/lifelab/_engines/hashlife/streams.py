@@ -15,8 +15,8 @@ A pair is a row keyed by its two nodes and a tag. Its result is another pair.
 
 from typing import NamedTuple
 
-from lifelab._engines.hashlife import solver
-from lifelab._engines.hashlife.jit import helper, uint
+import numpy as np
+
 from lifelab._engines.hashlife.solver import (
     STILL_BASE,
     TAG,
@@ -29,10 +29,11 @@ from lifelab._engines.hashlife.solver import (
     set_tagged_key,
     take_parts,
 )
-from lifelab._engines.hashlife.table import Refs, Rows, Table, intern
+from lifelab._engines.hashlife.table import NODE, Handle, intern, intern_nodes
 from lifelab._engines.hashlife.tasks import (
     BATCH,
     READY,
+    Nodes,
     Task,
     Tasks,
     Worker,
@@ -40,23 +41,27 @@ from lifelab._engines.hashlife.tasks import (
     finish,
     push,
     stages,
-    take_batch,
 )
-from lifelab._engines.hashlife.team import Team, cooperate, stop
-from lifelab._host.jit import call, kernel, prefetch
+from lifelab._host.jit import call, inlined
+from lifelab._host.pointers import Pointer, pointer, prefetch, view
 
 PAIRS, WHOLE_LEAVES, SHORT_LEAVES, SURVEY_LEAVES, SURVEY_JOIN = range(
     STILL_BASE + 1, STILL_BASE + 6
 )
 # The questions to a pair are HashLife's three, plus this.
 _OF_PAIR = PAIRS - READY
-WHOLE_PAIR, SHORT_PAIR, STILL_PAIR, SURVEY, COMPARE, REUNITE, CUT, QUARTER, JOIN = stages(PAIRS, 9)
+WHOLE_PAIR, SHORT_PAIR, STILL_PAIR, SURVEY, COMPARE, REUNITE, CUT, QUARTER_PAIR, JOIN_PAIR = stages(
+    PAIRS, 9
+)
 PAIR_TAGS = 1 << 57  # Added to a short step's tag, since a node has a row with the tag itself.
 
-ROWS_PER_BATCH = 19 * BATCH, 2 * BATCH  # The most nodes and leaves that one adds.
+ROWS_PER_PAIR_BATCH = 19 * BATCH, 2 * BATCH  # The most nodes and leaves that one adds.
 SCRATCH_LEAVES = 6 * BATCH
 # The layout of a survey, which `_compiler.motion` describes.
-_AXIS_WORDS, _LANE_WORDS, _NEITHER_WAY = 8, 7, 0b11
+_AXES, _LANE_WORDS, _NEITHER_WAY = 4, 7, 0b11
+_AXIS = np.dtype([("lanes", np.int32, (_LANE_WORDS,)), ("ways", np.int32)])
+_LEAF_WORDS = _AXES * (_LANE_WORDS + 1)
+_LEAF = np.dtype([("words", np.int32, (_LEAF_WORDS,))])
 
 
 class Motion(NamedTuple):
@@ -66,68 +71,57 @@ class Motion(NamedTuple):
     split: int
 
 
-@kernel
-def solve(
-    nodes: Table,
-    leaves: Table,
+@inlined
+def advance_streams(
+    nodes: Handle,
+    leaves: Handle,
     tasks: Tasks,
     worker: Worker,
-    scratch: Rows,
+    scratch: Pointer,
     step: Step,
-    room: tuple[int, int],
-    team: Team | None,
+    queue: int,
     motion: Motion,
 ) -> None:
-    """Do as HashLife's `solve` does, with pairs and surveys among the tasks."""
-    while worker.effort > 0 and solver.has_room(nodes, leaves, room):
-        queue = take_batch(nodes.rows, tasks, worker)
-        if queue == PAIRS:
-            _advance_pairs(nodes, leaves.rows, tasks, worker, step)
-        elif WHOLE_LEAVES <= queue <= SHORT_LEAVES:
-            _advance_leaves(nodes, leaves, tasks, worker, scratch, step, queue, motion.split)
-        elif queue >= SURVEY_LEAVES:
-            _finish_surveys(nodes.rows, leaves, tasks, worker, scratch, queue, motion.survey)
-        elif queue == READY:
-            solver.advance_nodes(nodes, tasks, worker, step)
-        elif queue:
-            solver.advance_leaves(nodes.rows, leaves, tasks, worker, scratch, step, queue)
-        if team is not None:
-            if not cooperate(team, tasks, worker):
-                return
-        elif not queue:
-            return
-    if team is not None:
-        stop(team)
+    """Take a batch from one of StreamLife's queues through its stage."""
+    rows, scratch = view(nodes.rows, NODE), view(scratch, _LEAF)
+    if queue == PAIRS:
+        _advance_pairs(nodes, view(leaves.rows, _LEAF), tasks, worker, step)
+    elif WHOLE_LEAVES <= queue <= SHORT_LEAVES:
+        _advance_leaves(nodes, leaves, tasks, worker, scratch, step, queue, motion.split)
+    elif queue >= SURVEY_LEAVES:
+        _finish_surveys(rows, leaves, tasks, worker, scratch, queue, motion.survey)
 
 
-@helper
-def _advance_pairs(nodes: Table, leaves: Rows, tasks: Tasks, worker: Worker, step: Step) -> None:
+@inlined
+def _advance_pairs(
+    nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, step: Step
+) -> None:
     """Take each task through a stage: find the nodes of both layers, then the pairs of those."""
-    rows, size = nodes.rows, 0
+    rows, size = view(nodes.rows, NODE), 0
     for job in range(worker.size):
         number = worker.batch[job]
         if _route(nodes, leaves, tasks, worker, number, step.phase):
             worker.batch[size] = number
             size += 1
 
-    key = uint(0)
+    key = 0
     for job in range(size):
-        task = tasks[uint(worker.batch[job])]
+        task = tasks[worker.batch[job]]
         for layer in range(2):
             key += _key_layer(rows, task, worker, key, layer)
-    intern(nodes, worker.number, worker.keys[:key], worker.numbers[:])
+    intern_nodes(nodes, worker, key)
 
-    found = key = uint(0)
+    found = key = 0
     for job in range(size):
-        task = tasks[uint(worker.batch[job])]
-        found += _key_pairs(rows, task, worker, found, key, step)
-        key += uint(task.size)
-    intern(nodes, worker.number, worker.keys[:key], worker.numbers[:])
+        task = tasks[worker.batch[job]]
+        found += _key_pairs(rows, task, worker, found, key, pointer(step.levels))
+        key += task.size
+    intern_nodes(nodes, worker, key)
 
-    key = uint(0)
+    key = 0
     for job in range(size):
         number = worker.batch[job]
-        task = tasks[uint(number)]
+        task = tasks[number]
         key += take_parts(task, worker, key, task.size)
         if task.size == 1:
             finish(rows, tasks, worker, number, task.parts[0])
@@ -135,22 +129,22 @@ def _advance_pairs(nodes: Table, leaves: Rows, tasks: Tasks, worker: Worker, ste
             ask(nodes, tasks, worker, number)
 
 
-@helper
+@inlined
 def _route(
-    nodes: Table, leaves: Rows, tasks: Tasks, worker: Worker, number: int, phase: int
+    nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, number: int, phase: int
 ) -> bool:
     """Send a task elsewhere if that is its next move. Else prefetch its rows and return True."""
-    rows, task = nodes.rows, tasks[uint(number)]
-    if task.stage == QUARTER or task.stage == JOIN:
+    rows, task = view(nodes.rows, NODE), tasks[number]
+    if task.stage == QUARTER_PAIR or task.stage == JOIN_PAIR:
         for part in range(task.size):
-            prefetch(rows, task.parts[part])
+            prefetch(rows[task.parts[part]])
         return True
     if task.stage == REUNITE:
         return True
 
-    first, second = rows[uint(task.row), 0], rows[uint(task.row), 1]
+    first, second = rows[task.row].children[0], rows[task.row].children[1]
     if task.stage == COMPARE:
-        apart = _keep_apart(leaves[uint(-task.parts[0])], leaves[uint(-task.parts[1])])
+        apart = _keep_apart(leaves[-task.parts[0]], leaves[-task.parts[1]])
         worker.passings += apart and task.depth > 1
     else:
         apart = task.stage == STILL_PAIR or not first  # The second layer is split already.
@@ -171,152 +165,161 @@ def _route(
         return False
     task.stage = CUT
     for quadrant in range(4):
-        task.parts[quadrant] = rows[uint(first), quadrant]
-        task.parts[4 + quadrant] = rows[uint(second), quadrant]
-        prefetch(rows, task.parts[quadrant])
-        prefetch(rows, task.parts[4 + quadrant])
+        task.parts[quadrant] = rows[first].children[quadrant]
+        task.parts[4 + quadrant] = rows[second].children[quadrant]
+        prefetch(rows[task.parts[quadrant]])
+        prefetch(rows[task.parts[4 + quadrant]])
     return True
 
 
-@helper
-def _keep_apart(one: Rows, other: Rows) -> bool:
+@inlined
+def _keep_apart(one: Pointer, other: Pointer) -> bool:
     """Tell whether two surveys show only movement along one axis, with no lane in common."""
-    for axis in range(0, len(one), _AXIS_WORDS):
-        if one[axis + _LANE_WORDS] != _NEITHER_WAY and other[axis + _LANE_WORDS] != _NEITHER_WAY:
+    for axis in range(_AXES):
+        first, second = view(one, _AXIS)[axis], view(other, _AXIS)[axis]
+        if first.ways != _NEITHER_WAY and second.ways != _NEITHER_WAY:
             shared = 0
-            for word in range(axis, axis + _LANE_WORDS):
-                shared |= one[word] & other[word]
+            for word in range(_LANE_WORDS):
+                shared |= first.lanes[word] & second.lanes[word]
             if not shared:
                 return True
     return False
 
 
-@helper
-def _key_layer(rows: Refs, task: Task, worker: Worker, key: uint, layer: int) -> uint:
+@inlined
+def _key_layer(rows: Nodes, task: Task, worker: Worker, key: int, layer: int) -> int:
     """Write the keys of the nodes that a task's stage makes in one layer. Return how many."""
     parts, squares = task.parts, worker.ninths
     if task.stage == REUNITE:
-        return uint(0)
+        return 0
     if task.stage == CUT:
-        key_ninths(rows, worker, key, parts, 4 * layer)
-        return uint(5)
+        key_ninths(rows, worker, key, parts + 4 * layer)
+        return 5
     for part in range(task.size):
-        squares[part] = rows[uint(parts[part]), layer]
-    if task.stage == QUARTER:
+        squares[part] = rows[parts[part]].children[layer]
+    if task.stage == QUARTER_PAIR:
         key_quarters(worker, key, squares)
-        return uint(4)
+        return 4
     set_key(worker, key, squares[0], squares[1], squares[2], squares[3])
-    return uint(1)
+    return 1
 
 
-@helper
-def _key_pairs(rows: Refs, task: Task, worker: Worker, found: uint, key: uint, step: Step) -> uint:
+@inlined
+def _key_pairs(
+    rows: Nodes, task: Task, worker: Worker, found: int, key: int, levels: Pointer
+) -> int:
     """Pair the nodes that were found for a task, and move it on. Return how many there were."""
     parts, numbers, stage = task.parts, worker.numbers, task.stage
-    task.size = 9 if stage == CUT else 4 if stage == QUARTER else 1
+    task.size = 9 if stage == CUT else 4 if stage == QUARTER_PAIR else 1
     if stage == REUNITE:
         set_tagged_key(worker, key, parts[0], parts[1], WHOLE_PAIR)
-        return uint(0)
-    if stage == JOIN:
-        set_tagged_key(worker, key, numbers[found], numbers[found + uint(1)], WHOLE_PAIR)
-        return uint(2)
+        return 0
+    if stage == JOIN_PAIR:
+        set_tagged_key(worker, key, numbers[found], numbers[found + 1], WHOLE_PAIR)
+        return 2
 
     if task.question == SURVEY:
         question, task.stage = SURVEY, SURVEY_JOIN
     else:
-        question = half_step(task, step.tags, step.first_halves) + _OF_PAIR
-        task.stage = QUARTER if stage == CUT else JOIN
+        question = half_step(task, levels) + _OF_PAIR
+        task.stage = QUARTER_PAIR if stage == CUT else JOIN_PAIR
     task.part_question, task.descent = question, 1
-    tag = PAIR_TAGS + step.tags[uint(task.depth - 1)] if question == SHORT_PAIR else question
-    if stage == QUARTER:
-        for part in range(uint(4)):
-            first, second = numbers[found + part], numbers[found + uint(4) + part]
+    tag = PAIR_TAGS + levels[task.depth - 1].tag if question == SHORT_PAIR else question
+    if stage == QUARTER_PAIR:
+        for part in range(4):
+            first, second = numbers[found + part], numbers[found + 4 + part]
             set_tagged_key(worker, key + part, first, second, tag)
-        return uint(8)
+        return 8
     for quadrant in range(4):
-        corner = uint(6 * (quadrant >> 1) + 2 * (quadrant & 1))
+        corner = 6 * (quadrant >> 1) + 2 * (quadrant & 1)
         set_tagged_key(worker, key + corner, parts[quadrant], parts[4 + quadrant], tag)
-    for other in range(uint(5)):
-        ninth = uint(2) * other - uint(1) if other else uint(4)
-        first, second = numbers[found + other], numbers[found + uint(5) + other]
+    for other in range(5):
+        ninth = 2 * other - 1 if other else 4
+        first, second = numbers[found + other], numbers[found + 5 + other]
         set_tagged_key(worker, key + ninth, first, second, tag)
-    return uint(10)
+    return 10
 
 
-@helper
+@inlined
 def _advance_leaves(
-    nodes: Table,
-    leaves: Table,
+    nodes: Handle,
+    leaves: Handle,
     tasks: Tasks,
     worker: Worker,
-    scratch: Rows,
+    scratch: Pointer,
     step: Step,
     queue: int,
     split: int,
 ) -> None:
     """Merge each pair's leaves and advance them. A whole step also splits the result anew."""
-    rows, size = nodes.rows, worker.size
-    merged, middles = scratch[2 * BATCH :], scratch[: 2 * size]
+    rows, size = view(nodes.rows, NODE), worker.size
+    merged, middles = scratch + 2 * BATCH, scratch
     for job in range(size):
-        pair = rows[uint(tasks[uint(worker.batch[job])].row)]
+        pair = rows[tasks[worker.batch[job]].row].children
         for quadrant in range(4):
-            first = leaves.rows[uint(-rows[uint(pair[0]), quadrant])]
-            second = leaves.rows[uint(-rows[uint(pair[1]), quadrant])]
-            worker.keys[job, quadrant] = leaf = 4 * job + quadrant
-            for word in range(4 * _AXIS_WORDS):
-                merged[uint(leaf), word] = first[word] | second[word]
+            first = view(leaves.rows, _LEAF)[-rows[pair[0]].children[quadrant]]
+            second = view(leaves.rows, _LEAF)[-rows[pair[1]].children[quadrant]]
+            worker.keys[job][quadrant] = leaf = 4 * job + quadrant
+            for word in range(_LEAF_WORDS):
+                merged[leaf].words[word] = first.words[word] | second.words[word]
     if queue == WHOLE_LEAVES:
         call(split, merged, worker.keys, size, middles)
     else:
         call(step.kernel, merged, worker.keys, size, middles, step.short_steps, step.phase)
-        middles[size:] = 0
+        for word in range(size * _LEAF_WORDS):
+            middles[size].words[word] = 0
     worker.effort -= 12 * size
 
-    intern(leaves, worker.number, middles, worker.numbers[:])
+    intern(leaves, middles.words, 2 * size, worker.numbers)
     for job in range(size):
         first_leaf, second_leaf = -worker.numbers[job], -worker.numbers[size + job]
-        set_tagged_key(worker, uint(job), first_leaf, second_leaf, WHOLE_PAIR)
-    intern(nodes, worker.number, worker.keys[:size], worker.numbers[:])
+        set_tagged_key(worker, job, first_leaf, second_leaf, WHOLE_PAIR)
+    intern_nodes(nodes, worker, size)
     for job in range(size):
         finish(rows, tasks, worker, worker.batch[job], worker.numbers[job])
 
 
-@helper
+@inlined
 def _finish_surveys(
-    rows: Refs, leaves: Table, tasks: Tasks, worker: Worker, surveys: Rows, queue: int, survey: int
+    rows: Nodes,
+    leaves: Handle,
+    tasks: Tasks,
+    worker: Worker,
+    surveys: Pointer,
+    queue: int,
+    survey: int,
 ) -> None:
     """Find each node's survey, from its leaves or its ninths' surveys, and keep it as a leaf."""
     size = worker.size
     for job in range(size):
-        task = tasks[uint(worker.batch[job])]
+        task = tasks[worker.batch[job]]
         if queue == SURVEY_JOIN:
-            _join_surveys(leaves.rows, task, surveys[job])
+            _join_surveys(view(leaves.rows, _LEAF), task, surveys[job])
         else:
             for quadrant in range(4):
-                worker.keys[job, quadrant] = -rows[uint(rows[uint(task.row), 0]), quadrant]
+                worker.keys[job][quadrant] = -rows[rows[task.row].children[0]].children[quadrant]
     if queue == SURVEY_LEAVES:
         call(survey, leaves.rows, worker.keys, size, surveys)
     worker.effort -= 4 * size
-    intern(leaves, worker.number, surveys[:size], worker.numbers[:])
+    intern(leaves, surveys.words, size, worker.numbers)
     for job in range(size):
         finish(rows, tasks, worker, worker.batch[job], -worker.numbers[job])
 
 
-@helper
-def _join_surveys(leaves: Rows, task: Task, survey: Rows) -> None:
+@inlined
+def _join_surveys(leaves: Pointer, task: Task, survey: Pointer) -> None:
     """Write the survey of a node whose parts are the surveys of its ninths."""
     apart = 1 << (task.depth - 1) % 3  # The words of lanes between two ninths, modulo 7.
-    for word in range(4 * _AXIS_WORDS):
-        survey[word] = 0
-    for axis in range(4):
-        start, ways = axis * _AXIS_WORDS, 0
+    for word in range(_LEAF_WORDS):
+        survey.words[word] = 0
+    for axis in range(_AXES):
+        whole = view(survey, _AXIS)[axis]
         for part in range(9):
-            ways |= leaves[uint(-task.parts[part]), uint(start + _LANE_WORDS)]
-        survey[uint(start + _LANE_WORDS)] = ways
-        for part in range(9 if ways != _NEITHER_WAY else 0):
+            whole.ways |= view(leaves[-task.parts[part]], _AXIS)[axis].ways
+        for part in range(9 if whole.ways != _NEITHER_WAY else 0):
             if task.parts[part]:
                 down, across = part // 3, part % 3
                 shift = apart * (across - down + _LANE_WORDS, across + down, down, across)[axis]
-                lanes = leaves[uint(-task.parts[part])]
+                lanes = view(leaves[-task.parts[part]], _AXIS)[axis].lanes
                 for word in range(_LANE_WORDS):
-                    survey[uint(start + (word + shift) % _LANE_WORDS)] |= lanes[uint(start + word)]
+                    whole.lanes[(word + shift) % _LANE_WORDS] |= lanes[word]

@@ -12,15 +12,13 @@ chain, and queues the tasks that it completes. No result is computed twice, and 
 Invariant: every reference that is still needed is the row or a part of a task that is not free.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from lifelab._engines.hashlife import atomics
-from lifelab._engines.hashlife.jit import choose, helper, least, uint
-from lifelab._engines.hashlife.table import RESULT, TOP_PRIORITY, UNKNOWN, Refs, Table
-from lifelab._host.jit import trailing_zeros
+from lifelab._engines.hashlife.hints import choose
+from lifelab._engines.hashlife.table import NODE, TOP_PRIORITY, UNKNOWN, Handle
+from lifelab._host import atomics
+from lifelab._host.jit import inlined, least, trailing_zeros
+from lifelab._host.pointers import Pointer, view
 
 BATCH = 48  # The most tasks in one.
 # The task that asks for the result of the whole universe. A dummy for each worker follows it.
@@ -76,9 +74,10 @@ WORKER = np.dtype(
     ]
 )
 
-Tasks = NDArray[np.void]
-Task = Any  # A TASK record.
-Worker = Any  # A WORKER record.
+Tasks = Pointer  # To the first TASK.
+Task = Pointer  # To one.
+Worker = Pointer  # To a WORKER.
+Nodes = Pointer  # To the first NODE.
 
 _LINK = UNKNOWN - 1  # Less 16 times a task's number, and less the place of its part.
 
@@ -88,70 +87,70 @@ def stages(queue: int, count: int) -> range:
     return range(queue, queue + count * QUEUES, QUEUES)
 
 
-@helper
+@inlined
 def push(tasks: Tasks, worker: Worker, queue: int, number: int) -> None:
     """Put a task in one of the worker's queues."""
-    task, place = tasks[uint(number)], uint(queue) % uint(QUEUES)
+    task, place = tasks[number], queue & QUEUES - 1
     task.queue, task.next, worker.heads[place] = place, worker.heads[place], number
     worker.lengths[place] += 1
 
 
-@helper
+@inlined
 def _push_if(wanted: bool, tasks: Tasks, worker: Worker, queue: int, number: int) -> None:
     """Push a task, or else the worker's dummy. A branch here would be mispredicted too often."""
     dummy = ROOT + 1 + worker.number
     push(tasks, worker, choose(wanted, queue, WAITING), choose(wanted, number, dummy))
 
 
-@helper
-def take_batch(rows: Refs, tasks: Tasks, worker: Worker) -> int:
+@inlined
+def take_batch(rows: Nodes, tasks: Tasks, worker: Worker) -> int:
     """Start tasks if few are ready, and fill the batch. Return its queue, or WAITING if none."""
     ready = 0
     for queue in range(READY, QUEUES):
-        ready += worker.lengths[uint(queue)]
+        ready += worker.lengths[queue]
     while ready < worker.lookahead and worker.lengths[ASKING] and worker.lengths[FREE]:
         ready += _ask_for_a_part(rows, tasks, worker)
 
     first, last, room = _choose_queues(worker)
     size = 0
     for queue in range(last - 1, first - 1, -1):
-        number, count = worker.heads[uint(queue)], least(worker.lengths[uint(queue)], room - size)
+        number, count = worker.heads[queue], least(worker.lengths[queue], room - size)
         for _ in range(count):
-            worker.batch[uint(size)], number = number, tasks[uint(number)].next
+            worker.batch[size], number = number, tasks[number].next
             size += 1
-        worker.heads[uint(queue)] = number
-        worker.lengths[uint(queue)] -= count
+        worker.heads[queue] = number
+        worker.lengths[queue] -= count
     worker.size = size
     worker.effort -= size + 2
     worker.batches += 1
-    worker.widths[uint(size)] += 1
+    worker.widths[size] += 1
     return first if size else WAITING
 
 
-@helper
+@inlined
 def _choose_queues(worker: Worker) -> tuple[int, int, int]:
     """Return the range of queues that would give the best batch, and the most tasks to take."""
     together = longest = 0
     for queue in range(READY, READY + TOGETHER):
-        together += worker.lengths[uint(queue)]
+        together += worker.lengths[queue]
     for queue in range(READY + TOGETHER, QUEUES):
-        entry = worker.lengths[uint(queue)] * QUEUES + queue
+        entry = worker.lengths[queue] * QUEUES + queue
         longest = entry if entry > longest else longest
-    length, queue = longest // QUEUES, longest % QUEUES
+    length, queue = longest // QUEUES, longest & QUEUES - 1
     if length and length >= least(together, _LANES):
         return queue, queue + 1, least(length & -_LANES or length, BATCH)
     return READY, READY + TOGETHER, BATCH
 
 
-@helper
-def _ask_for_a_part(rows: Refs, tasks: Tasks, worker: Worker) -> bool:
+@inlined
+def _ask_for_a_part(rows: Nodes, tasks: Tasks, worker: Worker) -> bool:
     """Put one part in its row's chain, and start the row's task if nobody has.
 
     Return whether that made a task ready.
     """
     number = worker.heads[ASKING]
-    task = tasks[uint(number)]
-    part = trailing_zeros(uint(task.unasked))
+    task = tasks[number]
+    part = trailing_zeros(task.unasked)
     task.unasked &= task.unasked - 1
     last = not task.unasked
     worker.heads[ASKING] = choose(last, task.next, number)
@@ -160,66 +159,66 @@ def _ask_for_a_part(rows: Refs, tasks: Tasks, worker: Worker) -> bool:
     # Once in the chain, the task may be woken by another worker, and is no longer ours to read.
     row, depth, question = task.parts[part], task.depth - task.descent, task.part_question
     link = _LINK - 16 * number - part
-    result = atomics.load(rows, (row, RESULT))
+    result = atomics.load(rows[row].result)
     while result <= UNKNOWN:
         task.parts[part] = chain = result
-        result = atomics.compare_and_swap(rows, (row, RESULT), chain, link)
+        result = atomics.compare_and_swap(rows[row].result, chain, link)
         if result == chain:
             break
     if result > UNKNOWN:
         return _deliver(tasks, worker, link, result)
     new, number = result == UNKNOWN, worker.heads[FREE]
-    task = tasks[uint(number)]  # It stays free unless the row is new.
+    task = tasks[number]  # It stays free unless the row is new.
     task.row, task.depth, task.size, task.question, task.stage = row, depth, 0, question, question
     worker.heads[FREE] = choose(new, task.next, number)
     worker.lengths[FREE] -= new
     _push_if(new, tasks, worker, question, number)
-    return new  # type: ignore[no-any-return]
+    return new
 
 
-@helper
-def ask(nodes: Table, tasks: Tasks, worker: Worker, number: int) -> None:
+@inlined
+def ask(nodes: Handle, tasks: Tasks, worker: Worker, number: int) -> None:
     """Replace a task's parts by their results, now or later, and then send it to its stage."""
-    task = tasks[uint(number)]
+    task = tasks[number]
     unasked = missed = 0
     if worker.credits:
-        for part in range(uint(task.size)):
+        for part in range(task.size):
             row = task.parts[part]
-            priority = atomics.load(nodes.priorities, (row,))
+            priority = atomics.load(nodes.priorities + row)
             if priority < TOP_PRIORITY:
                 priority = least(priority + task.depth + 1 - task.descent, TOP_PRIORITY)
-                atomics.store(nodes.priorities, (row,), priority)
+                atomics.store(nodes.priorities + row, priority)
     # Whether a row has a result cannot be predicted, so this loop does not branch on it.
     for part in range(9):  # A constant bound, so that it unrolls.
         if part == task.size:
             break
         row = task.parts[part]
-        result = atomics.load(nodes.rows, (row, RESULT))
+        result = atomics.load(view(nodes.rows, NODE)[row].result)
         missing = result <= UNKNOWN
-        task.parts[part] = result + (row - result) * missing
+        task.parts[part] = choose(missing, row, result)
         unasked |= missing << part
         missed += missing
     task.unasked, task.missed, task.waiting[0] = unasked, missed, missed
     push(tasks, worker, ASKING if missed else task.stage, number)
 
 
-@helper
-def finish(rows: Refs, tasks: Tasks, worker: Worker, number: int, result: int) -> None:
+@inlined
+def finish(rows: Nodes, tasks: Tasks, worker: Worker, number: int, result: int) -> None:
     """Record a task's result, hand it to all that wait for it, and free the task."""
-    link = atomics.swap(rows, (tasks[uint(number)].row, RESULT), result)
+    link = atomics.swap(rows[tasks[number].row].result, result)
     while link != UNKNOWN:
-        following = tasks[uint(_LINK - link >> 4)].parts[uint(_LINK - link & 15)]
+        following = tasks[_LINK - link >> 4].parts[_LINK - link & 15]
         _deliver(tasks, worker, link, result)
         link = following
     push(tasks, worker, FREE, number)
 
 
-@helper
+@inlined
 def _deliver(tasks: Tasks, worker: Worker, link: int, result: int) -> bool:
     """Give a result to the part that `link` names. Return whether its task is now ready."""
     number = _LINK - link >> 4
-    task = tasks[uint(number)]
-    task.parts[uint(_LINK - link & 15)], stage = result, task.stage
-    ready = atomics.add(task.waiting, (0,), -1) == 1
+    task = tasks[number]
+    task.parts[_LINK - link & 15], stage = result, task.stage
+    ready = atomics.add(task.waiting, -1) == 1
     _push_if(ready, tasks, worker, stage, number)
-    return ready  # type: ignore[no-any-return]
+    return ready

@@ -1,96 +1,107 @@
 """Pass tasks from workers that have plenty to those that have none.
 
-Each worker has a mailbox: a state, then task numbers. An idle worker marks its own HUNGRY, and
-waits. After each batch, a busy worker looks at one other mailbox. If it can claim that, it posts
-half of its tasks there. So a worker whose thread starts late, or never, is given nothing.
+Each worker has a mailbox. An idle worker sets its own to HUNGRY, and waits. After each batch, a
+busy worker looks at one other mailbox. If it can claim that, it posts half of its tasks there. So
+a worker whose thread starts late, or never, is given nothing.
 
 Invariant: when a worker has left, its mailbox is empty.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife import atomics
-from lifelab._engines.hashlife.jit import helper, uint
 from lifelab._engines.hashlife.tasks import ASKING, DONE, FREE, QUEUES, Tasks, Worker, push
+from lifelab._host import atomics
 from lifelab._host.alignment import aligned_zeros
-from lifelab._host.jit import call_void, prefetch
+from lifelab._host.jit import call_void, helper, inlined, least
+from lifelab._host.pointers import Pointer, pointer, prefetch
 from lifelab._host.yielding import GIVE_WAY
 
-Team = NDArray[np.int64]  # A row for each mailbox, and a last one common to all.
-
 _BUSY, _HUNGRY, _CLAIMED = 0, -1, -2  # Any other state is the number of tasks posted.
-_STOP, _YIELDER = 0, 1  # Places in the last row.
-_MAILBOX = 64
-_LEAST_GIFT = 3  # Fewer tasks than this are quicker done than handed over.
+_LEAST_GIFT, _LARGEST_GIFT = 3, 63  # Fewer tasks are quicker done than handed over.
 _LOOKS_PER_YIELD = 1 << 13
 _PATIENCE = 1 << 22  # Looks at an empty mailbox, some milliseconds' worth.
 
+_MAILBOX = np.dtype([("state", np.int32, (1,)), ("tasks", np.int32, (_LARGEST_GIFT,))])
+
+
+class Team(NamedTuple):
+    """What the workers share for one slice of work."""
+
+    mailboxes: NDArray[np.void]
+    stopping: NDArray[np.int64]  # one flag
+    give_way: int  # the address of the system's call that yields a core
+
 
 def new_team(workers: int) -> Team:
-    """Return empty mailboxes, for one slice of work."""
-    team = aligned_zeros((workers + 1, _MAILBOX), np.int64)
-    team[workers, _YIELDER] = GIVE_WAY
-    return team
+    """Return a team whose mailboxes are empty."""
+    return Team(aligned_zeros((workers,), _MAILBOX), aligned_zeros((1,), np.int64), GIVE_WAY)
 
 
 @helper
 def stop(team: Team) -> None:
     """Ask all the workers to leave."""
-    atomics.store(team, (len(team) - 1, _STOP), 1)
+    atomics.store(pointer(team.stopping), 1)
 
 
-@helper
+@inlined
 def cooperate(team: Team, tasks: Tasks, worker: Worker) -> bool:
     """Offer tasks after a batch, or wait for some if there was none. Return whether to go on."""
+    mailboxes, stopping, count = (
+        pointer(team.mailboxes),
+        pointer(team.stopping),
+        len(team.mailboxes),
+    )
     if worker.size:
-        _offer(team, tasks, worker)
+        other = worker.number + 1 + worker.batches % (count - 1)
+        mailbox = mailboxes[other if other < count else other - count]
+        if atomics.load(mailbox.state) == _HUNGRY:
+            _offer(mailbox, tasks, worker)
     elif worker.lengths[DONE] or (worker.lengths[ASKING] and not worker.lengths[FREE]):
         stop(team)
-    elif not _receive(team, tasks, worker):
+    elif not _receive(mailboxes[worker.number], stopping, team.give_way, tasks, worker):
         return False
-    return not atomics.load(team, (len(team) - 1, _STOP))
+    return not atomics.load(stopping)
 
 
 @helper
-def _offer(team: Team, tasks: Tasks, worker: Worker) -> None:
-    others = len(team) - 2
-    other = (worker.number + 1 + worker.batches % others) % (others + 1)
-    if atomics.load(team, (other, 0)) != _HUNGRY:
-        return
+def _offer(mailbox: Pointer, tasks: Tasks, worker: Worker) -> None:
     held = 0
     for queue in range(ASKING, QUEUES):
         held += worker.lengths[queue]
     if held < 2 * _LEAST_GIFT:
         return
-    if atomics.compare_and_swap(team, (other, 0), _HUNGRY, _CLAIMED) != _HUNGRY:
+    if atomics.compare_and_swap(mailbox.state, _HUNGRY, _CLAIMED) != _HUNGRY:
         return
     seen = posted = 0
     for queue in range(ASKING, QUEUES):
         seen += worker.lengths[queue]
-        while posted < seen * min(held // 2, _MAILBOX - 1) // held:
-            posted += 1
-            team[other, posted] = number = worker.heads[queue]
-            worker.heads[queue] = tasks[uint(number)].next
+        while (posted + 1) * held <= seen * least(held >> 1, _LARGEST_GIFT):
+            mailbox.tasks[posted] = number = worker.heads[queue]
+            worker.heads[queue] = tasks[number].next
             worker.lengths[queue] -= 1
-    atomics.store(team, (other, 0), posted)
+            posted += 1
+    atomics.store(mailbox.state, posted)
 
 
 @helper
-def _receive(team: Team, tasks: Tasks, worker: Worker) -> bool:
+def _receive(
+    mailbox: Pointer, stopping: Pointer, give_way: int, tasks: Tasks, worker: Worker
+) -> bool:
     """Wait for tasks and queue them. Return False if none came."""
-    mailbox, common = (worker.number, 0), len(team) - 1
-    atomics.store(team, mailbox, _HUNGRY)
+    atomics.store(mailbox.state, _HUNGRY)
     looks, posted = 0, _HUNGRY
     while posted < 0:
-        looks, posted = looks + 1, atomics.load(team, mailbox)
+        looks, posted = looks + 1, atomics.load(mailbox.state)
         if looks % _LOOKS_PER_YIELD == 0:
-            call_void(team[common, _YIELDER])  # The awaited thread may need this core.
-        if looks > _PATIENCE or atomics.load(team, (common, _STOP)):
-            atomics.compare_and_swap(team, mailbox, _HUNGRY, _BUSY)
-    for place in range(posted, 0, -1):
-        prefetch(tasks, team[worker.number, place])
-    for place in range(posted, 0, -1):
-        number = team[worker.number, place]
-        push(tasks, worker, tasks[uint(number)].queue, number)
+            call_void(give_way)  # The awaited thread may need this core.
+        if looks > _PATIENCE or atomics.load(stopping):
+            atomics.compare_and_swap(mailbox.state, _HUNGRY, _BUSY)
+    for place in range(posted):
+        prefetch(tasks[mailbox.tasks[place]])
+    for place in range(posted - 1, -1, -1):
+        number = mailbox.tasks[place]
+        push(tasks, worker, tasks[number].queue, number)
     return bool(posted)

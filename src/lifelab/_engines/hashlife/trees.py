@@ -12,7 +12,7 @@ from lifelab._cells import Quadtree
 from lifelab._cells.nodes import LEAF_LEVEL, Integers
 from lifelab._compiler.leaf import LeafShape
 from lifelab._engines.hashlife.store import Store
-from lifelab._engines.hashlife.table import RESULT, Refs, Rows, interned, new_table, pieces
+from lifelab._engines.hashlife.table import NODE_COLUMNS, RESULT, Refs, interned, new_table, pieces
 
 Octets = NDArray[np.uint8]
 
@@ -107,11 +107,11 @@ def _planted(store: Store, octets: Octets) -> Refs:
     return -interned(store.leaves, _keys(octets.reshape(len(octets), -1)))
 
 
-def _keys(octets: Octets) -> Rows:
+def _keys(octets: Octets) -> NDArray[np.int32]:
     """Return rows of bytes as a table's keys, which are padded to a multiple of 16 bytes."""
     keys = np.zeros((len(octets), -(-octets.shape[1] & -16)), np.uint8)
     keys[:, : octets.shape[1]] = octets
-    return keys.view(np.uint32)
+    return keys.view(np.int32)
 
 
 def _rows_of_cells(tree: Quadtree, level: int, nodes: NDArray[np.intp]) -> Octets:
@@ -128,7 +128,7 @@ def _rows_of_cells(tree: Quadtree, level: int, nodes: NDArray[np.intp]) -> Octet
 def _cut_small(store: Store, numbers: Refs) -> tuple[NDArray[np.uint64], list[Refs]]:
     """Return the 8 x 8 leaves that some of the store's are made of, and the levels between."""
     planes, across = store.shape.planes, store.shape.side // 8
-    small = new_table(len(numbers) * across**2, 2 * planes + 2 * planes % 4, np.uint32)
+    small = new_table(len(numbers) * across**2, 2 * planes + 2 * planes % 4)
     grid = np.empty((len(numbers), across, across), np.int32)
     for piece in pieces(numbers):
         octets = leaf_octets(store, numbers[piece]).reshape(-1, planes, across, 8, across)
@@ -139,7 +139,7 @@ def _cut_small(store: Store, numbers: Refs) -> tuple[NDArray[np.uint64], list[Re
     levels = []
     while across := across // 2:
         keys = grid.reshape(-1, 2, across, 2).transpose(0, 2, 1, 3).reshape(-1, 4)
-        table = new_table(len(keys), RESULT + 1, np.int32)
+        table = new_table(len(keys), NODE_COLUMNS)
         grid = interned(table, keys)
         levels.append(table.rows[: grid.max() + 1, :RESULT].copy())
     return leaves, levels

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._engines.hashlife.solver import SHORT, STILL, WHOLE, Step
-from lifelab._engines.hashlife.table import RESULT, UNKNOWN, Refs, Rows, Table
+from lifelab._engines.hashlife.table import RESULT, UNKNOWN, HashTable, Refs
 from lifelab._engines.hashlife.tasks import (
     ASKING,
     DONE,
@@ -24,14 +24,14 @@ from lifelab._engines.hashlife.tasks import (
     ROOT,
     TASK,
     WORKER,
-    Tasks,
-    Worker,
 )
 from lifelab._engines.hashlife.team import Team, new_team
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.threads import in_parallel
 
-Solve = Callable[[Tasks, Worker, Rows, Team | None], None]  # The array is the worker's scratch.
+TaskArray = NDArray[np.void]
+# It takes the tasks, a worker's record, its scratch space and its team.
+Solve = Callable[[TaskArray, np.void, NDArray[np.int32], Team | None], None]
 
 _LOOKAHEAD = 96
 _LEAST_TASKS = 128  # For each worker.
@@ -52,8 +52,8 @@ class Workers:
         self.most_bytes = self.count * each + self._most_tasks * TASK.itemsize
         self.records = aligned_zeros((self.count,), WORKER)
         self.records["number"] = np.arange(self.count)
-        self._scratch = aligned_zeros((self.count, *scratch), np.uint32)
-        self._tasks: Tasks = np.zeros(0, TASK)
+        self._scratch = aligned_zeros((self.count, *scratch), np.int32)
+        self._tasks: TaskArray = np.zeros(0, TASK)
         self._first = ROOT + 1 + self.count  # The first task that is neither the root nor a dummy.
         self._question: tuple[int, int, int] | None = None  # The root's row, depth and question.
         self._lookahead = _LOOKAHEAD
@@ -65,7 +65,7 @@ class Workers:
         """Tell whether there is room for the tasks of a tree this deep."""
         return self._first + depth + _SPARE_LEVELS < self._most_tasks
 
-    def begin(self, nodes: Table, row: int, depth: int, question: int) -> None:
+    def begin(self, nodes: HashTable, row: int, depth: int, question: int) -> None:
         """Drop any tasks, and ask a question of a row."""
         self.abandon(nodes)
         tasks_a_level = self.count * _LOOKAHEAD
@@ -78,7 +78,7 @@ class Workers:
         self._last_step_effort, self._step_effort = self._step_effort, 0
         self._ask(row, depth, question)
 
-    def abandon(self, nodes: Table) -> None:
+    def abandon(self, nodes: HashTable) -> None:
         """Free all the tasks. The results that were completed stay."""
         if self._question:
             nodes.rows[self._live()["row"], RESULT] = UNKNOWN
@@ -86,7 +86,7 @@ class Workers:
             self._deal(1)
             self._question = None
 
-    def run(self, nodes: Table, solve: Solve, *, credits: bool) -> int | None:
+    def run(self, nodes: HashTable, solve: Solve, *, credits: bool) -> int | None:
         """Work for some milliseconds. Return the answer to the question, once it is known."""
         records, lengths = self.records, self.records["lengths"]
         count = self.count if self._worth_sharing() else 1
@@ -134,7 +134,9 @@ class Workers:
         tasks = self._live()
         tasks = tasks[(tasks["size"] >= 4) & (tasks["question"] < STILL)]  # In one of two halves.
         depths, missed = tasks["depth"], np.maximum(tasks["missed"], 1)
-        first = np.where(step.tags[depths - 1], 2 / 3, 1.0) * (step.first_halves[depths] == WHOLE)
+        first = np.where(step.levels["tag"][depths - 1], 2 / 3, 1.0) * (
+            step.levels["first_half"][depths] == WHOLE
+        )
         first[tasks["question"] < SHORT] = 0.5
         before, half = np.where(tasks["size"] == 9, [0 * first, first], [first, 1 - first])
         waiting = tasks["waiting"][:, 0]
@@ -160,7 +162,7 @@ class Workers:
         self.records["lengths"][:, DONE] = 0
         first["heads"][ASKING], first["lengths"][ASKING] = ROOT, 1
 
-    def _live(self) -> Tasks:
+    def _live(self) -> TaskArray:
         """Return a copy of the tasks in use, other than the root."""
         tasks = self._tasks[self._first :]
         return tasks.compress(tasks["queue"] != FREE)
