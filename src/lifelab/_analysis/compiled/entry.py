@@ -5,7 +5,7 @@ helpers, so a kernel for each would make the first use wait for the same code se
 """
 
 from lifelab._analysis.compiled.clusters import REACH
-from lifelab._analysis.compiled.lists import Integers, boolean, int64
+from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.settling import Worklist, settle_all
 from lifelab._analysis.compiled.survey import Survey, take_survey
 from lifelab._analysis.compiled.universe import Universe, list_all, run, start
@@ -22,7 +22,7 @@ def perform(
     if job == SETTLE:
         return settle_all(work, universe, survey)
     if job == SURVEY:
-        return take_survey(survey, numbers, amount, int64(REACH), boolean(True))
+        return take_survey(survey, numbers, amount, REACH, True)
     if job == RUN:
         return run(universe, numbers)
     if job == START:

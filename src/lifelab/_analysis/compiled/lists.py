@@ -14,9 +14,7 @@ Records = NDArray[Any]
 
 ROW = 1 << 32
 
-# Numba compiles a helper afresh for each literal or narrow integer that it is given.
-int64 = cast(Callable[[Any], int], np.int64)
-boolean = cast(Callable[[Any], bool], np.bool_)
+int64 = cast(Callable[[Any], int], np.int64)  # For an unsigned number that meets signed ones.
 
 
 def records(count: int, *fields: str) -> Records:

@@ -12,7 +12,7 @@ import numpy as np
 
 from lifelab._analysis.compiled.clusters import REACH, TOUCHING
 from lifelab._analysis.compiled.contacts import NEVER
-from lifelab._analysis.compiled.lists import Integers, Records, boolean, int64, records
+from lifelab._analysis.compiled.lists import Integers, Records, records
 from lifelab._analysis.compiled.survey import (
     MEMO_FULL,
     NOT_PERIODIC,
@@ -68,7 +68,7 @@ def settle_all(work: Worklist, universe: Universe, survey: Survey) -> int:
     while True:
         index = progress.pattern
         if not progress.started:
-            start(universe, work.cells[work.ends[index] : work.ends[index + 1]], int64(STRIDE))
+            start(universe, work.cells[work.ends[index] : work.ends[index + 1]], STRIDE)
             progress.started, progress.retry, progress.failures = True, 0, 0
         outcome = _settle(work, universe, survey)
         if survey.stop[0]:
@@ -114,7 +114,7 @@ def _try_proof(progress: Any, universe: Universe, survey: Survey, span: int) -> 
     cells = survey.clusters.scratch[: universe.totals[0].population]
     for reach in range(TOUCHING if span <= _LONGEST_TOUCHING else REACH, REACH + 1):
         list_all(universe, cells)
-        finding = take_survey(survey, cells, span, reach, boolean(False))
+        finding = take_survey(survey, cells, span, reach, False)
         if finding == PERIODIC:
             contact = next_contact(survey, span)
             break
@@ -137,10 +137,10 @@ def _hinted_span(progress: Any, populations: Integers, now: int, asleep: bool) -
     if asleep:
         lag = 1
     elif last_chance or now % _SELDOM == 0:
-        lag = _lag(populations, now - 1, int64(_LONGEST_LAG))
+        lag = _lag(populations, now - 1, _LONGEST_LAG)
         progress.failures = progress.failures if lag else 0
     else:
-        lag = _lag(populations, now - 1, int64(_SHORT_LAG)) if now % _OFTEN == 0 else 0
+        lag = _lag(populations, now - 1, _SHORT_LAG) if now % _OFTEN == 0 else 0
     if not lag and now >= _PATIENCE and now & now - 1 == 0:
         lag = now // 8
     return int(min(lag * STRIDE << min(progress.failures, 16), _LONGEST_SPAN))

@@ -74,7 +74,7 @@ def _has_key(index: int, key: tuple[Memo, Integers, int]) -> bool:
     memo, entries, span = key
     shape = memo.shapes[index]
     alike = shape.size == len(entries) and shape.span == span
-    return alike and same(entries, memo.store[shape.start :], int64(0))
+    return alike and same(entries, memo.store[shape.start :], 0)
 
 
 _find_slot = slot_finder(_has_key)
@@ -125,7 +125,7 @@ def study(
         return NO_ROOM
     totals.shapes += 1
     totals.stored += len(entries) + bulk
-    load(trial, cells, int64(1))
+    load(trial, cells, 1)
     _record_phases(trial, shape, key[len(entries) :], memo.boxes[totals.shapes], scratch)
     memo.by_key[_slot(memo, entries, shape.span)] = totals.shapes
     return int(totals.shapes)
@@ -137,14 +137,14 @@ def _find_period(
 ) -> int:
     """Fill in a shape's period, or 0, and its motion. Return the store that its phases need."""
     totals, bulk, shape.period = trial.totals[0], 0, 0
-    load(trial, cells, int64(1))
+    load(trial, cells, 1)
     for generation in range(1, span + 1):
         advance(trial, scratch[:1])
         bulk += 1 + totals.population
         if totals.full or bulk > _BULKIEST or not totals.population or stop[0]:
             break
         if totals.population == len(cells):
-            sort(scratch[: list_cells(trial, int64(LIVE_PLANE), scratch)])
+            sort(scratch[: list_cells(trial, LIVE_PLANE, scratch)])
             if same(cells, scratch, scratch[0] - cells[0]):
                 shape.period = generation
                 shape.dx, shape.dy = coordinates(scratch[0] - cells[0])
@@ -154,7 +154,7 @@ def _find_period(
 
 @helper
 def _has_envelope(trial: Tiling, entries: Integers, scratch: Integers) -> bool:
-    if list_cells(trial, int64(ENVELOPE_PLANE), scratch) != len(entries):
+    if list_cells(trial, ENVELOPE_PLANE, scratch) != len(entries):
         return False
     sort(scratch[: len(entries)])
     difference = trial.totals[0].full
@@ -172,7 +172,7 @@ def _record_phases(
     box[0] = box[1] = box[2] = box[3] = np.inf
     box[4], box[5], box[6], box[7] = vx, vy, -vx, -vy
     for generation in range(shape.period):
-        store[end] = list_cells(trial, int64(LIVE_PLANE), store[end + 1 :])
+        store[end] = list_cells(trial, LIVE_PLANE, store[end + 1 :])
         for cell in store[end + 1 : end + 1 + store[end]]:
             column, row = coordinates(cell)
             x, y = column - vx * generation, row - vy * generation

@@ -23,7 +23,7 @@ from lifelab._analysis.compiled.clusters import (
     new_clusters,
 )
 from lifelab._analysis.compiled.contacts import Boxes, some_contact
-from lifelab._analysis.compiled.lists import Integers, Records, int64, records
+from lifelab._analysis.compiled.lists import Integers, Records, records
 from lifelab._analysis.compiled.shapes import APERIODIC, NO_ROOM, Memo, new_memo, recall, study
 from lifelab._analysis.compiled.tiling import STRIDE, Tiling, advance, load, new_tiling
 from lifelab._host.jit import helper
@@ -60,7 +60,7 @@ def take_survey(survey: Survey, cells: Integers, span: int, reach: int, whole: b
     Unless the `whole` is wanted, this ends once it is clear that some are not periodic.
     """
     tiling, clusters, memo, totals = survey.tiling, survey.clusters, survey.memo, survey.totals[0]
-    load(tiling, cells, int64(STRIDE))
+    load(tiling, cells, STRIDE)
     for _ in range(span // STRIDE):
         if not survey.stop[0]:
             advance(tiling, clusters.scratch[:1])

@@ -73,7 +73,7 @@ def advance(tiling: Tiling, populations: Integers) -> None:
             totals.full = swept == done or 8 * status.count > 7 * len(pool.places)
             swept = done
             continue
-        gain = advance_tiles(pool, totals.kernel, int64(0), int64(0), due)
+        gain = advance_tiles(pool, totals.kernel, 0, 0, due)
         totals.population, totals.overwritten = totals.overwritten + gain, totals.population
         end_round(status, due)
         populations[done] = totals.population

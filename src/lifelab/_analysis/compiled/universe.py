@@ -80,7 +80,7 @@ def leap(universe: Universe, populations: Integers) -> None:
     tiling, ships, totals = universe.tiling, universe.ships, universe.totals[0]
     for index in range(totals.carried - 1, -1, -1):
         ship = ships[index]
-        if not _is_clear(universe, index, int64(VOID)):
+        if not _is_clear(universe, index, VOID):
             _toggle_ship(tiling, ship)
             totals.carried -= 1
             ships[index] = ships[totals.carried]
@@ -110,7 +110,7 @@ def run(universe: Universe, populations: Integers) -> int:
 @helper
 def list_all(universe: Universe, cells: Integers) -> None:
     """Write out the live cells, in no particular order. There must be room for them all."""
-    count = list_cells(universe.tiling, int64(LIVE_PLANE), cells)
+    count = list_cells(universe.tiling, LIVE_PLANE, cells)
     for ship in universe.ships[: universe.totals[0].carried]:
         picture = ship.picture
         while picture:
@@ -141,7 +141,7 @@ def _take_off_ships(universe: Universe) -> None:
     pool, totals = universe.tiling.pool, universe.totals[0]
     status = pool.status[0]
     for place in range(status.visited):
-        tile, ship = int64(pool.queues[1 - status.buffer, place]), universe.ships[totals.carried]
+        tile, ship = pool.queues[1 - status.buffer, place], universe.ships[totals.carried]
         if (
             _photograph(
                 pool.buffers[status.buffer, tile], corner_of(pool.places, tile, status.buffer), ship
@@ -187,13 +187,14 @@ def _bit_length(byte: int) -> int:
 @helper
 def _flies(universe: Universe, ship: Any, later: Any) -> bool:
     """Tell whether one round moves a candidate, unchanged, when it is alone. Fill in how far."""
-    before, after, zeros, dirty = universe.bench
+    bench = universe.bench
+    before, after, zeros, dirty = bench[0], bench[1], bench[2], bench[3]
     middle = (SMALL_SIDE + 2 * STRIDE - _LONGEST) // 2  # Of the window.
     for y in range(_LONGEST):
         before[middle + y] = (ship.picture >> 8 * y & 255) << middle
     code, stride = universe.tiling.totals[0].kernel, universe.tiling.pool.status[0].stride
     call(code, before, after, zeros, zeros, dirty, 0, 1, 0, stride, 0)
-    if not _photograph(after, int64((STRIDE - middle) * (ROW + 1)), later):
+    if not _photograph(after, (STRIDE - middle) * (ROW + 1), later):
         return False
     ship.dx, ship.dy = later.left, later.top
     return bool(later.picture == ship.picture and (ship.dx or ship.dy))

@@ -120,13 +120,13 @@ def lead_round(pool: Pool, code: int, parity: int, tickets: Tickets, due: int) -
     """Advance the `due` tiles of the queue, with whatever help there is."""
     shares = min(len(tickets) // _LINE - 1, due // LEAST_SHARE)
     if shares < 2:
-        advance_tiles(pool, code, parity, np.int64(0), due)  # type: ignore[arg-type]
+        advance_tiles(pool, code, parity, 0, due)
         return
     _atomic_swap(tickets, len(tickets) + _UNFINISHED, due)
     for share in range(shares):
         first, last = due * share // shares, due * (share + 1) // shares
         _atomic_swap(tickets, share * _LINE, last << 32 | first)
-    _take_chunks(pool, code, parity, tickets, np.int64(0))  # type: ignore[arg-type]
+    _take_chunks(pool, code, parity, tickets, 0)
     looks = 0
     while _atomic_read(tickets, len(tickets) + _UNFINISHED):
         looks = _wait(tickets, looks)
