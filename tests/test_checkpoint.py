@@ -1,5 +1,6 @@
 """A run that is killed, stopped or starved of disk resumes to the result of an unbroken one."""
 
+import math
 import os
 import random
 import shutil
@@ -13,7 +14,9 @@ from pathlib import Path
 import pytest
 from shell import LIFELAB, assert_refused, lifelab
 
-from lifelab import Rule, load, named, soup
+from lifelab import Rule, Simulation, load, named, soup
+from lifelab._cli import checkpoint
+from lifelab._cli.pattern_argument import PatternArgument
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -67,16 +70,30 @@ def test_kills_at_random_moments_lose_nothing():
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.slow
-def test_a_signal_saves_the_run(number):
-    command = [*LIFELAB, *ENDLESS, "--checkpoint-seconds", "0.5"]
+def test_a_signal_ends_the_run_quietly(number):
+    command = [*LIFELAB, *ENDLESS, "--checkpoint-seconds", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         wait_for_progress(process)
-        periodic = kept_generation()
-        time.sleep(0.1)
         process.send_signal(number)
         assert (process.wait(60), process.stderr.read()) == (128 + number, b"")
-    assert kept_generation() > periodic
     assert load("kept.rle") == START.evolve(kept_generation())
+
+
+@pytest.mark.parametrize(
+    ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
+)
+def test_a_signal_saves_the_run(number, raised, monkeypatch):
+    def slices(simulation, steps):
+        simulation.advance(7)
+        signal.raise_signal(number)
+        yield 7 / steps
+
+    monkeypatch.setattr(checkpoint, "slices", slices)
+    given = PatternArgument("soup:256x256", "B34/S34:T", None, 1, None, None, False)
+    keeper = checkpoint.Checkpoint(Path("kept.rle"), given, START, 100)
+    with pytest.raises(raised):
+        keeper.run(Simulation(START), interval=math.inf)
+    assert (load("kept.rle"), kept_generation()) == (START.evolve(7), 7)
 
 
 def test_a_full_disk_fails_only_the_last_save_and_leaves_the_last_good_file(tmp_path):

@@ -7,7 +7,7 @@ from reference import reference_pattern
 import lifelab
 from lifelab import Rule, named
 from lifelab._analysis import batch
-from lifelab._analysis.compiled import settling
+from lifelab._analysis.compiled import entry, settling
 from lifelab._analysis.laboratory import ROOMS, Laboratory, Room
 from lifelab._analysis.packed import as_pattern, packed, placed
 from lifelab._compiler.targets import runnable_targets
@@ -122,3 +122,10 @@ def test_ctrl_c_stops_a_long_kernel():
     with pytest.raises(KeyboardInterrupt):
         laboratory.settle(1 << 29, 1 << 60)
     assert laboratory.generation < 1 << 29
+
+
+def test_every_job_shares_one_compile():
+    lifelab.identify(named("blinker-puffer"))
+    lifelab.census(GLIDER.with_rule("B3/S23:T8,8"))
+    lifelab.search(20, seed="s")
+    assert len(entry.do_job.signatures) == 1

@@ -179,7 +179,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
         begun.wait(PATIENCE)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(entry, "perform", settle_slowly)
+    monkeypatch.setattr(entry, "do_job", settle_slowly)
     monkeypatch.setattr(Future, "result", interrupt)
     with pytest.raises(KeyboardInterrupt):
         search(1, threads=1)

@@ -50,7 +50,7 @@ def fate_of(pattern: Pattern, steps: int, *, progress: bool) -> Fate:
             laboratory.watch = lambda: report(laboratory.generation / steps)  # noqa: B023
             cells = packed(cells_of(pattern))
             xs, ys = unpacked(cells)
-            tiles = len(np.unique_counts(ys // SMALL_SIDE * WIDEST + xs // SMALL_SIDE).values)
+            tiles = len(np.unique(ys // SMALL_SIDE * WIDEST + xs // SMALL_SIDE))
             if fate := follow(cells, laboratory, steps, _BUSY_TILES + 2 * tiles):
                 return fate
             age = laboratory.generation

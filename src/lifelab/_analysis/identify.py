@@ -16,7 +16,7 @@ from lifelab._host.memory import memory_errors
 from lifelab._pattern import Pattern
 from lifelab._rules import automaton_of, table_of
 
-Kind = Literal[
+IdentityKind = Literal[
     "empty",
     "still life",
     "oscillator",
@@ -35,7 +35,7 @@ _MOST_PHASES = 1 << 12  # To look through for an apgcode.
 class Identity(Tabular):
     """What `identify` found. A field that does not apply is None, and str() is one sentence."""
 
-    kind: Kind
+    kind: IdentityKind
     apgcode: str | None = None
     name: str | None = None
     period: int | None = None  # Of the object, of what it settles into, or of the gun or puffer.
@@ -114,5 +114,5 @@ def identify(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) ->
     return Identity(kind=kind, apgcode=code, name=name, period=period, displacement=moved)
 
 
-def _kind(period: int, moved: tuple[int, int]) -> Kind:
+def _kind(period: int, moved: tuple[int, int]) -> IdentityKind:
     return "spaceship" if any(moved) else "oscillator" if period > 1 else "still life"

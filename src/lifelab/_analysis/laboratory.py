@@ -130,7 +130,7 @@ class Laboratory:
 
     def _job(self, job: int, numbers: Integers, amount: int, stop: Integers | None = None) -> int:
         survey = self._survey if stop is None else self._survey._replace(stop=stop)
-        return entry.perform(job, numbers, amount, self._work, self._universe, survey)
+        return entry.do_job(job, numbers, amount, self._work, self._universe, survey)
 
     def _long_job(self, job: int, numbers: Integers, amount: int) -> int:
         """Do a job that can be stopped, with a new memo whenever it fills one."""

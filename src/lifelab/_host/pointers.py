@@ -22,7 +22,6 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 
-
 Pointer = Any  # Only Numba knows what one points to.
 
 

@@ -1,4 +1,4 @@
-"""The one kernel through which Python reaches all the others' work.
+"""The one kernel through which Python runs patterns and surveys them.
 
 A kernel is optimised together with everything that it calls. These jobs share most of their
 helpers, so a kernel for each would make the first use wait for the same code several times.
@@ -15,7 +15,7 @@ NOTHING, SETTLE, SURVEY, START, RUN, LIST = range(6)
 
 
 @kernel
-def perform(
+def do_job(
     job: int, numbers: Integers, amount: int, work: Worklist, universe: Universe, survey: Survey
 ) -> int:
     """Do one job. Its helper tells what `numbers`, `amount` and the result mean."""
