@@ -181,6 +181,7 @@ def test_a_picture_of_the_grids_size_is_the_grid(grid):
         "Rule B36/S23 generation 4 / .O",
         "Rule HighLife / .O",
         ".O / Rule: B36/S23",
+        "bo$2b / o$ / 3o! / Rule: B36/S23",
     ],
 )
 def test_a_rule_in_a_note_is_taken(text):

@@ -22,7 +22,9 @@ _BYTES_PER_LINE = 300
 _NUMBER = rf"(?i)[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?|true|false|{MISSING}"
 _ORNAMENT = r"[#=_~\s-]+|#[#*\s]*|#\w|[A-Za-z]"  # Unless the board is drawn with it.
 _CAPTION = r"[ac-np-wyz][0-9]+|[A-Za-z]\s*[=/]\s*[0-9]+"  # Such as p2, c/4 or t = 0.
-_RLE_ROWS = r"(?m)^(?=[0-9.$A-Xbo-y]*?\$[2-9])(?:[0-9.A-Xbo-y\n]*+\$)++"
+# A line that is plainly RLE stands for any more that follow it, which only the RLE reader needs.
+_RUNS = r"[0-9.$A-Xbo-y]++$"
+_LINE = rf"(?m)^(?=.*?\$[2-9])(?=.*?[oA-X])({_RUNS})(?:\n{_RUNS})*+|^.*"
 _BARE_RULE = r"(?i)(?:rule\s+)?([bs]?[0-9][\w-]*/\S*|/[0-9]\S*|b[0-9]+s[0-9]*|r[0-9]+,c[0-9]\S+)"
 _COMMENTED_RULE = r"(?i)(?:#\s*|!)rule\s*[=:]\s*(\S.*)"  # As in np.savetxt's header.
 _NOTATION = r"(?i)\bB[0-9][\w-]*/S[\w/-]*(?::[\w,*+-]*[\w*])?"
@@ -45,11 +47,9 @@ class SortedLines(NamedTuple):
 
 def sorted_lines(source: Source) -> SortedLines:
     """Sort the lines of a text, and take the rule and the generation that stand above its rows."""
-    text = source.text
-    if not (source.format or source.alive):  # RLE is read from the source, so one line will do.
-        text = re.sub(_RLE_ROWS, lambda rows: rows[0].replace("\n", "$"), text)
-    require_memory(_BYTES_PER_LINE * text.count("\n"), "reading it", "use a smaller file")
-    lines = [Line(line.start(), line[0]) for line in re.finditer("(?m)^.*", text)]
+    require_memory(_BYTES_PER_LINE * source.text.count("\n"), "reading it", "use a smaller file")
+    found = re.finditer("(?m)^(.*)" if source.format or source.alive else _LINE, source.text)
+    lines = [Line(line.start(), line[1] or line[0]) for line in found]
     if source.has_table:
         lines = [line for line in lines if not line.text.lstrip().startswith(TABLE_PREFIXES)]
     top, bottom = _extent(lines, source.alive)
