@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 from cluster import wait_until
 from shell import LIFELAB
+from test_search import BLOCK_LAYING, SWITCH_ENGINE
 
 from lifelab import LifelabError, search
 from lifelab._analysis import search_file
 from lifelab._errors import FileError
 
 FIXTURE = Path(__file__).parent / "fixtures" / "search-v1.json"
-SWITCH_ENGINE = 67050  # The first soup of the root "lifelab" that grows.
-BLOCK_LAYING = "yl144_1_16_afb5f3db909e60548f086e22ee3353ac"
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,7 @@ _SHAPE = (
 class Memo(NamedTuple):
     """The periodic shapes seen so far, from index 1."""
 
-    by_key: HashIndex
+    by_key: HashIndex  # the shapes by their entries and span
     shapes: Records
     boxes: NDArray[np.float64]  # of each shape, as `contacts` describes
     store: Integers  # for each shape its entries, and then each phase as its population and cells

@@ -142,10 +142,9 @@ def _take_off_ships(universe: Universe) -> None:
     status = pool.status[0]
     for place in range(status.visited):
         tile, ship = pool.queues[1 - status.buffer, place], universe.ships[totals.carried]
+        corner = corner_of(pool.places, tile, status.buffer)
         if (
-            _photograph(
-                pool.buffers[status.buffer, tile], corner_of(pool.places, tile, status.buffer), ship
-            )
+            _photograph(pool.buffers[status.buffer, tile], corner, ship)
             and pool.dirty[place]
             and totals.carried < _MOST_SHIPS
             and _flies(universe, ship, universe.ships[totals.carried + 1])
@@ -219,9 +218,8 @@ def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
     buffer, offset = pool.buffers[status.buffer], status.buffer * STRIDE
     left, top, right, bottom = left - offset, top - offset, right - offset, bottom - offset
     first, last = max(left // SMALL_SIDE, status.left), min((right - 1) // SMALL_SIDE, status.right)
-    for row in range(
-        max(top // SMALL_SIDE, status.top), min((bottom - 1) // SMALL_SIDE, status.bottom) + 1
-    ):
+    first_row = max(top // SMALL_SIDE, status.top)
+    for row in range(first_row, min((bottom - 1) // SMALL_SIDE, status.bottom) + 1):
         rows = _stretch(top - row * SMALL_SIDE, bottom - row * SMALL_SIDE)
         for column in range(first, last + 1):
             columns = _stretch(left - column * SMALL_SIDE, right - column * SMALL_SIDE)

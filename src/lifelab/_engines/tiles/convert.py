@@ -61,9 +61,8 @@ def cells_in(tiles: Words, places: NDArray[np.int64], x: int, y: int) -> Cells:
     if width * height <= max(_SMALL_AREA, _SPARSEST_BITMAP * len(occupied)):
         bitmap = Bitmap.blank(box, planes)
         lines = bitmap.words.view(np.uint8)[..., : _ACROSS * width].view(_ROW)
-        lines.reshape(planes, height, LARGE_SIDE, width)[:, rows, :, columns] = octets.view(_ROW)[
-            ..., 0
-        ]
+        tile_rows = lines.reshape(planes, height, LARGE_SIDE, width)
+        tile_rows[:, rows, :, columns] = octets.view(_ROW)[..., 0]
         return bitmap
 
     squares = octets.reshape(-1, planes, _ACROSS, 8, _ACROSS).transpose(0, 2, 4, 1, 3)

@@ -45,7 +45,7 @@ class Pool(NamedTuple):
     woken: NDArray[np.int64]  # the clock when it was last queued
     queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each buffer
     dirty: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
-    by_place: HashIndex
+    by_place: HashIndex  # the tiles by their places
     status: NDArray[Any]  # one record
 
 
