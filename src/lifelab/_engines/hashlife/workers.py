@@ -36,8 +36,8 @@ Solve = Callable[[TaskArray, np.void, NDArray[np.int32], Team | None], None]
 _LOOKAHEAD = 96
 _LEAST_TASKS = 128  # For each worker.
 _SPARE_LEVELS = 8
-_EFFORT = 40_000  # Stages in one run: a few milliseconds.
-_TEAM_EFFORT = 100_000  # More, since waking the threads takes a while.
+_EFFORT = 80_000  # Stages in one run: about ten milliseconds.
+_TEAM_EFFORT = 200_000  # More, since waking the threads takes a while.
 _SOLO_EFFORT = 70_000  # A job that is smaller than this never wakes them.
 _SOLO_STEP = 8_000  # Nor does a step, unless the one before was larger.
 
