@@ -60,24 +60,26 @@ class _Pace:
     """One engine's progress. Its first half warms the engine, and its second gives the rate."""
 
     def __init__(self) -> None:
-        self._marks = [(0.0, 0.0)]  # Seconds and generations, those in hand included.
+        self._readings = [(0.0, 0.0)]  # Seconds and generations, those in hand included.
         self._generations = 0
 
     def add(self, seconds: float, generations: int, in_hand: float) -> None:
         self._generations = min(self._generations + generations, ENDLESS)
-        mark = self.seconds + seconds, self._generations + in_hand
-        if len(self._marks) > 1 and self.seconds < 1.02 * self._marks[-2][0]:
-            self._marks.pop()  # Too close to the one before to be worth keeping.
-        self._marks.append(mark)
+        reading = self.seconds + seconds, self._generations + in_hand
+        if len(self._readings) > 1 and self.seconds < 1.02 * self._readings[-2][0]:
+            self._readings.pop()  # Too close to the one before to be worth keeping.
+        self._readings.append(reading)
 
     @property
     def seconds(self) -> float:
-        return self._marks[-1][0]
+        return self._readings[-1][0]
 
     def rate(self, share: float = 1 / 2) -> float:
         """Return the generations a second in the last part of the time."""
-        first = min(bisect_left(self._marks, (self.seconds * (1 - share),)), len(self._marks) - 2)
-        (then, before), (now, after) = self._marks[first], self._marks[-1]
+        first = min(
+            bisect_left(self._readings, (self.seconds * (1 - share),)), len(self._readings) - 2
+        )
+        (then, before), (now, after) = self._readings[first], self._readings[-1]
         return max(after - before, 1e-3) / max(now - then, 1e-9)
 
 

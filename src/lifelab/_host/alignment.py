@@ -11,7 +11,5 @@ _ALIGNMENT = 128  # Bytes. Processors fetch cache lines in pairs.
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """Return a new C-contiguous array of zeros."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    space = np.zeros(size + _ALIGNMENT, np.uint8)
-    start = -space.ctypes.data % _ALIGNMENT
-    return space[start : start + size].view(dtype).reshape(shape)
+    space = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _ALIGNMENT, np.uint8)
+    return np.ndarray(shape, dtype, space, -space.ctypes.data % _ALIGNMENT)

@@ -105,7 +105,6 @@ if TYPE_CHECKING:
     def call(address: int, *arguments: Any) -> int: ...
     def call_void(address: int, *arguments: Any) -> None: ...
     def least(one: Any, other: Any) -> Any: ...
-    def prefetch(array: Any, index: Any) -> None: ...
     def trailing_zeros(word: Any) -> int: ...
 
 else:
@@ -134,20 +133,6 @@ else:
         return kind(kind, kind), emit
 
     @intrinsic
-    def prefetch(typing, array, index):
-        """Start to load `array[index]`, an item or a row. An index out of bounds does no harm."""
-
-        def emit(context, builder, signature, values):
-            view = context.make_array(array)(context, builder, values[0])
-            stride = builder.extract_value(view.strides, 0)
-            start = builder.bitcast(view.data, cgutils.voidptr_t)
-            place = builder.gep(start, [builder.mul(values[1], stride)])
-            read, keep, data = map(cgutils.int32_t, (0, 3, 1))
-            _call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), place, read, keep, data)
-
-        return types.none(array, types.intp), emit
-
-    @intrinsic
     def trailing_zeros(typing, word):
         """Return the place of the lowest bit set in a 64-bit word, or 64, as an int64."""
 
@@ -172,8 +157,3 @@ def _call_by_address(result: Any, llvm_result: Any, arguments: tuple[Any, ...]) 
         return context.get_dummy_value() if result is types.none else returned
 
     return result(types.int64, types.StarArgTuple.from_types(arguments)), emit
-
-
-def _call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
-    shape = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)

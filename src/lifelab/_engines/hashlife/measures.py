@@ -1,6 +1,6 @@
 """Count and bound the cells of a square where it lies in the store, without a copy of its tree.
 
-Each measure goes down from the root, and holds only the distinct nodes of the level that it is at.
+Each measure goes down from the root, and holds only the nodes of the level that it is at.
 """
 
 import numpy as np
@@ -11,21 +11,26 @@ from lifelab._engines.hashlife.store import Store
 from lifelab._engines.hashlife.table import RESULT, Refs, pieces
 from lifelab._engines.hashlife.trees import Square, children_of, in_order, leaf_octets
 
+_FEW = 256  # So few squares are quicker listed than merged with their equals.
 _WEST, _EAST, _NORTH, _SOUTH = slice(0, 4, 2), slice(1, 4, 2), slice(0, 2), slice(2, 4)
 
 
 def occurrences(store: Store, square: Square, level: int) -> tuple[Refs, Integers]:
-    """Return the rows of a level that are under a square and not empty, and how often each is."""
-    found, counts = np.array([0, square.node], np.int32), np.array([0, bool(square.node)], np.int64)
-    for _ in range(level, square.level):
+    """Return the rows of a level that are under a square, and how often each is not empty."""
+    found, above = np.array([square.node], np.int32), square.level
+    while above > level and len(found) < _FEW:
+        children = store.nodes.rows.take(found, axis=0)[:, :RESULT].ravel()
+        found, above = children.compress(children), above - 1
+    found, counts = np.abs(found), (found != 0).astype(np.int64)
+    for _ in range(level, above):
         children, found = children_of(store, found)
         # A level can have four times the squares of the one above. Most never come near 64 bits.
-        above = counts if square.level - level < 30 else widened(counts, 4 * int(counts.sum()))
-        counts = np.zeros(len(found), above.dtype)
+        parents = counts if above - level < 24 else widened(counts, 4 * int(counts.sum()))
+        counts = np.zeros(len(found), parents.dtype)
         for piece in pieces(children):
-            np.add.at(counts, found.searchsorted(children[piece].ravel()), above[piece].repeat(4))
-        counts[0] = 0
-    return found[1:], counts[1:]
+            np.add.at(counts, found.searchsorted(children[piece].ravel()), parents[piece].repeat(4))
+        counts[found == 0] = 0
+    return found, counts
 
 
 def count(store: Store, square: Square, level: int) -> int:

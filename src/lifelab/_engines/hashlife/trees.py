@@ -64,7 +64,8 @@ def quadtree(store: Store, square: Square) -> Quadtree:
     found, levels = np.array([0, square.node], np.int32), []
     for _ in range(max(store.shape.level, LEAF_LEVEL), square.level):
         children, found = children_of(store, found)
-        levels.append(found.searchsorted(children).astype(np.int32))
+        children[:] = found.searchsorted(children)
+        levels.append(children)
     if store.shape.level < LEAF_LEVEL:
         octets = _joined(leaf_octets(store, -store.nodes.rows[found, :RESULT].ravel()))
         return Quadtree(octets.view(np.uint64)[..., 0], levels[::-1], square.x, square.y)
