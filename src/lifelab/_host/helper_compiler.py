@@ -9,7 +9,7 @@ This leans on Numba's private parts, so it is used only with versions that it ha
 # ruff: noqa: SLF001
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
 from llvmlite import binding as llvm
@@ -28,6 +28,7 @@ def helper_options() -> dict[str, Any]:
         class HelperCompiler(Compiler):  # type: ignore[misc]
             def compile_extra(self, function: Any) -> Any:
                 _stop_at_ir(self.state, function.__qualname__)
+                self.state.typingctx = _RememberedTyping(self.state.typingctx)
                 return super().compile_extra(function)
 
             def define_pipelines(self) -> Any:
@@ -38,6 +39,25 @@ def helper_options() -> dict[str, Any]:
 
         options["pipeline_class"] = HelperCompiler
     return options
+
+
+class _RememberedTyping:
+    """Numba's typing context, which otherwise tries dozens of templates at each `+` and `[]`."""
+
+    _signatures: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function, numba.types.Function):
+            return self._context.resolve_function_type(function, arguments, keywords)
+        if (key := (function, *arguments)) not in self._signatures:
+            self._signatures[key] = self._context.resolve_function_type(function, arguments, {})
+        return self._signatures[key]
 
 
 def _stop_at_ir(state: Any, name: str) -> None:

@@ -29,7 +29,7 @@ from lifelab._analysis.compiled.tiling import (
     toggle,
 )
 from lifelab._engines.tiles.pool import VOID, find_tile
-from lifelab._host.jit import call, helper, inlined, trailing_zeros
+from lifelab._host.jit import call, helper, trailing_zeros
 from lifelab._host.structs import struct
 
 LEAP = 4  # The most rounds between two checks of the carried ships.
@@ -74,7 +74,7 @@ def start(universe: Universe, cells: Integers, stride: int) -> None:
     totals.rounds, totals.population, totals.carried = 0, len(cells), 0
 
 
-@inlined
+@helper
 def leap(universe: Universe, populations: Integers) -> None:
     """Run a round for each of `populations`, LEAP at most, and fill it in."""
     tiling, ships, totals = universe.tiling, universe.ships, universe.totals[0]
@@ -199,7 +199,7 @@ def _flies(universe: Universe, ship: Any, later: Any) -> bool:
     return bool(later.picture == ship.picture and (ship.dx or ship.dy))
 
 
-@inlined
+@helper
 def _is_clear(universe: Universe, index: int, own_tile: int) -> bool:
     """Tell whether nothing lies within _CLEARANCE of a ship's next leap, but in its own tile."""
     pool, ship = universe.tiling.pool, universe.ships[index]
