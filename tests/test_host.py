@@ -11,7 +11,7 @@ import proclimits
 import pytest
 
 from lifelab import LifelabError
-from lifelab._host import helper_compiler, jit, kernel_cache, loading, memory, threads
+from lifelab._host import jit, kernel_cache, loading, memory, pipelines, threads
 
 KERNELS = """
 from lifelab._host.jit import helper, kernel, trailing_zeros
@@ -78,8 +78,8 @@ def test_a_change_in_numbas_private_calls_costs_only_a_compile(private, imported
 
 
 def test_an_untried_numba_compiles_helpers_in_its_own_way(imported, monkeypatch):
-    monkeypatch.setattr(helper_compiler, "_NEWEST_TRIED", (0, 1))
-    assert "pipeline_class" not in helper_compiler.helper_options()
+    monkeypatch.setattr(pipelines, "_NEWEST_TRIED", (0, 1))
+    assert not pipelines.pipeline_options(helper=True)
     assert outcome(imported()) == (42, "compiled")
 
 

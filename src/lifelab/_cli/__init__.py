@@ -5,6 +5,8 @@ imported, so that a small job starts quickly.
 """
 
 import gc
+import atexit
+import gc
 import io
 import os
 import sys
@@ -104,6 +106,7 @@ def application() -> None:
 def main() -> None:
     """Run the command line. Bad input gives one line on standard error, and exit status 2."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy loads sooner without their pool.
+    atexit.register(gc.freeze)  # Or Python would spend its last moments collecting Numba's objects.
     sys.set_int_max_str_digits(0)  # Populations and coordinates are printed in full.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not UTF-8.

@@ -3,10 +3,10 @@
 Here too are the few machine operations that kernels need and Numba lacks.
 
 Invariant: a kernel uses constants and helpers only from its own folder, from the folders of the
-kernels and helpers that its module imports by name, and from this file.
+kernels and helpers that its module imports by name, and from the tools that
+`kernel_cache` lists.
 """
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -17,10 +17,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from lifelab._host.helper_compiler import helper_options
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.kernel_cache import DiskCache, edition
 from lifelab._host.loading import loading, off_the_clock
+from lifelab._host.pipelines import pipeline_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,11 +29,11 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It counts no references, so it cannot allocate."""
-    dispatcher = _dispatcher(function)
+    dispatcher = _dispatcher(function, helper=False)
 
     def compile_safely(*arguments: Any) -> Any:
         # A first compile takes seconds, and comes before the kernel has touched anything.
-        with interrupts_allowed(), off_the_clock(), _jit_enabled(), _collector_paused():
+        with interrupts_allowed(), off_the_clock(), _jit_enabled():
             return compile_for(*arguments)
 
     with suppress(AttributeError):  # These are private to Numba. Without them, it just compiles.
@@ -57,7 +57,7 @@ def inlined(function: Function) -> Function:
 
 
 def _helper_dispatcher(function: Callable[..., Any], **options: Any) -> Any:
-    dispatcher = _dispatcher(function, **options, **helper_options())
+    dispatcher = _dispatcher(function, helper=True, **options)
     with suppress(AttributeError):  # This is private to Numba, and saves only time.
         template = dispatcher.get_call_template
         dispatcher.get_call_template = lambda args, kws: template(tuple(map(_widened, args)), kws)
@@ -71,22 +71,11 @@ def _widened(kind: Any) -> Any:
     return types.boolean if isinstance(kind, types.Boolean) else kind
 
 
-def _dispatcher(function: Callable[..., Any], **options: Any) -> Any:
+def _dispatcher(function: Callable[..., Any], *, helper: bool, **options: Any) -> Any:
     edition(function.__module__)  # Taken now, while the files are those that Python has read.
+    options |= _OPTIONS | pipeline_options(helper=helper)
     with _jit_enabled():
-        return numba.njit(function, **_OPTIONS, **options)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Keep Python's cyclic collector out of a compile, of which it would take nearly a tenth."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
+        return numba.njit(function, no_cpython_wrapper=helper, **options)
 
 
 @contextmanager

@@ -27,7 +27,8 @@ from lifelab._host.loading import STARTED
 from lifelab._host.progress import notice
 
 _SEAL_BYTES = hashlib.sha256().digest_size
-_TOOLS = "atomics.py", "helper_compiler.py", "jit.py", "pointers.py"  # Any kernel may use these.
+# Any kernel may be built with these.
+_TOOLS = "atomics.py", "jit.py", "pipelines.py", "pointers.py", "structs.py"
 
 
 class DiskCache:

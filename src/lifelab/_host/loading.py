@@ -1,5 +1,6 @@
 """Load code late, without harm from a fork or from Ctrl-C at the wrong moment."""
 
+import gc
 import logging  # noqa: F401 (see below)
 import os
 import threading
@@ -31,13 +32,20 @@ def working_clock() -> float:
 
 @contextmanager
 def off_the_clock() -> Iterator[None]:
-    """Hold `loading` for an import or a compile, whose time the working clock will not count."""
+    """Hold `loading` for an import or a compile, whose time the working clock will not count.
+
+    Python's cyclic collector is paused too, since it would take a tenth of that time for nothing.
+    """
     global _seconds_loading
     with loading:
         before, began = _seconds_loading, time.perf_counter()
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             yield
         finally:
+            if collecting:
+                gc.enable()
             _seconds_loading = before + time.perf_counter() - began  # Inner blocks count once.
 
 

@@ -166,6 +166,7 @@ def touch_ahead(table: Handle) -> None:
 @helper
 def intern(table: Handle, keys: Pointer, count: int, numbers: Pointer) -> None:
     """Find or add each of some keys, and write its row's number."""
+    keep_loops_rolled()
     _intern(table, table.columns, keys, count, numbers)
 
 
