@@ -4,7 +4,6 @@ Each command is the object `command` in the module of its name. Only the one tha
 imported, so that a small job starts quickly.
 """
 
-import gc
 import atexit
 import gc
 import io
