@@ -25,7 +25,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
-EXTRAS = "[cluster,notebook,plot]"  # The cuda extra needs a card: see benchmarks/gpu.py.
+EXTRAS = "[cluster,notebook,plot,sat]"  # The cuda extra needs a card: see benchmarks/gpu.py.
 GUN_AFTER_A_TRILLION = 166_666_666_713
 
 MAIN_JOB = """
@@ -116,6 +116,7 @@ def check(interpreter, address, extras, *, read_only, pins=()):
             assert json.loads(printed)["population"] == GUN_AFTER_A_TRILLION, printed
     assert any(package.rglob("*.kernel")) != read_only, "the kernels are kept in the wrong place"
 
+    assert "census" in run(lifelab, "--help")
     run(python, "-W", "error", "-c", MAIN_JOB + (EXTRA_JOB if extras else ""))
     Path("East.rule").write_text(TABLE)
     Path("east.rle").write_text("x = 1, y = 1, rule = East\nB!\n")
