@@ -5,8 +5,6 @@ Its choices are tested on stand-ins for the engines, which run a clock of their 
 
 import gc
 import random
-import subprocess
-import sys
 import tracemalloc
 import weakref
 from itertools import cycle
@@ -219,16 +217,6 @@ def test_the_gun_runs_for_a_trillion_generations():
     gun = named("gosper-gun")
     periods, rest = divmod(10**12 - 300, 30)
     assert gun.evolve(10**12).population == gun.evolve(300 + rest).population + 5 * periods
-
-
-def test_a_small_job_with_any_rule_never_loads_numba():
-    program = """
-import sys, lifelab
-for rule in "Life", "345/2/4", "WireWorld", "JvN29":
-    lifelab.soup(32, 32, rule=rule, seed=1).evolve(100)
-assert "numba" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ _MOST_ENDS = 256
 _NEARBY = np.array(sorted((x + 1j * y for x in range(-12, 13) for y in range(-12, 13)), key=abs))
 
 
-class Snapshot:
+class Generation:
     """The sorted cells of one generation, and the same as points."""
 
     def __init__(self, cells: Integers) -> None:
@@ -87,7 +87,7 @@ class Drawing:
         return [a + b - end for a, b in self.streams if end in (a, b)]
 
 
-def proves_growth(drawing: Drawing, now: Snapshot, then: Snapshot) -> bool:
+def proves_growth(drawing: Drawing, now: Generation, then: Generation) -> bool:
     """Tell whether a drawing has room enough, covers every cell, and moves as it should."""
     if not drawing.streams or len(then.cells) <= len(now.cells):
         return False
@@ -114,7 +114,7 @@ def proves_growth(drawing: Drawing, now: Snapshot, then: Snapshot) -> bool:
     return bool(covered.all() and later_covered.all())
 
 
-def guess_drawing(now: Snapshot, then: Snapshot, period: int, scale: float) -> Drawing:
+def guess_drawing(now: Generation, then: Generation, period: int, scale: float) -> Drawing:
     """Guess the drawing of a pattern that is `scale` periods old, from it and one period later."""
     places = _places_of_steps(now, then, scale)
 
@@ -132,7 +132,9 @@ def guess_drawing(now: Snapshot, then: Snapshot, period: int, scale: float) -> D
     return Drawing(ends, list(_streams(ends, now, scale)), period, scale)
 
 
-def _places_of_steps(now: Snapshot, then: Snapshot, scale: float) -> dict[complex, list[complex]]:
+def _places_of_steps(
+    now: Generation, then: Generation, scale: float
+) -> dict[complex, list[complex]]:
     """Cut the picture into squares of side `scale`, and find for each a step that moves it."""
     squares = shift_of(np.round(now.points / scale))
     order = np.argsort(squares, kind="stable")
@@ -148,7 +150,7 @@ def _places_of_steps(now: Snapshot, then: Snapshot, scale: float) -> dict[comple
     return places
 
 
-def _streams(ends: list[complex], now: Snapshot, scale: float) -> Iterator[Stream]:
+def _streams(ends: list[complex], now: Generation, scale: float) -> Iterator[Stream]:
     """Yield each pair of ends with no end between them, and with cells all along the way."""
     for a, b in combinations(ends, 2):
         if np.count_nonzero(_distances(np.array(ends), a, b) < 1e-9) == 2:
@@ -157,7 +159,9 @@ def _streams(ends: list[complex], now: Snapshot, scale: float) -> Iterator[Strea
                 yield a, b
 
 
-def moves(now: Snapshot, later: Snapshot, centre: complex, radius: float, step: complex) -> bool:
+def moves(
+    now: Generation, later: Generation, centre: complex, radius: float, step: complex
+) -> bool:
     """Tell whether the cells of a disc just move by a step."""
     moved = now.disc(centre, radius) + shift_of(step)
     return np.array_equal(moved, later.disc(centre + step, radius))

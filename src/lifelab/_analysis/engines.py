@@ -13,8 +13,8 @@ import numpy as np
 from lifelab._analysis.ash import Ash, Copies
 from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.drawing import Drawing, Snapshot, moves, shift_of
-from lifelab._analysis.growth import Growth, snapshot_at
+from lifelab._analysis.drawing import Drawing, Generation, moves, shift_of
+from lifelab._analysis.growth import Growth, generation_at
 from lifelab._analysis.laboratory import Laboratory, laboratories
 from lifelab._analysis.names import growth_code
 from lifelab._analysis.packed import as_pattern, box_of, displacement
@@ -109,16 +109,17 @@ def source_of(growth: Growth) -> tuple[int, tuple[int, int]]:
     A stream is ships or ash that keep pace with one end. Seen from the other end, which made them,
     it takes longer to repeat: until the next of them has come to the same place.
     """
-    drawing, whole = growth.drawing, Snapshot(growth.cells)
+    drawing, whole = growth.drawing, Generation(growth.cells)
 
     def repeat(end: complex, place: complex, radius: float) -> int:
         """Return the least period in which the cells round a place move along with an end."""
         centre = place * drawing.scale
-        now = Snapshot(whole.disc(centre, radius + 4 * drawing.period))  # All that can reach them.
+        reach = radius + 4 * drawing.period  # All that can come to them in a period.
+        now = Generation(whole.disc(centre, reach))
         simulation = Simulation(as_pattern(now.cells, growth.rule), threads=1)
         for laps in range(drawing.period, 1, -1):  # Its periods in one of the drawing's.
             if not (drawing.period % laps or end.real % laps or end.imag % laps):
-                later = snapshot_at(simulation, drawing.period // laps)
+                later = generation_at(simulation, drawing.period // laps)
                 if moves(now, later, centre, radius, end / laps):
                     return drawing.period // laps
         return drawing.period

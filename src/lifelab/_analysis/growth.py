@@ -12,7 +12,7 @@ import numpy as np
 
 from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.drawing import Drawing, Snapshot, guess_drawing, proves_growth
+from lifelab._analysis.drawing import Drawing, Generation, guess_drawing, proves_growth
 from lifelab._analysis.packed import WIDEST, as_pattern, box_of, placed
 from lifelab._pattern import Pattern, cells_of
 from lifelab._rules import Rule
@@ -71,10 +71,10 @@ def prove_growth(
 def _drawn(pattern: Pattern, age: int, least_period: int) -> Growth | None:
     """Return the growth of a pattern that is `age` generations old, if a drawing proves it."""
     simulation = Simulation(pattern, threads=1)
-    now = snapshot_at(simulation, pattern.generation)
+    now = generation_at(simulation, pattern.generation)
     for period in (least_period * multiple for multiple in _MULTIPLES):
         if age >= _LEAST_SCALE * period:
-            then = snapshot_at(simulation, pattern.generation + period)
+            then = generation_at(simulation, pattern.generation + period)
             drawing = guess_drawing(now, then, period, age / period)
             if proves_growth(drawing, now, then):
                 gain = len(then.cells) - len(now.cells)
@@ -91,7 +91,7 @@ def _look_aheads(cells: Integers, age: int, period: int, gain: int) -> list[int]
     return sorted({max(0, min(scale - age // period, most)) for scale in scales})
 
 
-def snapshot_at(simulation: Simulation, generation: int) -> Snapshot:
+def generation_at(simulation: Simulation, generation: int) -> Generation:
     """Advance a simulation to a generation, and return its cells there."""
     simulation.advance(generation - simulation.generation)
-    return Snapshot(placed(cells_of(simulation.pattern)))
+    return Generation(placed(cells_of(simulation.pattern)))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from llvmlite import ir
 
-from lifelab._compiler.decisions import CELLS, Decision, lanes, looked_up
+from lifelab._compiler.decisions import BYTE_LANES, Decision, lanes, looked_up
 from lifelab._compiler.language import WORD, Pointer, Value, Variable
 from lifelab._compiler.running_sums import ALONG_ROW, MOST_DIRECTIONS, Taps, cheapest_taps
 from lifelab._compiler.stencil import Block
@@ -76,7 +76,7 @@ class ByteSteps:
             def value(test: Test) -> Value:
                 """Return a test's value for the word's cells, less its lowest."""
                 if isinstance(test, Sum):
-                    total = reduce(add, (adder(word * CELLS) for adder in adders[test]))
+                    total = reduce(add, (adder(word * BYTE_LANES) for adder in adders[test]))
                     return total - test.low if test.low else total
                 if isinstance(test, Draw):
                     return _drawn(block, word, generation, test)
@@ -98,8 +98,8 @@ def _fill(block: Block, fields: list[_Field]) -> dict[_Field, Pointer]:
         along = field.directions.count(ALONG_ROW)
         strides = [_distance(block, direction) for direction in field.directions[along:]]
         if field.directions:
-            zeros = reduce(add, strides, code.constant(MOST_DIRECTIONS + CELLS))
-            with code.loop(zeros + CELLS, start=CELLS, step=CELLS) as back:
+            zeros = reduce(add, strides, code.constant(MOST_DIRECTIONS + BYTE_LANES))
+            with code.loop(zeros + BYTE_LANES, start=BYTE_LANES, step=BYTE_LANES) as back:
                 _at(array, 0 - back)[0] = 0
         carries = [Variable(code.constant(0, lanes(field.bits))) for _ in range(along)]
         with code.loop(words) as word:
@@ -111,10 +111,10 @@ def _fill(block: Block, fields: list[_Field]) -> dict[_Field, Pointer]:
             for carry in carries:
                 values = _running(values, carry)
             for stride in strides[:1]:
-                values += _at(array, word * CELLS - stride)[0]
-            _at(array, word * CELLS)[0] = values
+                values += _at(array, word * BYTE_LANES - stride)[0]
+            _at(array, word * BYTE_LANES)[0] = values
         for stride in strides[1:]:
-            with code.loop(words * CELLS, step=CELLS) as cell:
+            with code.loop(words * BYTE_LANES, step=BYTE_LANES) as cell:
                 _at(array, cell)[0] += _at(array, cell - stride)[0]
     return arrays
 
@@ -145,7 +145,7 @@ def _adder(block: Block, field: Pointer, taps: Taps) -> Callable[[Value], Value]
 def _distance(block: Block, offset: Sequence[Value | int]) -> Value:
     """Return the cells along a flat array that an offset comes to."""
     x, y, z = offset
-    return (block.layer_pitch * z + block.pitch * y) * CELLS + x
+    return (block.layer_pitch * z + block.pitch * y) * BYTE_LANES + x
 
 
 def _at(array: Pointer, cell: Value) -> Pointer:
@@ -161,9 +161,9 @@ def _running(values: Value, carry: Variable) -> Value:
     """Return the running totals along some lanes, going on from those of the vector before."""
     zero = values.like(0)
     for distance in (1, 2, 4, 8, 16, 32):
-        values += zero.shuffle(range(CELLS - distance, 2 * CELLS - distance), values)
+        values += zero.shuffle(range(BYTE_LANES - distance, 2 * BYTE_LANES - distance), values)
     before = carry.value
-    carry.value = before + values.shuffle([CELLS - 1] * CELLS)
+    carry.value = before + values.shuffle([BYTE_LANES - 1] * BYTE_LANES)
     return values + before
 
 

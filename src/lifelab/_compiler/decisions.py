@@ -14,7 +14,7 @@ from llvmlite import ir
 from lifelab._compiler.language import WORD, Code, Pointer, Value
 from lifelab._rules.diagram import Branch, Diagram, Numbers, Test
 
-CELLS = 64  # In a vector here, whatever the processor: LLVM splits it to fit.
+BYTE_LANES = 64  # In a vector here, whatever the processor: LLVM splits it to fit.
 
 _MOST_PIECES = 100  # In a diagram that is computed whole.
 _MOST_LOOK_UP_PIECES = 24
@@ -25,7 +25,7 @@ _FIRST_ROW = 256  # Lower nodes are states.
 
 
 def lanes(bits: int) -> ir.VectorType:
-    return ir.VectorType(ir.IntType(bits), CELLS)
+    return ir.VectorType(ir.IntType(bits), BYTE_LANES)
 
 
 class _Piece(NamedTuple):
@@ -78,8 +78,8 @@ def looked_up(table: Sequence[int], states: Value, bits: int) -> Value:
     if len(pieces) <= _MOST_LOOK_UP_PIECES:
         return _selected(states, pieces, bits, {})
     entries, source = code.table(np.resize(table, 256)), _in_memory(states)
-    found = code.space(ir.IntType(bits), CELLS)
-    with code.loop(CELLS) as cell:
+    found = code.space(ir.IntType(bits), BYTE_LANES)
+    with code.loop(BYTE_LANES) as cell:
         found[cell] = entries[source[cell].resized(WORD)].resized(found.element)
     return found.of(lanes(bits))[0]
 
@@ -104,7 +104,7 @@ class Decision:
         if self._levels is not None:
             self._classes = {test: _class_starts(diagram, test) for test in diagram.tests}
             entries = sum(len(self._classes[test]) * len(nodes) for test, nodes in self._levels)
-            self.cost = 4 * CELLS * len(self._levels)
+            self.cost = 4 * BYTE_LANES * len(self._levels)
             self.possible = len(self._levels) <= _MOST_LEVELS and entries <= _MOST_ENTRIES
 
     def states(self, code: Code, values: dict[Test, Value]) -> Value:
@@ -132,8 +132,8 @@ class Decision:
         table = code.table(np.concatenate(rows).astype(np.int32))
 
         stored = {test: _in_memory(value) for test, value in values.items()}
-        result = code.space(ir.IntType(8), CELLS)
-        with code.loop(CELLS) as cell:
+        result = code.space(ir.IntType(8), BYTE_LANES)
+        with code.loop(BYTE_LANES) as cell:
             classes = {
                 test: _class(array[cell].resized(WORD), self._classes[test] - test.low, test)
                 for test, array in stored.items()
@@ -189,6 +189,6 @@ def _class(value: Value, starts: Numbers, test: Test) -> Value:
 
 def _in_memory(vector: Value) -> Pointer:
     """Return a vector's lanes as an array."""
-    array = vector.code.space(vector.type.element, CELLS)
+    array = vector.code.space(vector.type.element, BYTE_LANES)
     array.of(vector.type)[0] = vector
     return array

@@ -7,7 +7,7 @@ import numpy as np
 from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Parity, Sum
 from lifelab._rules.larger.shapes import weights_of
 
-Counts = tuple[tuple[int, int], ...]  # Ranges (first, last), in order and apart.
+Ranges = tuple[tuple[int, int], ...]  # Of counts: (first, last), in order and apart.
 
 
 class Larger(NamedTuple):
@@ -16,8 +16,8 @@ class Larger(NamedTuple):
     reach: int
     states: int
     shape: str  # The letter after N, and any digits.
-    births: Counts
-    survivals: Counts  # Without the 1 that M1 adds for the cell itself.
+    births: Ranges
+    survivals: Ranges  # Without the 1 that M1 adds for the cell itself.
     state_weights: tuple[int, ...]
     flips: bool  # Every other cell, as on a chessboard, takes the shape upside down.
 
@@ -40,7 +40,7 @@ class Larger(NamedTuple):
         values = self.state_weights[:: -1 if before else 1]
         older = [(state + 1) % self.states for state in range(self.states)]
 
-        def judged(test: Sum, counts: Counts, otherwise: int) -> int:
+        def judged(test: Sum, counts: Ranges, otherwise: int) -> int:
             ranges = [(test.low, otherwise ^ after)]
             for first, last in counts:
                 ranges += (first, 1 ^ after), (last + 1, otherwise ^ after)
@@ -57,5 +57,5 @@ class Larger(NamedTuple):
         return builder.diagram(root)
 
 
-def _holds(counts: Counts, count: int) -> bool:
+def _holds(counts: Ranges, count: int) -> bool:
     return any(first <= count <= last for first, last in counts)

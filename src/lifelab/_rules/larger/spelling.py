@@ -6,7 +6,7 @@ from dataclasses import replace
 from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.grid import Grid
-from lifelab._rules.larger.meaning import Counts, Larger
+from lifelab._rules.larger.meaning import Larger, Ranges
 from lifelab._rules.larger.shapes import weights_of
 from lifelab._rules.notation import MOST_STATES
 
@@ -53,7 +53,7 @@ def _meaning(match: re.Match[str]) -> Larger:
     return rule
 
 
-def _counts(text: str, most: int, own: int) -> Counts:
+def _counts(text: str, most: int, own: int) -> Ranges:
     """Return a list such as 4-7,9 as ranges, less what the cell itself adds."""
     ranges = []
     for part in filter(None, text.replace("..", "-").split(",")):
