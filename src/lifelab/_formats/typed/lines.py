@@ -5,12 +5,13 @@ rule. A row with a wrong mark must reach its reader, to be refused and not skipp
 """
 
 import re
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from lifelab._errors import InputError, quoted
 from lifelab._formats.rules import TABLE_PREFIXES
 from lifelab._formats.source import Source
-from lifelab._formats.typed.marks import DEAD_MARKS, LIVE_MARKS
+from lifelab._formats.typed.marks import DEAD_MARKS, LIVE_MARKS, PLAINTEXT_MARKS
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
 
@@ -20,7 +21,8 @@ MISSING = r"(?i:na|nan|#?n/a|null|none|\?|#[a-z]{3,}(/0)?[!?])"
 _SEEN = 4096  # The characters of a line that can decide what it is.
 _BYTES_PER_LINE = 300
 _NUMBER = rf"(?i)[+-]?[0-9]+(\.[0-9]*)?(e[+-]?[0-9]+)?|true|false|{MISSING}"
-_ORNAMENT = r"[#=_~\s-]+|#[#*\s]*|#\w|[A-Za-z]"  # Unless the board is drawn with it.
+_LABEL = r"[A-Za-z]|x[01]"
+_ORNAMENT = rf"[#=_~\s-]+|#[#*\s]*|#\w|{_LABEL}"  # Unless the board is drawn with it.
 _CAPTION = r"[ac-np-wyz][0-9]+|[A-Za-z]\s*[=/]\s*[0-9]+"  # Such as p2, c/4 or t = 0.
 # A line that is plainly RLE stands for any more that follow it, which only the RLE reader needs.
 _RUNS = r"[0-9.$A-Xbo-y]++$"
@@ -141,12 +143,24 @@ def _extent(lines: list[Line], alive: str) -> tuple[int, int]:
     def reach(edge: int, indices: range) -> int:
         for index in indices:
             if text(index) and text(index)[0] != "!":
-                if not _belongs(text(index), text(edge), drawing):
+                is_label = index < top and _is_label(text(index), drawing)
+                if is_label or not _belongs(text(index), text(edge), drawing):
                     break
                 edge = index
         return edge
 
     return reach(top, every[:top][::-1]), reach(last, every[last + 1 :]) + 1
+
+
+def _is_label(line: str, drawing: str) -> bool:
+    """Tell whether a line such as A or x0 names the board below it, and is no row of that."""
+    if not re.fullmatch(_LABEL, line):
+        return False
+    if re.search("[$!]", drawing):  # No writer of RLE breaks its first line after one state.
+        return line.isupper()
+    marks = set("".join(drawing.split())).difference(DEAD_MARKS)
+    alphabets = (PLAINTEXT_MARKS, set(ascii_uppercase) - PLAINTEXT_MARKS, marks)
+    return not any(marks | {line[0]} <= alphabet for alphabet in alphabets)
 
 
 def _belongs(line: str, neighbour: str, drawing: str) -> bool:
@@ -181,7 +195,7 @@ def _is_drawn(ornament: str, neighbour: str, drawing: str) -> bool:
     if "#" in ornament:
         return "#" in marks or marks <= set(DEAD_MARKS) or len(ornament) == len(neighbour)
     may_be_dead = len(marks) < 2 and len(ornament) <= len(neighbour)
-    return ornament.isalpha() or may_be_dead or not marks.isdisjoint(ornament)
+    return ornament[0].isalpha() or may_be_dead or not marks.isdisjoint(ornament)
 
 
 def _could_be_row(line: str, alive: str) -> bool:

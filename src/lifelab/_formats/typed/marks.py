@@ -10,9 +10,9 @@ from lifelab._rules.rule import no_such_state
 BLANK = "\0"  # A spreadsheet's empty field, which is dead whatever the other marks are.
 DEAD_MARKS = "0b.-_·⋅∙□▫◻⬜○◯⚪░"
 LIVE_MARKS = "Oo*Xx1A#@+•■▪◼⬛●⚫▓█"
+PLAINTEXT_MARKS = set(".Oo*Xx")  # That format mixes its live marks.
 
 _BACKGROUNDS = ".-_·⋅∙ "  # Beside one of these, any other mark is plainly alive.
-_PLAINTEXT = set(".Oo*Xx")  # That format mixes its live marks.
 _NUMERALS = "0123456789" + "".join(map(chr, range(0xE00A, 0xE100)))  # These are for private use.
 
 
@@ -50,12 +50,12 @@ def _plain(source: Source, marks: list[str]) -> dict[str, int] | None:
     dead = dict.fromkeys(background, 0)
     if drawn <= set(_NUMERALS) and not (background and "0" in drawn):  # There, a 0 is an O.
         return dead | {mark: _NUMERALS.index(mark) for mark in drawn}
-    if source.rule.states > 2 and drawn <= set(LETTERS) and not drawn <= _PLAINTEXT:
+    if source.rule.states > 2 and drawn <= set(LETTERS) and not drawn <= PLAINTEXT_MARKS:
         return dead | {mark: 1 + LETTERS.index(mark) for mark in drawn}
     if background == {" "}:  # A space may only part two marks, so it settles less.
         all_live = len(drawn) == 1 and drawn <= set(LIVE_MARKS + "0")
     elif background:
-        all_live = drawn <= _PLAINTEXT or (len(drawn) == 1 and min(drawn).isprintable())
+        all_live = drawn <= PLAINTEXT_MARKS or (len(drawn) == 1 and min(drawn).isprintable())
     else:
         dead = dict.fromkeys(used & set(DEAD_MARKS), 0)
         drawn -= set(dead)
@@ -73,7 +73,7 @@ def _unclear(source: Source, marks: list[str], place_of: Callable[[str], int]) -
         cause = f"the live cells may be {either}; choose with {option('alive', likeliest)}"
         return source.error(place_of(drawn[0]), cause)
     usual = sorted(drawn, key=lambda mark: mark not in DEAD_MARKS + LIVE_MARKS + source.alive)
-    stray = min(usual[2:], key=lambda mark: (mark in _PLAINTEXT, place_of(mark)))
+    stray = min(usual[2:], key=lambda mark: (mark in PLAINTEXT_MARKS, place_of(mark)))
     cause = (
         f"{stray!r} is not a cell among {usual[0]!r} and {usual[1]!r}; start a note with '!', "
         f"or name all the live marks with {option('alive')}"
