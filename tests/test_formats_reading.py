@@ -315,6 +315,12 @@ def test_forum_tags_may_stand_round_any_format(tags):
         assert loads(tags.format(text.rstrip())) == loads(text)
 
 
+@pytest.mark.parametrize("note", ["```", "[code]o[/code]", "<pre>"])
+def test_a_tag_in_a_note_is_text(note):
+    pattern = loads(f"#N {note}\n#O {note}\n#C {note}\nx = 3, y = 1\n3o!")
+    assert (pattern.name, pattern.author, *pattern.comments) == (note,) * 3
+
+
 @pytest.mark.parametrize(
     "rule", ["B3/S 23", "B3/S23:T 10,20", "B3/S23: T10 , 20", "B2/S34 H", "B3/S23 History"]
 )

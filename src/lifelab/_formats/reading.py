@@ -110,7 +110,8 @@ def _without_tags(text: str) -> str:
 
     def untagged(line: re.Match[str]) -> str:
         parts = re.split(_TAG, line[0])
-        if len(parts) == 1 or (is_comment(parts[0].strip()) and line.end() < end):
+        is_note = is_comment(parts[0].strip()) or line[0].startswith("#O ")  # O is also a mark.
+        if len(parts) == 1 or (is_note and line.end() < end):
             return line[0]
         return "\n".join(part for part in parts if part.strip())
 
