@@ -76,8 +76,20 @@ def test_the_three_spellings_and_the_names_agree():
     check(texts[0], shape("M", 5), range(34, 46), range(33, 58))
 
 
+@pytest.mark.parametrize("survives", [[2, 5], [3, 16]])
+@pytest.mark.parametrize("steps", [3, 4])
+def test_range_one_with_weights_and_b0(survives, steps):
+    weights = dict(zip(square(1), [1, 2, 1, 4, 0, 3, 2, 1, 2], strict=True))
+    text = f"R1,C2,S{survives[0]},{survives[1]},B0,4,NW121403212"
+    assert str(Rule(text)).startswith("MAP")
+    check(text, weights, [0, 4], survives, steps=steps)
+
+
 def test_range_one_is_the_familiar_rule():
     assert Rule("R1,C0,M0,S2..3,B3..3,NM") == Rule("1,3,3,3,4") == Rule("Life")
+    assert Rule("R1,C2,S2-3,B0,3") == Rule("B03/S23")
+    assert Rule("R1,C2,S2,8,B0,3") == Rule("B03/S28")
+    assert Rule("R1,C2,S1,B0,2,NN") == Rule("B02/S1V")
     assert Rule("R1,C3,S,B2") == Rule("Brian's Brain")
 
 

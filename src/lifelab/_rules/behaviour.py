@@ -45,10 +45,13 @@ class Behaviour(NamedTuple):
         return builder.diagram(builder.table(Sum.cell(HERE, self.states), nodes))
 
 
-def behaviour_of(diagram: Diagram) -> Behaviour | None:
-    """Return the Behaviour that a diagram of sums within 3 x 3 cells has, if it has one."""
-    if not diagram.keeps_empty() or (found := sensed(diagram)) is None:
+def behaviour_of(steps: tuple[Diagram, ...], backgrounds: tuple[int, ...]) -> Behaviour | None:
+    """Return the Behaviour that these diagrams of sums within 3 x 3 cells have, if there is one."""
+    first = steps[0]
+    if not first.keeps_empty() or None in (found := [sensed(step) for step in steps]):
         return None
-    states = diagram.next_states(512, lambda at, cells: cells >> 4 - at[0] - 3 * at[1] & 1)
-    candidate = Behaviour(from_bits(states == 1), diagram.states)
-    return candidate if sensed(candidate.diagrams()[0]) == found else None
+    states = first.next_states(512, lambda at, cells: cells >> 4 - at[0] - 3 * at[1] & 1)
+    held = from_bits(states == 1)
+    true = {(0,): held, (1,): complement(held), (0, 1): held ^ EVERYTHING}
+    candidate = Behaviour(true[backgrounds], first.states)
+    return candidate if [sensed(step) for step in candidate.diagrams()] == found else None
