@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lifelab._engines.hashlife.solver import Step, advance_leaves, advance_nodes
 from lifelab._engines.hashlife.streams import PAIRS, Motion, advance_streams
-from lifelab._engines.hashlife.table import FREE_ROWS, NODE, HashTable, handle, touch_ahead
+from lifelab._engines.hashlife.table import FREE_ROWS, NODE, HashTable, handle
 from lifelab._engines.hashlife.tasks import READY, take_batch
 from lifelab._engines.hashlife.team import Team, cooperate, stop
 from lifelab._host import atomics
@@ -45,9 +45,6 @@ def solve(
         elif motion is not None:
             advance_streams(nodes, leaves, tasks, worker, scratch, step, queue, motion)
         if team is not None:
-            if not queue:
-                touch_ahead(nodes)
-                touch_ahead(leaves)
             if not cooperate(team, tasks, worker):
                 return
         elif not queue:

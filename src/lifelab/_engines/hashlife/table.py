@@ -38,10 +38,9 @@ TOP_PRIORITY = 127
 # The first line of claims is common to all. Then each worker has one, for its stretch of rows.
 UNCLAIMED, FREE_ROWS = 0, 1  # The first row that nobody has claimed, and the free ones from there.
 _NUMBER_BITS = 2  # How many of a slot's bits hold a row's number.
-_NEXT, _END, _TOUCHED = range(3)
+_NEXT, _END = 0, 1
 _LINE = 16  # Words. Processors fetch cache lines in pairs.
 _STRETCH_COLUMNS = 1024
-_PAGE_COLUMNS, _TOUCHED_COLUMNS = 1 << 10, 1 << 20  # A page, and two huge ones.
 _AT_ONCE = 192  # Look-ups.
 _AHEAD = 16  # Rows between starting to load a slot and filling it.
 _LEAST_PIECE, _LARGEST_PIECE = 1 << 10, 1 << 17  # Rows.
@@ -150,17 +149,6 @@ def handle(table: HashTable, worker: int) -> Handle:
 def row_of(table: Handle, number: int) -> Pointer:
     """Return a pointer to the columns of a row."""
     return table.rows + number * table.columns
-
-
-@helper
-def touch_ahead(table: Handle) -> None:
-    """Have the system supply the memory of the next rows, so that no busy worker waits for it."""
-    unclaimed = atomics.load(table.claims + UNCLAIMED) * table.columns
-    column = table.stretch[_TOUCHED] if table.stretch[_TOUCHED] > unclaimed else unclaimed
-    while column < least(unclaimed + _TOUCHED_COLUMNS, table.capacity * table.columns):
-        atomics.add(table.rows + column, 0)
-        column += _PAGE_COLUMNS
-    table.stretch[_TOUCHED] = column
 
 
 @helper
