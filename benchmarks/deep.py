@@ -58,6 +58,7 @@ TABLES = {
 }
 DEMONOID_PERIOD = 438_852
 MEGABYTES = 4000  # For every program.
+LONG_RUN = 5  # Seconds. A shorter one is made three times.
 TASKS_PER_WORKER = 6  # The share of a batch that is worth another thread.
 
 
@@ -160,7 +161,7 @@ class Race:
         """Return the run of median time among three, or the only one if it is long."""
         if (key := json.dumps(name, default=str)) not in self._runs:
             runs = [run()]
-            if runs[0].seconds < min(limit, 0.7):
+            if runs[0].seconds < min(limit, LONG_RUN):
                 runs += [run(), run()]
             self._runs[key] = sorted(runs, key=lambda each: each.seconds)[len(runs) // 2]
             if self.options.record:
