@@ -96,10 +96,9 @@ class History:
 
 
 def _state_names(rule: Rule) -> list[str]:
-    """Return the states that get a column. A 3 x 3 notation or LifeHistory gives none."""
+    """Return the states that get a column. A 3 x 3 notation gives none."""
     automaton = automaton_of(rule)
-    is_notation = isinstance(automaton.meaning, Behaviour) or automaton.text == "LifeHistory"
-    if is_notation and automaton.model is None:
+    if isinstance(automaton.meaning, Behaviour) and automaton.model is None:
         return []
     return list(automaton.names) or [f"state {state}" for state in range(rule.states)]
 
