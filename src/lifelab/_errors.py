@@ -4,11 +4,15 @@ A message is one line that names the cause and, where there is one, the cure.
 """
 
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
 
 _LONGEST_QUOTE = 40
+_gathered = ContextVar[list[str] | None]("gathered", default=None)
 
 
 class LifelabError(Exception):
@@ -17,6 +21,20 @@ class LifelabError(Exception):
 
 class InputError(LifelabError, ValueError):
     """An argument, rule or file is wrong, or past a stated limit."""
+
+
+class ChoiceError(InputError):
+    """A file can be read in several ways. One of the `values` of an `option` settles which."""
+
+    doubt: str  # The message without its cure, for a caller that can ask.
+    option: str
+    values: Sequence[str]
+
+    @classmethod
+    def of(cls, doubt: object, cure: str, option: str, values: Sequence[str]) -> "ChoiceError":
+        error = cls(f"{doubt}; {cure}")
+        error.doubt, error.option, error.values = str(doubt), option, values
+        return error
 
 
 class TooLargeError(InputError, MemoryError):
@@ -37,7 +55,21 @@ class LifelabWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Give a one-line warning. Python shows each text once."""
-    warnings.warn(message, LifelabWarning, stacklevel=2)
+    if (gathered := _gathered.get()) is not None:
+        gathered.append(message)
+    else:
+        warnings.warn(message, LifelabWarning, stacklevel=2)
+
+
+@contextmanager
+def warnings_gathered() -> Iterator[list[str]]:
+    """Give a list that takes this thread's warnings, for a caller that shows them itself."""
+    gathered: list[str] = []
+    token = _gathered.set(gathered)
+    try:
+        yield gathered
+    finally:
+        _gathered.reset(token)
 
 
 def whole_number(value: object, name: str, *, least: int | None = 0) -> int:

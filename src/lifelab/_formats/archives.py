@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 
-from lifelab._errors import InputError, LifelabError, TooLargeError, quoted
+from lifelab._errors import ChoiceError, InputError, LifelabError, TooLargeError, quoted
 from lifelab._formats.limits import most_unpacked
 from lifelab._host.files import text_of
 from lifelab._host.memory import require_memory, size_text
@@ -59,7 +59,14 @@ class Archive:
             listed += f" and {len(names) - _MOST_LISTED:,} more"
         cause = f"has no {quoted(wanted)}, but" if wanted else "holds several patterns:"
         example = f"{self.label}/{(sure or names)[0][:200]}"
-        raise InputError(f"{self.label} {cause} {listed}; pick one by a path such as {example!r}")
+        error = ChoiceError.of(
+            f"{self.label} {cause} {listed}",
+            f"pick one by a path such as {example!r}",
+            "member",
+            names,
+        )
+        error.doubt = f"{self.label} holds several patterns"
+        raise error
 
     def tables_near(self, pattern_name: str) -> Place:
         """Return the archive as a place for rules. Of several with one name, the nearest wins."""

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._errors import InputError, LifelabError, warn
+from lifelab._errors import ChoiceError, InputError, LifelabError, warn
 from lifelab._formats.arrays import array_document
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
@@ -40,9 +40,11 @@ def read(source: Source, data: bytes) -> Document:
     if faint or not (black | white).all():
         raise InputError(f"{source.label}: an image must be black and white, with a pixel a cell")
     if not source.alive and black.sum() > white.sum():
-        raise InputError(
-            f"{source.label}: most pixels are black, so the live cells may be 'black' or 'white'; "
-            f"choose with {option('alive', 'white')}"
+        raise ChoiceError.of(
+            f"{source.label}: most pixels are black, so the live cells may be 'black' or 'white'",
+            f"choose with {option('alive', 'white')}",
+            "alive",
+            ["white", "black"],
         )
     edges = [np.flatnonzero(np.diff(board, axis=0).any(axis=1)) + 1 for board in (black, black.T)]
     if any(map(len, edges)) and (zoom := np.gcd.reduce([*black.shape, *edges[0], *edges[1]])) > 2:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import dropwhile
 
 from lifelab._cells import algebra
-from lifelab._errors import InputError, TooLargeError, quoted
+from lifelab._errors import ChoiceError, InputError, TooLargeError, quoted
 from lifelab._formats import rle
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
@@ -71,9 +71,11 @@ def _only_reading(source: Source, board: SortedLines) -> Document:
         if not algebra.equal(_at_origin(document).cells, _at_origin(other).cells):
             cause = (
                 f"from {quoted(board.rows[0].text.strip())} on, this may be {FORMATS[first][1]}, "
-                f"or {FORMATS[second][1]}; choose with {option('format', first)} or {second!r}"
+                f"or {FORMATS[second][1]}"
             )
-            raise source.error(board.rows[0].place, cause)
+            cure = f"choose with {option('format', first)} or {second!r}"
+            doubt = source.error(board.rows[0].place, cause)
+            raise ChoiceError.of(doubt, cure, "format", [first, second])
     return document
 
 

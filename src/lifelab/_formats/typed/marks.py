@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lifelab._errors import InputError
+from lifelab._errors import ChoiceError, InputError
 from lifelab._formats.runlength import LETTERS
 from lifelab._formats.source import Source, option
 from lifelab._rules.rule import no_such_state
@@ -70,12 +70,11 @@ def _unclear(source: Source, marks: list[str], place_of: Callable[[str], int]) -
     if len(drawn) <= 2:
         likeliest = min(reversed(drawn), key=lambda mark: mark not in LIVE_MARKS)
         either = " or ".join(map(repr, drawn)) + " or nothing" * (len(drawn) == 1)
-        cause = f"the live cells may be {either}; choose with {option('alive', likeliest)}"
-        return source.error(place_of(drawn[0]), cause)
+        doubt = source.error(place_of(drawn[0]), f"the live cells may be {either}")
+        return ChoiceError.of(doubt, f"choose with {option('alive', likeliest)}", "alive", drawn)
     usual = sorted(drawn, key=lambda mark: mark not in DEAD_MARKS + LIVE_MARKS + source.alive)
     stray = min(usual[2:], key=lambda mark: (mark in PLAINTEXT_MARKS, place_of(mark)))
-    cause = (
-        f"{stray!r} is not a cell among {usual[0]!r} and {usual[1]!r}; start a note with '!', "
-        f"or name all the live marks with {option('alive')}"
-    )
-    return source.error(place_of(stray), cause)
+    cause = f"{stray!r} is not a cell among {usual[0]!r} and {usual[1]!r}"
+    cure = f"start a note with '!', or name all the live marks with {option('alive')}"
+    live = "".join(mark for mark in drawn if mark not in DEAD_MARKS)
+    return ChoiceError.of(source.error(place_of(stray), cause), cure, "alive", [live])

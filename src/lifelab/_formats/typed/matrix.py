@@ -6,7 +6,7 @@ A header row and row names are dropped, but only where they cannot be cells.
 import re
 from typing import NamedTuple
 
-from lifelab._errors import InputError, quoted
+from lifelab._errors import ChoiceError, InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
 from lifelab._formats.typed.fields import delimiter_of, fields_of, is_nested, number_in, split
@@ -58,7 +58,7 @@ def read(source: Source, board: SortedLines) -> Document:
         pair = r"[\W\s]*[0-9]+[\s,;]+-?[0-9]+\W*"
         if is_nested(board) or all(re.fullmatch(pair, row.text) for row in board.rows[:20]):
             cure = f"if every row is a cell's x and y, give {option('format', 'positions')}"
-            raise InputError(f"{error}; {cure}") from None
+            raise ChoiceError.of(error, cure, "format", ["positions"]) from None
         raise
     return read_numerals(source, board, rows)
 
@@ -174,7 +174,8 @@ def _filled(source: Source, rows: list[Line]) -> list[Line]:
     if len(full) < len(rows) and not source.format:
         place = next(row.place for row in rows if not row.text.strip(BLANK))
         cure = f"delete it, or keep it as dead cells with {option('format', 'matrix')}"
-        raise source.error(place, f"this blank row may be only a gap; {cure}")
+        doubt = source.error(place, "this blank row may be only a gap")
+        raise ChoiceError.of(doubt, cure, "format", ["matrix"])
     left = min(len(text) - len(text.lstrip(BLANK)) for _, text in rows)
     right = max(len(text.rstrip(BLANK)) for _, text in rows)
     return [Line(place, text[left:right]) for place, text in rows]

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Cells, cells_from_runs
+from lifelab._errors import ChoiceError
 from lifelab._formats import runlength
 from lifelab._formats.arrays import array_document
 from lifelab._formats.document import Document
@@ -47,8 +48,9 @@ def read(source: Source, board: SortedLines) -> Document:
     lengths = [len(row.text) for row in rows]
     double_spaced = len(rows) > 3 and not any(lengths[1::2]) and len(set(lengths[::2])) == 1
     if double_spaced and has_dead_marks and not (source.format or source.text.startswith("!")):
-        cause = "every other line is blank; delete those, or keep them as empty rows with "
-        raise source.error(rows[1].place, cause + option("format", "picture"))
+        doubt = source.error(rows[1].place, "every other line is blank")
+        cure = f"delete those, or keep them as empty rows with {option('format', 'picture')}"
+        raise ChoiceError.of(doubt, cure, "format", ["picture"])
     width, height = max(lengths), board.margin + len(rows)
     check_size(source, board, width, height)
     cells = drawn_cells(source, rows, _states(source, rows)).translate(0, board.margin)
