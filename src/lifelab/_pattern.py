@@ -14,12 +14,12 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from lifelab import _formats
 from lifelab._cells import Bitmap, Box, Cells, algebra, checked_states, symmetry, tally
 from lifelab._cells.box import checked_box
-from lifelab._cells.grids import centred, check_fit
+from lifelab._cells.grids import centred, check_fit, made_whole
 from lifelab._cells.positions import cells_at
 from lifelab._cells.rows import rows_text
 from lifelab._cells.runs import positions
 from lifelab._cells.text import number_text
-from lifelab._errors import InputError, TooLargeError, quoted, whole_number
+from lifelab._errors import InputError, LifelabError, TooLargeError, quoted, whole_number
 from lifelab._formats import Document
 from lifelab._formats.limits import MOST_CELLS
 from lifelab._host.files import StrPath
@@ -28,8 +28,6 @@ from lifelab._host.memory import memory_errors, require_memory
 from lifelab._rules import Grid, Rule, RuleLike, automaton_of, fitted, rule_of
 from lifelab._rules.chance import Seed
 from lifelab._rules.rule import no_such_state
-
-_FINGERPRINT_SIDE = 256
 
 
 class Pattern:
@@ -168,7 +166,11 @@ class Pattern:
         """
         from lifelab._workbench.predecessor import predecessor
 
-        return predecessor(self, margin=margin, timeout=timeout)
+        found = predecessor(self._document, margin=margin, timeout=timeout)
+        parent = None if found is None else self._of(found)
+        if parent is not None and parent.evolve() != self:
+            raise LifelabError("the solver's pattern is no parent; this is a fault in lifelab")
+        return parent
 
     def with_rule(self, rule: RuleLike) -> "Pattern":
         """Return the same cells under another rule, on that rule's grid."""
@@ -267,9 +269,10 @@ class Pattern:
     @memory_errors()
     def components(self) -> list["Pattern"]:
         """Return the groups of cells within two cells of each other, in place, from the top."""
+        preload("lifelab._workbench.parts")
         from lifelab._workbench.parts import components_of
 
-        return components_of(self)
+        return [nameless(self, cells) for cells in components_of(self._document)]
 
     @memory_errors()
     def find(
@@ -280,9 +283,19 @@ class Pattern:
         `orientations` looks for all its turns and flips too, and `phases` for all the generations
         of an oscillator or spaceship.
         """
+        preload("lifelab._workbench.parts")
         from lifelab._workbench.parts import find
 
-        return find(self, part, orientations=orientations, phases=phases)
+        if not isinstance(part, Pattern):
+            kind = type(part).__name__
+            raise InputError(f"find takes a Pattern, such as lifelab.named('glider'), not {kind}")
+        if not part:
+            raise InputError("the part to find has no cells")
+        whole = made_whole(part._cells, part.rule.grid)
+        part = self._of(replace(part._document, cells=whole, rule=self.rule.with_grid(None)))
+        found = find(self._document, part._document, orientations=orientations, phases=phases)
+        heading = replace(part._document, rule=self.rule, generation=self.generation)
+        return [self._of(replace(heading, cells=cells)) for cells in found]
 
     @memory_errors()
     def to_numpy(self, box: Iterable[int] | None = None) -> NDArray[np.uint8]:
@@ -331,7 +344,7 @@ class Pattern:
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
         from lifelab._view.picture import mimebundle
 
-        return mimebundle(self)
+        return {"text/plain": repr(self), **mimebundle(self._document)}
 
     def __or__(self, other: "Pattern") -> "Pattern":
         return self._combined(other, algebra.union)
@@ -369,10 +382,7 @@ class Pattern:
         return same_space and algebra.equal(self._cells, other._cells)
 
     def __hash__(self) -> int:
-        # A corner tells most patterns apart, and reads the same from a bitmap as from a tree.
-        box = self.bounding_box or Box(0, 0, 0, 0)
-        corner = Box(box.x, box.y, *(min(side, _FINGERPRINT_SIDE) for side in box[2:]))
-        return hash((self.rule, box, self.population, self._cells.bitmap(corner).words.tobytes()))
+        return hash((self.rule, algebra.fingerprint(self._cells)))
 
     def __bool__(self) -> bool:
         return self.bounding_box is not None

@@ -1,6 +1,6 @@
 """Comparing, combining and cropping whole patterns, without expanding a tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from lifelab._cells.quadtree import EVERY_ROW, Cells, Quadtree, level_for, tree_
 
 # Takes the same cells of two patterns, with the planes along axis 0. Empty and empty give empty.
 Operator = Callable[[Words, Words], Words]
+
+_FINGERPRINT_SIDE = 256
 
 
 def union(first: Words, second: Words) -> Words:
@@ -76,6 +78,25 @@ def equal(first: Cells, second: Cells) -> bool:
     if isinstance(first, Bitmap) and isinstance(second, Bitmap) and first.box == second.box:
         return identical(first, second)
     return combined(first, second, np.bitwise_xor).bounding_box is None
+
+
+def fingerprint(cells: Cells) -> int:
+    """Return a number that equal patterns share, be they bitmaps or trees, and few others."""
+    box = cells.bounding_box or Box(0, 0, 0, 0)
+    corner = Box(box.x, box.y, *(min(side, _FINGERPRINT_SIDE) for side in box[2:]))
+    return hash((box, cells.population, cells.bitmap(corner).words.tobytes()))
+
+
+def distinct(patterns: Iterable[Cells]) -> list[Cells]:
+    """Return the patterns in order, without those that equal an earlier one."""
+    kept: list[Cells] = []
+    seen: dict[int, list[Cells]] = {}
+    for cells in patterns:
+        alike = seen.setdefault(fingerprint(cells), [])
+        if not any(equal(cells, other) for other in alike):
+            alike.append(cells)
+            kept.append(cells)
+    return kept
 
 
 def identical(first: Bitmap, second: Bitmap) -> bool:

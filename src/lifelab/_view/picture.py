@@ -16,7 +16,7 @@ from PIL import Image
 
 from lifelab._cells import Box, Cells
 from lifelab._cells.text import number_text
-from lifelab._pattern import Pattern, document_of
+from lifelab._formats import Document
 from lifelab._rules import Grid, automaton_of
 from lifelab._view.palette import ColourScheme, Palette, scheme_for
 from lifelab._view.viewport import Viewport, natural_box
@@ -38,12 +38,11 @@ class Frame(NamedTuple):
     title: Callable[[], str]  # It may take a count of the cells, so it waits to be asked for.
 
 
-def frame_of(pattern: Pattern) -> Frame:
-    document = document_of(pattern)
-    label = f"generation {number_text(pattern.generation)}"
-    name = f"{pattern.name}: " if pattern.name else ""
+def frame_of(document: Document) -> Frame:
+    label = f"generation {number_text(document.generation)}"
+    name = f"{document.name}: " if document.name else ""
     return Frame(
-        document.cells, pattern.rule.grid, document.frame, label, lambda: name + document.summary
+        document.cells, document.rule.grid, document.frame, label, lambda: name + document.summary
     )
 
 
@@ -150,18 +149,18 @@ def hex_colour(colour: Any) -> str:
     return f"#{bytes(colour).hex()}"
 
 
-def canvas_for(pattern: Pattern, box: Box, longest_side: int) -> Canvas:
+def canvas_for(document: Document, box: Box, longest_side: int) -> Canvas:
     """Return a canvas that fits a box of a pattern, in the colours of its rule."""
-    return Canvas.fitting(box, longest_side, scheme_for(automaton_of(pattern.rule)))
+    return Canvas.fitting(box, longest_side, scheme_for(automaton_of(document.rule)))
 
 
-def mimebundle(pattern: Pattern) -> dict[str, str]:
+def mimebundle(document: Document) -> dict[str, str]:
     """Return the forms in which a notebook can show the pattern."""
-    canvas, frame = canvas_for(pattern, natural_box(pattern), 640), frame_of(pattern)
+    canvas, frame = canvas_for(document, natural_box(document), 640), frame_of(document)
     text = frame.title()
     if zoom := canvas.view.zoom:
         text += f"; a pixel is {number_text(1 << zoom)} cells wide"
-    return {"text/plain": repr(pattern), **captioned(png(canvas.image(frame)), text)}
+    return captioned(png(canvas.image(frame)), text)
 
 
 def captioned(picture: bytes, text: str, kind: str = "image/png") -> dict[str, str]:

@@ -121,7 +121,7 @@ def _run_of_pattern(pattern: Pattern, options: SceneOptions) -> Scene:
 
     def run() -> Iterator[Frame]:
         if not chosen[-1]:
-            yield frame_of(pattern)
+            yield frame_of(document_of(pattern))
             return
         running = Simulation(pattern, seed=seed)
         with progress_bar("Evolving", enabled=options.progress) as report:
@@ -129,10 +129,10 @@ def _run_of_pattern(pattern: Pattern, options: SceneOptions) -> Scene:
                 done = running.generation - pattern.generation
                 for fraction in slices(running, step - done):
                     report(done / chosen[-1] + fraction * ((step - done) / chosen[-1]))
-                yield frame_of(running.pattern)
+                yield frame_of(document_of(running.pattern))
 
     frames = run if animated else cache(lambda: list(run()))  # A few are worth keeping.
-    box = document_of(pattern).frame if is_bounded(pattern) else None
+    box = document_of(pattern).frame if is_bounded(pattern.rule) else None
     return Scene(frames, len(chosen), options.scheme(pattern.rule), box, animated)
 
 
@@ -176,9 +176,9 @@ def _given_frames(items: Iterable[Any], rule: Rule | None, options: SceneOptions
             return _frame(_checked(item, rule, rule.dimensions if rule else 2), step, rule)
         item = item.with_rule(rule) if rule else item
         rules.add(item.rule)
-        is_open |= not is_bounded(item)
+        is_open |= not is_bounded(item.rule)
         names[step] = item.name
-        return frame_of(item)
+        return frame_of(document_of(item))
 
     if isinstance(items, np.ndarray):
         frames = [frame(step, items[step]) for step in _picked(len(items), options)]

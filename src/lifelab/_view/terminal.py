@@ -10,7 +10,7 @@ import time
 
 from lifelab._cells import Box
 from lifelab._cells.text import number_text
-from lifelab._pattern import Pattern
+from lifelab._pattern import Pattern, document_of
 from lifelab._view import screen
 from lifelab._view.player import Player
 from lifelab._view.text import CLOSEST_LEVEL, TextView
@@ -97,11 +97,11 @@ class Terminal:
 
     def _fit(self) -> None:
         """Centre the pattern, as large as it goes."""
-        box = natural_box(self.pattern)
+        box = natural_box(document_of(self.pattern))
         columns, rows = _picture_size()
         self.x, self.y = box.x + box.width // 2, box.y + box.height // 2
         self.level = TextView.fitting(box, columns, rows).level
-        if 2 * box.width <= columns and box.height <= rows and is_bounded(self.pattern):
+        if 2 * box.width <= columns and box.height <= rows and is_bounded(self.pattern.rule):
             self.level = -1
 
     def _box(self) -> Box:

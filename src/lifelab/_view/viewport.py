@@ -10,8 +10,8 @@ from lifelab._cells.bitmap import bands
 from lifelab._cells.box import grown
 from lifelab._cells.grids import grid_box
 from lifelab._cells.window import Pixels, in_pixels, window
-from lifelab._pattern import Pattern, document_of
-from lifelab._rules import Grid
+from lifelab._formats import Document
+from lifelab._rules import Grid, Rule
 
 
 class Viewport(NamedTuple):
@@ -65,15 +65,14 @@ class Viewport(NamedTuple):
         return outside
 
 
-def is_bounded(pattern: Pattern) -> bool:
-    """Tell whether the pattern is on a finite grid, so that one view holds all that it can do."""
-    return pattern.rule.grid is not None and pattern.rule.grid.finite
+def is_bounded(rule: Rule) -> bool:
+    """Tell whether the grid is finite, so that one view holds all that can happen."""
+    return rule.grid is not None and rule.grid.finite
 
 
-def natural_box(pattern: Pattern) -> Box:
+def natural_box(document: Document) -> Box:
     """Return what a view shows unless told otherwise: the grid, or the cells and a margin."""
-    frame = document_of(pattern).frame
-    return frame if is_bounded(pattern) else with_margin(frame)
+    return document.frame if is_bounded(document.rule) else with_margin(document.frame)
 
 
 def with_margin(box: Box) -> Box:

@@ -38,8 +38,9 @@ def watch(boards: Iterable[NDArray[np.uint8]], *, tick: float) -> None:
 
 
 def _image(board: Pattern, longest_side: int) -> Image:
-    frame = frame_of(board)
-    return canvas_for(board, frame.extent, longest_side).image(frame)
+    document = document_of(board)
+    frame = frame_of(document)
+    return canvas_for(document, frame.extent, longest_side).image(frame)
 
 
 def _has_windows() -> bool:

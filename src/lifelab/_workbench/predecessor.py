@@ -28,7 +28,6 @@ from lifelab._errors import (
 )
 from lifelab._formats import Document
 from lifelab._host.loading import preload
-from lifelab._pattern import Pattern, cells_of, pattern_of
 from lifelab._rules import Grid, automaton_of
 from lifelab._rules.grid import glued_cells
 from lifelab._workbench.clauses import Clause, Encoding, Template, encoding_of
@@ -42,7 +41,7 @@ class TimeLimitError(LifelabError, TimeoutError):
     """A search ran out of time before it had an answer."""
 
 
-def predecessor(child: Pattern, *, margin: int | None, timeout: float | None) -> Pattern | None:
+def predecessor(child: Document, *, margin: int | None, timeout: float | None) -> Document | None:
     automaton, grid = automaton_of(child.rule), child.rule.grid
     if not automaton.deterministic or automaton.radius > 1:
         cause = f"radius {automaton.radius}" if automaton.deterministic else "chance"
@@ -57,10 +56,7 @@ def predecessor(child: Pattern, *, margin: int | None, timeout: float | None) ->
         states = _parent_in(box, child, encoding, check_time)
         if states is not None:
             cells = Bitmap.from_states(states, automaton.planes, box.x, box.y)
-            parent = pattern_of(Document(cells, child.rule, generation))
-            if parent.evolve() != child:
-                raise LifelabError("the solver's pattern is no parent; this is a fault in lifelab")
-            return parent
+            return Document(cells, child.rule, generation)
     return None
 
 
@@ -79,11 +75,11 @@ def _time_limit(timeout: float | None) -> Callable[[], None]:
     return check
 
 
-def _boxes(child: Pattern, margin: int | None) -> list[Box]:
+def _boxes(child: Document, margin: int | None) -> list[Box]:
     """Return the boxes to look in, one after another."""
     grid = child.rule.grid
     reach = MARGIN if margin is None else whole_number(margin, "margin")
-    box = grown(child.bounding_box or Box(0, 0, 1, 1), reach)
+    box = grown(child.cells.bounding_box or Box(0, 0, 1, 1), reach)
     if grid is None:
         return [box]
     whole = spanning(box, grid)
@@ -95,12 +91,13 @@ def _boxes(child: Pattern, margin: int | None) -> list[Box]:
 
 
 def _parent_in(
-    box: Box, child: Pattern, encoding: Encoding, check_time: Callable[[], None]
+    box: Box, child: Document, encoding: Encoding, check_time: Callable[[], None]
 ) -> NDArray[np.uint8] | None:
     """Return the states in `box` of a parent that has no cell outside it, if there is one."""
     grid, watched = child.rule.grid, grown(box, 1)
     watched = watched.intersection(spanning(watched, grid)) or watched
-    counts = {0: watched.width * watched.height - child.population} | state_counts(cells_of(child))
+    counts = state_counts(child.cells)
+    counts = {0: watched.width * watched.height - child.cells.population} | counts
     templates = {state: encoding.leading_to(state) for state in counts}
     size = sum((len(templates[state].clauses) + 9) * count for state, count in counts.items())
     if size > MOST_CLAUSES:
@@ -112,15 +109,16 @@ def _parent_in(
     cells = 1 + box.width * box.height  # The first stands for all those outside the box.
     variables = 1 + np.arange(cells * encoding.width).reshape(cells, -1)
     dead = [literal for cell in variables.tolist() for literal in encoding.dead(cell)]
+    wanted = child.cells.bitmap(watched).to_states()
     batches = chain(
         [[[literal] for literal in dead[: encoding.width]]],
         map(encoding.in_some_state, variables.tolist()),
-        _steps(variables, _numbered(box, watched, grid), child.to_numpy(watched), templates),
+        _steps(variables, _numbered(box, watched, grid), wanted, templates),
     )
-    model = _solved(batches, dead, check_time)
-    if model is None:
+    solution = _solved(batches, dead, check_time)
+    if solution is None:
         return None
-    return encoding.states(np.isin(variables[1:], model)).reshape(box.height, box.width)
+    return encoding.states(np.isin(variables[1:], solution)).reshape(box.height, box.width)
 
 
 def _numbered(box: Box, watched: Box, grid: Grid | None) -> NDArray[np.int64]:
