@@ -14,7 +14,7 @@ from PIL import Image, ImageSequence
 import lifelab
 from lifelab import LifelabError, Pattern, Rule, Simulation, named, render, soup
 from lifelab._cli import application
-from lifelab._view.palette import THEMES, state_colours
+from lifelab._pictures.palette import THEMES, state_colours
 from lifelab._view.text import TextView
 
 REDS = [(state, 0, 0) for state in range(256)]  # A pixel's red is its state.
@@ -134,7 +134,7 @@ def test_zoomed_out_states_keep_their_colours():
     board[3, 1] = 2
     (image,) = images(render(board, cell_size=0.25, colours=["black", "lime", "red"]))
     assert image[0, 1:].tolist() == [[0, 255, 0], [255, 0, 0]]
-    assert 0 == image[0, 0, 1] < image[0, 0, 0] < 128
+    assert 0 == image[0, 0, 1] < image[0, 0, 0] < 160
 
 
 def test_a_strip_has_each_generation_above_its_label():

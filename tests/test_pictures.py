@@ -13,8 +13,8 @@ from PIL import Image, ImageSequence
 
 from lifelab import LifelabError, Pattern, Rule, Simulation, loads, named, render, soup
 from lifelab._cli import application
+from lifelab._pictures.palette import THEMES, scheme_for, state_colours
 from lifelab._view.history import History
-from lifelab._view.palette import THEMES, scheme_for, state_colours
 from lifelab._view.plot import Axis, population_plot
 
 LIGHT = THEMES["light"]

@@ -13,9 +13,9 @@ from reference import reference_pattern
 from visitor import GLIDER, Visitor, moved
 
 import lifelab
+from lifelab._pictures.palette import state_colours
 from lifelab._view.browser import session
 from lifelab._view.browser.server import Server
-from lifelab._view.palette import state_colours
 
 pytestmark = pytest.mark.slow
 PHONE = (390, 720)

@@ -4,7 +4,7 @@ import numpy as np
 from browsers import eventually
 
 import lifelab
-from lifelab._view.palette import state_colours
+from lifelab._pictures.palette import state_colours
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ROOT = (

@@ -342,7 +342,7 @@ class Pattern:
         show(self)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, Any]:
-        from lifelab._view.picture import mimebundle
+        from lifelab._pictures.picture import mimebundle
 
         return {"text/plain": repr(self), **mimebundle(self._document)}
 

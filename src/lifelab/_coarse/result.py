@@ -52,8 +52,8 @@ class CoarseGraining:
         A 2-D board is drawn as it ends. `path` and `theme` are those of `lifelab.render`.
         """
         from lifelab._arrays import evolve, spacetime
-        from lifelab._view.palette import scheme_for
-        from lifelab._view.picture import Frame
+        from lifelab._pictures.palette import scheme_for
+        from lifelab._pictures.picture import Frame
         from lifelab._view.render import render
         from lifelab._view.scenes import Scene
 

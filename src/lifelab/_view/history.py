@@ -84,7 +84,7 @@ class History:
                 population_plot(points, self._title, self._curves(names)).save(file, "PNG")
 
     def _curves(self, names: list[str]) -> "list[Curve]":
-        from lifelab._view.palette import state_colours
+        from lifelab._pictures.palette import state_colours
         from lifelab._view.plot import Curve
 
         colours = state_colours(self._rule).tolist()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from PIL import Image, ImageDraw, ImageFont
 
 from lifelab._cells.text import number_text
-from lifelab._view.palette import THEMES
+from lifelab._pictures.palette import THEMES
 
 _OVERSAMPLING = 3  # Pillow's lines are jagged, so they are drawn large and reduced.
 _WIDTH, _HEIGHT = 960, 540

@@ -20,13 +20,13 @@ from lifelab._errors import InputError, TooLargeError, quoted, whole_number
 from lifelab._host.files import StrPath, check_writable, checked_path, file_errors, write_whole
 from lifelab._host.memory import memory_errors
 from lifelab._pattern import Pattern
+from lifelab._pictures.picture import Canvas, captioned, png, svg
+from lifelab._pictures.viewport import Viewport, with_margin
 from lifelab._rules import Rule, RuleLike
 from lifelab._rules.chance import Seed
 from lifelab._view import animation
-from lifelab._view.picture import Canvas, captioned, png, svg
 from lifelab._view.scenes import Scene, SceneOptions, scene_of
 from lifelab._view.strip import MOST_PANELS, Strip, panel_side
-from lifelab._view.viewport import Viewport, with_margin
 
 MOST_PIXELS_A_SIDE = 16_383  # WebP's limit.
 MOST_PIXELS = 400_000_000  # In all frames together, since Pillow holds them all.

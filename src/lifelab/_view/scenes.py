@@ -22,12 +22,12 @@ from lifelab._host.loading import preload
 from lifelab._host.memory import require_memory
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, document_of
+from lifelab._pictures.palette import ColourScheme, scheme_for
+from lifelab._pictures.picture import Frame, frame_of
+from lifelab._pictures.viewport import is_bounded
 from lifelab._rules import Rule, automaton_of
 from lifelab._rules.chance import Seed, checked_seed
 from lifelab._simulation import Simulation, slices
-from lifelab._view.palette import ColourScheme, scheme_for
-from lifelab._view.picture import Frame, frame_of
-from lifelab._view.viewport import is_bounded
 
 MOST_FRAMES = 10_000
 _DEFAULT_STEPS = 100

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from PIL import Image, ImageDraw, ImageFont
 
 from lifelab._host.counts import ceil_div
-from lifelab._view.picture import Canvas, Frame, escaped, hex_colour
+from lifelab._pictures.picture import Canvas, Frame, escaped, hex_colour
 
 MOST_PANELS = 100
 _MOST_COLUMNS = 10

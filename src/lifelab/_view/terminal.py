@@ -11,11 +11,11 @@ import time
 from lifelab._cells import Box
 from lifelab._cells.text import number_text
 from lifelab._pattern import Pattern, document_of
+from lifelab._pictures.viewport import is_bounded, natural_box
 from lifelab._view import screen
 from lifelab._view.player import Player
 from lifelab._view.text import CLOSEST_LEVEL, TextView
 from lifelab._view.timeline import Timeline
-from lifelab._view.viewport import is_bounded, natural_box
 
 KEYS = "space pause  n b step  arrows pan  + - zoom  [ ] speed  f follow  r reset  q quit"
 

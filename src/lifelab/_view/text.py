@@ -13,9 +13,9 @@ from lifelab._cells import Box
 from lifelab._cells.window import Pixels
 from lifelab._host.counts import ceil_div
 from lifelab._pattern import Pattern, cells_of, document_of
+from lifelab._pictures.palette import state_colours
+from lifelab._pictures.viewport import Viewport
 from lifelab._rules import automaton_of
-from lifelab._view.palette import state_colours
-from lifelab._view.viewport import Viewport
 
 Codes = NDArray[np.int64]
 

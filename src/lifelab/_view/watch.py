@@ -12,8 +12,8 @@ from PIL.Image import Image
 
 from lifelab._host.notebook import in_notebook
 from lifelab._pattern import Pattern, document_of
+from lifelab._pictures.picture import canvas_for, captioned, frame_of, png
 from lifelab._view import screen
-from lifelab._view.picture import canvas_for, captioned, frame_of, png
 from lifelab._view.text import TextView
 
 

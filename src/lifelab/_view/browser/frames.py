@@ -9,14 +9,14 @@ import numpy as np
 
 from lifelab._cells import Box, Cells
 from lifelab._cells.window import Pixels, in_pixels
+from lifelab._pictures.palette import scheme_for
+from lifelab._pictures.viewport import Viewport
 from lifelab._rules import Automaton, Rule, automaton_of
 from lifelab._view.browser.editor import Editor
 from lifelab._view.browser.requests import JsonObject
 from lifelab._view.browser.rules import adjustable
-from lifelab._view.palette import scheme_for
 from lifelab._view.player import Player
 from lifelab._view.timeline import Counts, Timeline
-from lifelab._view.viewport import Viewport
 
 _LONGEST_TITLE = 300
 _MOST_SAMPLED = 1 << 24  # Cells in view up to which, zoomed out, the states keep their colours.

@@ -11,6 +11,7 @@ from lifelab._cells import Box
 from lifelab._errors import InputError, LifelabError
 from lifelab._host.counts import parse_coordinate, parse_count
 from lifelab._pattern import Pattern, cells_of
+from lifelab._pictures.viewport import Viewport
 from lifelab._sources import named
 from lifelab._view.browser import frames, opening
 from lifelab._view.browser.drawing import drawn
@@ -27,7 +28,6 @@ from lifelab._view.browser.requests import (
 from lifelab._view.browser.rules import has_spare_states, tuned, typed_rule, under_rule
 from lifelab._view.player import Player
 from lifelab._view.timeline import Metadata, Timeline
-from lifelab._view.viewport import Viewport
 
 _LONGEST_SIDE = 8192  # Pixels of a frame.
 _FARTHEST_ZOOM = 65536

@@ -14,7 +14,7 @@ from lifelab._rules.python.options import checked_colour
 
 Palette = NDArray[np.uint8]  # A row of red, green and blue for each value of a pixel.
 
-_FAINTEST = 0.3  # How far from the background to the live colour a lone cell's pixel is.
+_FAINTEST = 0.5  # How far from the background to the live colour a lone cell's pixel is.
 
 
 class Theme(NamedTuple):

@@ -17,9 +17,9 @@ from PIL import Image
 from lifelab._cells import Box, Cells
 from lifelab._cells.text import number_text
 from lifelab._formats import Document
+from lifelab._pictures.palette import ColourScheme, Palette, scheme_for
+from lifelab._pictures.viewport import Viewport, natural_box
 from lifelab._rules import Grid, automaton_of
-from lifelab._view.palette import ColourScheme, Palette, scheme_for
-from lifelab._view.viewport import Viewport, natural_box
 
 _LARGEST_CELL = 16  # Pixels, unless the caller asks for more.
 _SMALLEST_RULED_CELL = 5
