@@ -2,8 +2,8 @@
 
 | `table`, `store`, `collector` | distinct rows; nodes and leaves within a budget; freeing rows |
 | `tasks`, `team` | who waits for what; sharing that out |
-| `batches`, `workers` | one worker's loop; running them all from Python |
-| `solver`, `streams` | HashLife's recursion and StreamLife's, as the stages of tasks |
+| `batches`, `workers` | one worker's loop, for both engines; running them all from Python |
+| `solver`, `streams` | the stages of HashLife's recursion; what StreamLife adds to them |
 | `trees`, `measures`, `traffic` | copying cells in and out; counting them; sampling the work |
 | `engine`, `streamlife` | the two engines, which steer |
 | `hints` | what the kernels tell LLVM |

@@ -3,13 +3,34 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife.solver import Step, advance_leaves, advance_nodes
-from lifelab._engines.hashlife.streams import PAIRS, Motion, advance_streams
-from lifelab._engines.hashlife.table import FREE_ROWS, NODE, HashTable, handle
-from lifelab._engines.hashlife.tasks import READY, take_batch
+from lifelab._engines.hashlife.solver import (
+    JOIN,
+    QUARTER,
+    STILL,
+    TAG,
+    WHOLE,
+    Step,
+    advance_leaves,
+    fetch_children,
+    half_step,
+    take_ninths,
+    take_parts,
+    write_keys,
+)
+from lifelab._engines.hashlife.streams import (
+    PAIRS,
+    Motion,
+    finish_streams,
+    layer_of,
+    pair_up,
+    route_pairs,
+    stay_paired,
+)
+from lifelab._engines.hashlife.table import FREE_ROWS, NODE, Handle, HashTable, handle, intern_nodes
+from lifelab._engines.hashlife.tasks import READY, Tasks, Worker, ask, finish, push, take_batch
 from lifelab._engines.hashlife.team import Team, cooperate, stop
 from lifelab._host import atomics
-from lifelab._host.jit import kernel
+from lifelab._host.jit import inlined, kernel
 from lifelab._host.pointers import pointer, view
 
 
@@ -39,11 +60,14 @@ def solve(
     ):
         queue = take_batch(rows, tasks, worker)
         if queue == READY:
-            advance_nodes(nodes, tasks, worker, pointer(step.levels))
+            _advance_squares(nodes, None, tasks, worker, step)
         elif READY < queue < PAIRS:
             advance_leaves(rows, leaves, tasks, worker, scratch, step, queue)
         elif motion is not None:
-            advance_streams(nodes, leaves, tasks, worker, scratch, step, queue, motion)
+            if queue == PAIRS:
+                _advance_squares(nodes, leaves, tasks, worker, step)
+            else:
+                finish_streams(nodes, leaves, tasks, worker, scratch, step, queue, motion)
         if team is not None:
             if not cooperate(team, tasks, worker):
                 return
@@ -51,3 +75,61 @@ def solve(
             return
     if team is not None:
         stop(team)
+
+
+@inlined
+def _advance_squares(
+    nodes: Handle, surveys: Handle | None, tasks: Tasks, worker: Worker, step: Step
+) -> None:
+    """Take each task of the batch through a stage: name some squares, find them all, and go on.
+
+    Given the table that holds StreamLife's `surveys`, the tasks are pairs. Their squares are named
+    in both layers, and paired once they are found.
+    """
+    rows, levels = view(nodes.rows, NODE), pointer(step.levels)
+    if surveys is None:
+        size = fetch_children(rows, tasks, worker)
+    else:
+        size = route_pairs(nodes, surveys, tasks, worker, step.phase)
+    key = 0
+    for job in range(size):
+        task = tasks[worker.batch[job]]
+        if surveys is None:
+            key += write_keys(rows, task, task.parts, worker, key, levels)
+        else:
+            for layer in range(2):
+                squares = layer_of(rows, task, worker, layer)
+                key += write_keys(rows, task, squares, worker, key, levels)
+
+    intern_nodes(nodes, worker, key)
+    if surveys is not None:
+        pair_up(nodes, tasks, worker, size, levels)
+
+    key = 0
+    for job in range(size):
+        number = worker.batch[job]
+        task = tasks[number]
+        if task.stage == JOIN or task.stage == STILL:
+            finish(rows, tasks, worker, number, worker.numbers[key])
+            key += 1
+            continue
+        if task.stage == TAG:
+            key += take_parts(task, worker, key, task.size)
+            task.stage = task.after_tag
+        else:
+            task.part_question, task.descent = half_step(task, levels), 1
+            if task.stage == QUARTER:
+                task.size, task.stage = 4, JOIN
+                key += take_parts(task, worker, key, 4)
+            else:
+                if surveys is not None:  # The corners have been paired too.
+                    key += take_parts(task, worker, key, 4)
+                task.size, task.stage = 9, QUARTER
+                key += take_ninths(task, worker, key)
+            if surveys is not None:
+                stay_paired(task)
+            elif task.part_question != WHOLE:
+                task.after_tag, task.stage = task.stage, TAG
+                push(tasks, worker, TAG, number)
+                continue
+        ask(nodes, tasks, worker, number)

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife.table import NO_REFERENCE, NODE, Handle, intern, intern_nodes
+from lifelab._engines.hashlife.table import NO_REFERENCE, Handle, intern
 from lifelab._engines.hashlife.tasks import (
     BATCH,
     QUEUES,
@@ -31,13 +31,12 @@ from lifelab._engines.hashlife.tasks import (
     Task,
     Tasks,
     Worker,
-    ask,
     finish,
     push,
     stages,
 )
 from lifelab._host.jit import call, inlined
-from lifelab._host.pointers import Pointer, prefetch, view
+from lifelab._host.pointers import Pointer, prefetch
 
 # The stages. The first three are the questions that can be asked of a node, and they cut it. At TAG
 # a task finds the rows that hold its parts' answers to a question other than WHOLE.
@@ -92,44 +91,7 @@ def tagged_key(one: int, other: int, tag: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def advance_nodes(nodes: Handle, tasks: Tasks, worker: Worker, levels: Pointer) -> None:
-    """Take each task of the batch through a stage: name some squares, find them all, and go on."""
-    rows = view(nodes.rows, NODE)
-    size = _fetch_children(rows, tasks, worker)
-    key = 0
-    for job in range(size):
-        key += _write_keys(rows, tasks[worker.batch[job]], worker, key, levels)
-
-    intern_nodes(nodes, worker, key)
-
-    key = 0
-    for job in range(size):
-        number = worker.batch[job]
-        task = tasks[number]
-        if task.stage == JOIN or task.stage == STILL:
-            finish(rows, tasks, worker, number, worker.numbers[key])
-            key += 1
-            continue
-        if task.stage == TAG:
-            key += take_parts(task, worker, key, task.size)
-            task.stage = task.after_tag
-        else:
-            if task.stage == QUARTER:
-                task.size, task.stage = 4, JOIN
-                key += take_parts(task, worker, key, 4)
-            else:
-                task.size, task.descent, task.stage = 9, 1, QUARTER
-                key += _take_ninths(task, worker, key)
-            task.part_question = half_step(task, levels)
-            if task.part_question != WHOLE:
-                task.after_tag, task.stage = task.stage, TAG
-                push(tasks, worker, TAG, number)
-                continue
-        ask(nodes, tasks, worker, number)
-
-
-@inlined
-def _fetch_children(rows: Nodes, tasks: Tasks, worker: Worker) -> int:
+def fetch_children(rows: Nodes, tasks: Tasks, worker: Worker) -> int:
     """Make a new task's children its parts. Set aside those with leaves, and count the others."""
     size = 0
     for job in range(worker.size):
@@ -152,14 +114,15 @@ def _fetch_children(rows: Nodes, tasks: Tasks, worker: Worker) -> int:
 
 
 @inlined
-def _write_keys(rows: Nodes, task: Task, worker: Worker, key: int, levels: Pointer) -> int:
-    """Write the keys of the rows that a task's stage makes of its parts. Return how many."""
-    parts = task.parts
+def write_keys(
+    rows: Nodes, task: Task, parts: Pointer, worker: Worker, key: int, levels: Pointer
+) -> int:
+    """Write the keys of the rows that a task's stage makes of some parts. Return how many."""
     if task.stage == JOIN:
-        set_key(worker, key, parts[0], parts[1], parts[2], parts[3])
+        _set_key(worker, key, parts[0], parts[1], parts[2], parts[3])
         return 1
     if task.stage == QUARTER:
-        key_quarters(worker, key, parts)
+        _key_quarters(worker, key, parts)
         return 4
     if task.stage == TAG:
         question = task.part_question
@@ -167,7 +130,7 @@ def _write_keys(rows: Nodes, task: Task, worker: Worker, key: int, levels: Point
         for part in range(task.size):
             set_tagged_key(worker, key + part, parts[part], 0, tag)
         return task.size
-    key_ninths(rows, worker, key, parts)
+    _key_ninths(rows, worker, key, parts)
     return 1 if task.stage == STILL else 5  # No time at all leaves only the middle.
 
 
@@ -180,8 +143,8 @@ def take_parts(task: Task, worker: Worker, key: int, count: int) -> int:
 
 
 @inlined
-def _take_ninths(task: Task, worker: Worker, key: int) -> int:
-    """Put the rows that `key_ninths` named between a task's four children, in reading order."""
+def take_ninths(task: Task, worker: Worker, key: int) -> int:
+    """Put the rows that `_key_ninths` named between a task's four children, in reading order."""
     parts = task.parts
     parts[2], parts[6], parts[8] = parts[1], parts[2], parts[3]
     parts[4] = worker.numbers[key]
@@ -192,10 +155,10 @@ def _take_ninths(task: Task, worker: Worker, key: int) -> int:
 
 @inlined
 def half_step(task: Task, levels: Pointer) -> int:
-    """Return the question for a task's nine ninths, or for its four quarters."""
+    """Return the question for the ninths, or the quarters, that a task's stage is making."""
     if task.question < SHORT:
         return WHOLE
-    if task.size == 9:
+    if task.stage != QUARTER:
         return levels[task.depth].first_half
     return SHORT if levels[task.depth - 1].tag else STILL
 
@@ -224,24 +187,24 @@ def advance_leaves(
 
 
 @inlined
-def key_ninths(rows: Nodes, worker: Worker, key: int, parts: Pointer) -> None:
+def _key_ninths(rows: Nodes, worker: Worker, key: int, parts: Pointer) -> None:
     """Write the keys of the ninths between four parts: the middle, north, west, east, south."""
     nw, ne = rows[parts[0]].children, rows[parts[1]].children
     sw, se = rows[parts[2]].children, rows[parts[3]].children
-    set_key(worker, key, nw[3], ne[2], sw[1], se[0])
-    set_key(worker, key + 1, nw[1], ne[0], nw[3], ne[2])
-    set_key(worker, key + 2, nw[2], nw[3], sw[0], sw[1])
-    set_key(worker, key + 3, ne[2], ne[3], se[0], se[1])
-    set_key(worker, key + 4, sw[1], se[0], sw[3], se[2])
+    _set_key(worker, key, nw[3], ne[2], sw[1], se[0])
+    _set_key(worker, key + 1, nw[1], ne[0], nw[3], ne[2])
+    _set_key(worker, key + 2, nw[2], nw[3], sw[0], sw[1])
+    _set_key(worker, key + 3, ne[2], ne[3], se[0], se[1])
+    _set_key(worker, key + 4, sw[1], se[0], sw[3], se[2])
 
 
 @inlined
-def key_quarters(worker: Worker, key: int, ninths: Pointer) -> None:
+def _key_quarters(worker: Worker, key: int, ninths: Pointer) -> None:
     """Write the keys of the four 2 x 2 blocks among 3 x 3 squares."""
-    set_key(worker, key, ninths[0], ninths[1], ninths[3], ninths[4])
-    set_key(worker, key + 1, ninths[1], ninths[2], ninths[4], ninths[5])
-    set_key(worker, key + 2, ninths[3], ninths[4], ninths[6], ninths[7])
-    set_key(worker, key + 3, ninths[4], ninths[5], ninths[7], ninths[8])
+    _set_key(worker, key, ninths[0], ninths[1], ninths[3], ninths[4])
+    _set_key(worker, key + 1, ninths[1], ninths[2], ninths[4], ninths[5])
+    _set_key(worker, key + 2, ninths[3], ninths[4], ninths[6], ninths[7])
+    _set_key(worker, key + 3, ninths[4], ninths[5], ninths[7], ninths[8])
 
 
 @inlined
@@ -249,10 +212,10 @@ def set_tagged_key(worker: Worker, key: int, one: int, other: int, tag: int) -> 
     """Write the key for a question about one or two squares. Empty space keeps row 0."""
     low, high = NO_REFERENCE - (tag & (1 << _TAG_BITS) - 1), NO_REFERENCE - (tag >> _TAG_BITS)
     used = (one | other) != 0
-    set_key(worker, key, one, other, low * used, high * used)
+    _set_key(worker, key, one, other, low * used, high * used)
 
 
 @inlined
-def set_key(worker: Worker, key: int, nw: int, ne: int, sw: int, se: int) -> None:
+def _set_key(worker: Worker, key: int, nw: int, ne: int, sw: int, se: int) -> None:
     row = worker.keys[key]
     row[0], row[1], row[2], row[3] = nw, ne, sw, se

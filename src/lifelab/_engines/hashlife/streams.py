@@ -18,16 +18,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lifelab._engines.hashlife.solver import (
+    JOIN,
+    QUARTER,
     STILL_BASE,
     TAG,
     WHOLE,
     Step,
     half_step,
-    key_ninths,
-    key_quarters,
-    set_key,
     set_tagged_key,
-    take_parts,
 )
 from lifelab._engines.hashlife.table import NODE, Handle, intern, intern_nodes
 from lifelab._engines.hashlife.tasks import (
@@ -43,16 +41,14 @@ from lifelab._engines.hashlife.tasks import (
     stages,
 )
 from lifelab._host.jit import call, inlined
-from lifelab._host.pointers import Pointer, pointer, prefetch, view
+from lifelab._host.pointers import Pointer, prefetch, view
 
-PAIRS, WHOLE_LEAVES, SHORT_LEAVES, SURVEY_LEAVES, SURVEY_JOIN = range(
-    STILL_BASE + 1, STILL_BASE + 6
+PAIRS, WHOLE_LEAVES, SHORT_LEAVES, REUNITE, SURVEY_LEAVES, SURVEY_JOIN = range(
+    STILL_BASE + 1, STILL_BASE + 7
 )
 # The questions to a pair are HashLife's three, plus this.
 _OF_PAIR = PAIRS - READY
-WHOLE_PAIR, SHORT_PAIR, STILL_PAIR, SURVEY, COMPARE, REUNITE, CUT, QUARTER_PAIR, JOIN_PAIR = stages(
-    PAIRS, 9
-)
+WHOLE_PAIR, SHORT_PAIR, STILL_PAIR, SURVEY, COMPARE, QUARTER_PAIR, JOIN_PAIR = stages(PAIRS, 7)
 PAIR_TAGS = 1 << 57  # Added to a short step's tag, since a node has a row with the tag itself.
 
 ROWS_PER_PAIR_BATCH = 19 * BATCH, 2 * BATCH  # The most nodes and leaves that one adds.
@@ -72,7 +68,7 @@ class Motion(NamedTuple):
 
 
 @inlined
-def advance_streams(
+def finish_streams(
     nodes: Handle,
     leaves: Handle,
     tasks: Tasks,
@@ -82,64 +78,43 @@ def advance_streams(
     queue: int,
     motion: Motion,
 ) -> None:
-    """Take a batch from one of StreamLife's queues through its stage."""
+    """Take a batch from one of the queues after PAIRS through its last stage."""
     rows, scratch = view(nodes.rows, NODE), view(scratch, _LEAF)
-    if queue == PAIRS:
-        _advance_pairs(nodes, view(leaves.rows, _LEAF), tasks, worker, step)
-    elif WHOLE_LEAVES <= queue <= SHORT_LEAVES:
-        _advance_leaves(nodes, leaves, tasks, worker, scratch, step, queue, motion.split)
-    elif queue >= SURVEY_LEAVES:
+    if queue >= SURVEY_LEAVES:
         _finish_surveys(rows, leaves, tasks, worker, scratch, queue, motion.survey)
+    elif queue > PAIRS:
+        if queue != REUNITE:
+            _advance_leaves(rows, leaves, tasks, worker, scratch, step, queue, motion.split)
+        for job in range(worker.size):
+            layers = tasks[worker.batch[job]].parts
+            set_tagged_key(worker, job, layers[0], layers[1], WHOLE_PAIR)
+        intern_nodes(nodes, worker, worker.size)
+        for job in range(worker.size):
+            finish(rows, tasks, worker, worker.batch[job], worker.numbers[job])
 
 
 @inlined
-def _advance_pairs(
-    nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, step: Step
-) -> None:
-    """Take each task through a stage: find the nodes of both layers, then the pairs of those."""
-    rows, size = view(nodes.rows, NODE), 0
+def route_pairs(nodes: Handle, surveys: Handle, tasks: Tasks, worker: Worker, phase: int) -> int:
+    """Keep in the batch the pairs that take one of HashLife's stages now, and count them."""
+    size = 0
     for job in range(worker.size):
         number = worker.batch[job]
-        if _route(nodes, leaves, tasks, worker, number, step.phase):
+        if _route(nodes, view(surveys.rows, _LEAF), tasks, worker, number, phase):
             worker.batch[size] = number
             size += 1
-
-    key = 0
-    for job in range(size):
-        task = tasks[worker.batch[job]]
-        for layer in range(2):
-            key += _key_layer(rows, task, worker, key, layer)
-    intern_nodes(nodes, worker, key)
-
-    found = key = 0
-    for job in range(size):
-        task = tasks[worker.batch[job]]
-        found += _key_pairs(rows, task, worker, found, key, pointer(step.levels))
-        key += task.size
-    intern_nodes(nodes, worker, key)
-
-    key = 0
-    for job in range(size):
-        number = worker.batch[job]
-        task = tasks[number]
-        key += take_parts(task, worker, key, task.size)
-        if task.size == 1:
-            finish(rows, tasks, worker, number, task.parts[0])
-        else:
-            ask(nodes, tasks, worker, number)
+    return size
 
 
 @inlined
 def _route(
     nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, number: int, phase: int
 ) -> bool:
-    """Send a task elsewhere if that is its next move. Else prefetch its rows and return True."""
+    """Send a task elsewhere if that is its next move. Else give it HashLife's stage: True."""
     rows, task = view(nodes.rows, NODE), tasks[number]
     if task.stage == QUARTER_PAIR or task.stage == JOIN_PAIR:
         for part in range(task.size):
             prefetch(rows[task.parts[part]])
-        return True
-    if task.stage == REUNITE:
+        task.stage = QUARTER if task.stage == QUARTER_PAIR else JOIN
         return True
 
     first, second = rows[task.row].children[0], rows[task.row].children[1]
@@ -163,12 +138,10 @@ def _route(
         queue = WHOLE_LEAVES if task.question == WHOLE_PAIR else SHORT_LEAVES
         push(tasks, worker, SURVEY_LEAVES if task.question == SURVEY else queue, number)
         return False
-    task.stage = CUT
+    task.stage = WHOLE  # Whatever the question, it is cut into ninths.
     for quadrant in range(4):
-        task.parts[quadrant] = rows[first].children[quadrant]
-        task.parts[4 + quadrant] = rows[second].children[quadrant]
-        prefetch(rows[task.parts[quadrant]])
-        prefetch(rows[task.parts[4 + quadrant]])
+        prefetch(rows[rows[first].children[quadrant]])
+        prefetch(rows[rows[second].children[quadrant]])
     return True
 
 
@@ -187,62 +160,54 @@ def _keep_apart(one: Pointer, other: Pointer) -> bool:
 
 
 @inlined
-def _key_layer(rows: Nodes, task: Task, worker: Worker, key: int, layer: int) -> int:
-    """Write the keys of the nodes that a task's stage makes in one layer. Return how many."""
-    parts, squares = task.parts, worker.ninths
-    if task.stage == REUNITE:
-        return 0
-    if task.stage == CUT:
-        key_ninths(rows, worker, key, parts + 4 * layer)
-        return 5
+def layer_of(rows: Nodes, task: Task, worker: Worker, layer: int) -> Pointer:
+    """Return the squares that a pair's stage works on, in one of its layers."""
+    if task.stage == WHOLE:
+        return rows[rows[task.row].children[layer]].children
     for part in range(task.size):
-        squares[part] = rows[parts[part]].children[layer]
-    if task.stage == QUARTER_PAIR:
-        key_quarters(worker, key, squares)
-        return 4
-    set_key(worker, key, squares[0], squares[1], squares[2], squares[3])
-    return 1
+        worker.ninths[part] = rows[task.parts[part]].children[layer]
+    return worker.ninths
 
 
 @inlined
-def _key_pairs(
-    rows: Nodes, task: Task, worker: Worker, found: int, key: int, levels: Pointer
-) -> int:
-    """Pair the nodes that were found for a task, and move it on. Return how many there were."""
-    parts, numbers, stage = task.parts, worker.numbers, task.stage
-    task.size = 9 if stage == CUT else 4 if stage == QUARTER_PAIR else 1
-    if stage == REUNITE:
-        set_tagged_key(worker, key, parts[0], parts[1], WHOLE_PAIR)
-        return 0
-    if stage == JOIN_PAIR:
-        set_tagged_key(worker, key, numbers[found], numbers[found + 1], WHOLE_PAIR)
-        return 2
+def pair_up(nodes: Handle, tasks: Tasks, worker: Worker, size: int, levels: Pointer) -> None:
+    """Replace the nodes that were found in two layers by their pairs, tagged with what is asked."""
+    rows, numbers = view(nodes.rows, NODE), worker.numbers
+    found = key = 0
+    for job in range(size):
+        task, tag, count = tasks[worker.batch[job]], WHOLE_PAIR, 1
+        if task.stage != JOIN:
+            tag, count = _asked_of_pairs(task, half_step(task, levels)), 4
+            tag = PAIR_TAGS + levels[task.depth - 1].tag if tag == SHORT_PAIR else tag
+        if task.stage == WHOLE:
+            first, second = layer_of(rows, task, worker, 0), layer_of(rows, task, worker, 1)
+            for corner in range(4):
+                set_tagged_key(worker, key + corner, first[corner], second[corner], tag)
+            key, count = key + 4, 5
+        for part in range(found, found + count):
+            set_tagged_key(worker, key, numbers[part], numbers[part + count], tag)
+            key += 1
+        found += 2 * count
+    intern_nodes(nodes, worker, key)
 
-    if task.question == SURVEY:
-        question, task.stage = SURVEY, SURVEY_JOIN
-    else:
-        question = half_step(task, levels) + _OF_PAIR
-        task.stage = QUARTER_PAIR if stage == CUT else JOIN_PAIR
-    task.part_question, task.descent = question, 1
-    tag = PAIR_TAGS + levels[task.depth - 1].tag if question == SHORT_PAIR else question
-    if stage == QUARTER_PAIR:
-        for part in range(4):
-            first, second = numbers[found + part], numbers[found + 4 + part]
-            set_tagged_key(worker, key + part, first, second, tag)
-        return 8
-    for quadrant in range(4):
-        corner = 6 * (quadrant >> 1) + 2 * (quadrant & 1)
-        set_tagged_key(worker, key + corner, parts[quadrant], parts[4 + quadrant], tag)
-    for other in range(5):
-        ninth = 2 * other - 1 if other else 4
-        first, second = numbers[found + other], numbers[found + 5 + other]
-        set_tagged_key(worker, key + ninth, first, second, tag)
-    return 10
+
+@inlined
+def _asked_of_pairs(task: Task, question: int) -> int:
+    """Return the question for a pair's parts, where HashLife would ask this one."""
+    return SURVEY if task.question == SURVEY else question + _OF_PAIR
+
+
+@inlined
+def stay_paired(task: Task) -> None:
+    """Turn the next question and stage, which are HashLife's, into those of a pair."""
+    task.part_question = _asked_of_pairs(task, task.part_question)
+    following = QUARTER_PAIR if task.stage == QUARTER else JOIN_PAIR
+    task.stage = SURVEY_JOIN if task.question == SURVEY else following
 
 
 @inlined
 def _advance_leaves(
-    nodes: Handle,
+    rows: Nodes,
     leaves: Handle,
     tasks: Tasks,
     worker: Worker,
@@ -251,8 +216,8 @@ def _advance_leaves(
     queue: int,
     split: int,
 ) -> None:
-    """Merge each pair's leaves and advance them. A whole step also splits the result anew."""
-    rows, size = view(nodes.rows, NODE), worker.size
+    """Merge each pair's leaves and advance them into its parts. A whole step splits them anew."""
+    size = worker.size
     merged, middles = scratch + 2 * BATCH, scratch
     for job in range(size):
         pair = rows[tasks[worker.batch[job]].row].children
@@ -272,11 +237,8 @@ def _advance_leaves(
 
     intern(leaves, middles.words, 2 * size, worker.numbers)
     for job in range(size):
-        first_leaf, second_leaf = -worker.numbers[job], -worker.numbers[size + job]
-        set_tagged_key(worker, job, first_leaf, second_leaf, WHOLE_PAIR)
-    intern_nodes(nodes, worker, size)
-    for job in range(size):
-        finish(rows, tasks, worker, worker.batch[job], worker.numbers[job])
+        layers = tasks[worker.batch[job]].parts
+        layers[0], layers[1] = -worker.numbers[job], -worker.numbers[size + job]
 
 
 @inlined
