@@ -12,9 +12,9 @@ While a window of n vectors is stepped, lane i of vector j holds row n * i + j, 
 and below are whole vectors. LLVM splits a vector that is too wide for the processor.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, reduce
-from operator import or_
+from operator import add, or_, xor
 from typing import NamedTuple
 
 from llvmlite import ir
@@ -48,27 +48,40 @@ Window = list[list[Variable]]  # [plane][vector]
 
 @lru_cache(maxsize=256)
 def tile_kernel(
-    automaton: Automaton, target: Target, size: Size = LARGE, *, envelope: bool = False
+    automaton: Automaton,
+    target: Target,
+    size: Size = LARGE,
+    *,
+    envelope: bool = False,
+    columns: int = 0,
 ) -> Kernel:
-    """Return kernel(source, result, links, queue, dirty, first, last, buffer, generations, phase).
+    """Return kernel(source, result, links, queue, dirty, first, last, buffer, steps, parity, sums).
 
     It advances the tiles in `queue[first:last]` from `source`, which is buffer number `buffer`,
-    into `result`. `phase` is the parity of the generation in `source`. `links[tile, buffer]` is the
+    into `result`. `parity` is that of the generation in `source`. `links[tile, buffer]` is the
     tile and those in its window: across, up or down, and diagonally. Bit k of `dirty[i]` is set if
     link k of `queue[i]` will read cells that differ from those they replaced.
 
-    On SMALL tiles it returns how many cells `result` has gained in plane 0. With `envelope`, a rule
-    of two states has two more planes: one gathers every cell that lives, and one stays as it is.
+    It adds what `result` has gained to as many `columns` of `sums`: first the cells that are not in
+    state 0, then those in state 1, 2 and so on. On SMALL tiles it returns the first instead. With
+    `envelope`, a rule of two states has two more planes: one gathers every cell that lives, and
+    one stays as it is.
     """
-    return Kernel(write_tile_kernel(automaton, target, size, envelope=envelope), target)
+    function = write_tile_kernel(automaton, target, size, envelope=envelope, columns=columns)
+    return Kernel(function, target)
 
 
 def write_tile_kernel(
-    automaton: Automaton, target: Target, size: Size = LARGE, *, envelope: bool = False
+    automaton: Automaton,
+    target: Target,
+    size: Size = LARGE,
+    *,
+    envelope: bool = False,
+    columns: int = 0,
 ) -> ir.Function:
     """Return the IR of `tile_kernel`."""
-    code = Code("advance_tiles", target, 10)
-    source, result, links, queue, dirty, first, last, buffer, generations, phase = code.arguments
+    code = Code("advance_tiles", target, 11)
+    source, result, links, queue, dirty, first, last, buffer, steps, parity, sums = code.arguments
     phases = circuits(automaton, ternary=target.ternary)
     planes = automaton.planes + 2 * envelope
     band, bands = ir.VectorType(ir.IntType(size.window), _BAND), size.side // _BAND
@@ -105,11 +118,13 @@ def write_tile_kernel(
 
     def store(place: Value, window: Window) -> None:
         stored, changes = cells(result, queued(place)), [code.constant(0, band)] * bands
-        for index, new in enumerate(rows for plane in window for rows in _middle(plane, size)):
-            old, stored[index] = stored[index], new
-            changes[index % bands] |= new ^ old
-            if size == SMALL and index < bands:
-                gain.value += code.intrinsic("llvm.ctpop", new) - code.intrinsic("llvm.ctpop", old)
+        new = [rows for plane in window for rows in _middle(plane, size)]
+        if gains:
+            own = range(automaton.planes * bands)
+            _count(gains, columns, [stored[index] for index in own], new[: len(own)], bands)
+        for index, rows in enumerate(new):
+            changes[index % bands] |= rows ^ stored[index]
+            stored[index] = rows
         dirty.pointer(_TILE_NUMBER)[place] = _dirty_links(changes, buffer, size).resized(
             _TILE_NUMBER
         )
@@ -117,10 +132,14 @@ def write_tile_kernel(
     # Fewer than four vectors leave the processor waiting, so the smallest windows go in pairs.
     # An odd last tile is then computed twice, and its second dirty bits fall just past the queue.
     abreast = max(1, 4 * lanes // size.window)
-    gain = Variable(code.constant(0, band))
+    columns = 1 if size == SMALL else columns
+    gains = code.space(band, columns) if columns else None
+    if gains:
+        with code.loop(columns) as column:
+            gains[column] = 0
     with code.loop(last, start=first, step=abreast) as place:
         windows = [load(place + offset) for offset in range(abreast)]
-        with code.loop(phase + generations, start=phase) as generation:
+        with code.loop(parity + steps, start=parity) as generation:
             for circuit in code.each_phase(phases, generation):
                 for window in windows:
                     _step(code, circuit, window[: automaton.planes])
@@ -129,8 +148,42 @@ def write_tile_kernel(
                     ever.value |= live.value
         for offset, window in enumerate(windows):
             store(place + offset, window)
-    total = code.call(f"llvm.vector.reduce.add.v8i{size.window}", band.element, gain.value.ir)
-    return code.finish(Value(code, code.builder.sext(total.ir, WORD)))
+    if gains and size == SMALL:
+        return code.finish(_total(gains[0]))
+    if gains:
+        with code.loop(columns) as column:  # Other threads may be adding to them too.
+            code.builder.atomic_rmw(
+                "add", (sums.pointer() + column).ir, _total(gains[column]).ir, "monotonic"
+            )
+    return code.finish()
+
+
+def _count(gains: Pointer, columns: int, old: list[Value], new: list[Value], bands: int) -> None:
+    """Add to each column's lanes what a tile gains as the bands of its planes are replaced."""
+    code = gains.code
+
+    def gain(chosen: Callable[[list[Value]], Value]) -> Value:
+        def count(rows: list[Value]) -> Value:
+            ones = (
+                code.intrinsic("llvm.ctpop", chosen(rows[band::bands])) for band in range(bands)
+            )
+            return reduce(add, ones)
+
+        return count(new) - count(old)
+
+    gains[0] += gain(_union)
+    if columns == 1:
+        return
+    with code.loop(columns, start=1) as state:
+        # The flips turn this state to 0, so what is counted is the cells in any other.
+        flips = [0 - (state >> plane & 1) for plane in range(len(new) // bands)]
+        gains[state] -= gain(lambda planes: _union(map(xor, planes, flips)))
+
+
+def _total(lanes: Value) -> Value:
+    code, lane = lanes.code, lanes.type.element
+    total = code.call(f"llvm.vector.reduce.add.v{_BAND}{lane}", lane, lanes.ir)
+    return Value(code, code.builder.sext(total.ir, WORD))
 
 
 def _load(halves: list[tuple[Pointer, Pointer]], buffer: int, size: Size, window: Window) -> None:

@@ -37,7 +37,7 @@ _STATUS = np.dtype(
 
 @struct
 class Pool(NamedTuple):
-    """A tile is an index into these arrays, but for the last four."""
+    """A tile is an index into these arrays, but for the last five."""
 
     buffers: NDArray[Any]  # (2, capacity, planes * side): rows, as wide as a tile's window
     places: NDArray[np.int64]  # (capacity, 2): column and row
@@ -46,6 +46,7 @@ class Pool(NamedTuple):
     queues: NDArray[np.uint32]  # (2, capacity): the tiles of the last round from each buffer
     dirty: NDArray[np.uint32]  # for each place in the last queue, a bit for each link to wake
     by_place: HashIndex  # the tiles by their places
+    sums: NDArray[np.int64]  # (2, 2^planes): each buffer's counts, while a kernel keeps them
     status: NDArray[Any]  # one record
 
 
@@ -66,6 +67,7 @@ def new_pool(capacity: int, planes: int, side: int = LARGE_SIDE) -> Pool:
         np.zeros((2, capacity), np.uint32),
         np.zeros(capacity, np.uint32),
         new_index(capacity),
+        np.zeros((2, 1 << planes), np.int64),
         status,
     )
 
@@ -78,7 +80,7 @@ def resized(pool: Pool, capacity: int) -> Pool:
     copy.places[:count] = pool.places[:count]
     copy.queues[:, :count] = pool.queues[:, :count]
     copy.dirty[:count] = pool.dirty[:count]
-    copy.status[:] = pool.status
+    copy.sums[:], copy.status[:] = pool.sums, pool.status
     sweep(copy)
     return copy
 

@@ -57,9 +57,10 @@ def _wait(tickets: Tickets, looks: int) -> int:
 def advance_tiles(pool: Pool, code: int, parity: int, first: int, last: int) -> int:
     """Call the rule's kernel, at address `code`, on part of this round's queue."""
     status, links, dirty = pool.status[0], pool.links, pool.dirty
-    buffer, stride, phase = status.buffer, status.stride, (parity + status.age) & 1
+    buffer, stride, odd = status.buffer, status.stride, (parity + status.age) & 1
     source, result, queue = pool.buffers[buffer], pool.buffers[1 - buffer], pool.queues[buffer]
-    return call(code, source, result, links, queue, dirty, first, last, buffer, stride, phase)
+    sums = pool.sums[1 - buffer]
+    return call(code, source, result, links, queue, dirty, first, last, buffer, stride, odd, sums)
 
 
 @helper
