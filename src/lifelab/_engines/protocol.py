@@ -6,10 +6,13 @@ other call short.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from time import perf_counter
+from typing import Any, NamedTuple, Protocol
+
+from numpy.typing import NDArray
 
 from lifelab._cells import Cells
-from lifelab._errors import whole_number
+from lifelab._errors import TooLargeError, whole_number
 from lifelab._host.memory import default_budget
 from lifelab._host.progress import Report
 from lifelab._host.threads import core_count
@@ -55,6 +58,21 @@ class Resources(NamedTuple):
         )
 
 
+class Samples(NamedTuple):
+    """Where a run's record goes. Sample i is of generation `start + i * every`."""
+
+    start: int
+    every: int
+    tables: list[NDArray[Any]]  # For each field, [board, sample], with each row contiguous.
+
+    def after(self, generation: int) -> int:
+        """Return the number of the first sample that is later than a generation."""
+        return (generation - self.start) // self.every + 1
+
+    def generation(self, sample: int) -> int:
+        return self.start + sample * self.every
+
+
 class Advancing(Protocol):
     """The part of an engine that moves it on."""
 
@@ -86,6 +104,29 @@ class Engine(Advancing, Protocol):
 
     def cells(self) -> Cells:
         """Return the present generation, as a value that later work leaves alone."""
+
+
+def record(engine: Engine, target: int, samples: Samples) -> float:
+    """Do as `engine.work`, and write the population at each sample that it reaches.
+
+    An engine that can count on its way has a method `record(target, samples)` that does this. The
+    target is always a sample's generation, and the sample of the present one is not asked for.
+    """
+    own = getattr(engine, "record", None)
+    return own(target, samples) if own else record_by_stopping(engine, target, samples)
+
+
+def record_by_stopping(engine: Engine, target: int, samples: Samples) -> float:
+    """Do `record` for one board, in the way that any engine can."""
+    deadline = perf_counter() + SLICE
+    while engine.generation < target and perf_counter() < deadline:
+        sample = samples.after(engine.generation)
+        engine.work(due := samples.generation(sample))
+        if engine.generation == due:
+            if (population := engine.population()) >> 63:
+                raise TooLargeError("this population is too large for int64; use Simulation.frames")
+            samples.tables[0][0, sample] = population
+    return 0
 
 
 def progress_to(engine: Advancing, target: int) -> Iterator[int]:
