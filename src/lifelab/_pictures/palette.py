@@ -58,7 +58,7 @@ class ColourScheme(NamedTuple):
     def shades(self, densities: NDArray[Any], state: int = 1) -> Palette:
         """Return a state's colours at these densities, from 0 to 255."""
         strength = _FAINTEST + (1 - _FAINTEST) * (densities / 255) ** (2 / 3)  # Life is sparse.
-        return _blend(self.states[[0, state]], np.where(densities, strength, 0))
+        return blend(self.states[[0, state]], np.where(densities, strength, 0))
 
 
 def theme_named(name: str) -> Theme:
@@ -117,7 +117,7 @@ def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int
 def _theme_on(background: Colour) -> Theme:
     """Return the theme that can be seen against a background."""
     look = THEMES["light" if np.dot(background, (0.3, 0.59, 0.11)) > 127 else "dark"]
-    lines, outside = _blend((background, look.alive), np.array([0.1, 0.18])).tolist()
+    lines, outside = blend((background, look.alive), np.array([0.1, 0.18])).tolist()
     return look._replace(background=background, lines=tuple(lines), outside=tuple(outside))
 
 
@@ -125,18 +125,18 @@ def _others(count: int, automaton: Automaton | None, look: Theme) -> Palette:
     """Return the theme's colours for states 2 and up, by default round the colour wheel."""
     overlay, states = automaton and automaton.overlay, range(2, count)
     if overlay and overlay.family == "Generations":
-        return _blend(look.dying, np.linspace(0, 1, len(states)))
+        return blend(look.dying, np.linspace(0, 1, len(states)))
     colours = np.zeros((len(states), 3), np.uint8)
     for index, state in enumerate(states):
         hue = np.multiply(255, colorsys.hsv_to_rgb(index / len(states), 0.8, 0.9))
         is_dead = overlay and state not in overlay.live
-        colours[index] = _blend((look.background, hue), np.array([0.45 if is_dead else 1]))[0]
+        colours[index] = blend((look.background, hue), np.array([0.45 if is_dead else 1]))[0]
     if overlay and overlay.family in ("History", "Super"):
         colours[: len(look.history)] = look.history
     return colours
 
 
-def _blend(stops: Sequence[Any] | Palette, places: NDArray[np.float64]) -> Palette:
+def blend(stops: Sequence[Any] | Palette, places: NDArray[np.float64]) -> Palette:
     """Return the colours at `places`, from 0 to 1, along a gradient through evenly spaced stops."""
     positions = np.linspace(0, 1, len(stops))
     channels = [np.interp(places, positions, channel) for channel in zip(*stops, strict=True)]

@@ -1,0 +1,1 @@
+../src/lifelab/_models/falling_sand.py

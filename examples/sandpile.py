@@ -1,0 +1,1 @@
+../src/lifelab/_models/sandpile.py
