@@ -7,12 +7,13 @@ in its middle. Under B0 the states are those that differ from the background, as
 import io
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box, Cells, checked_states
-from lifelab._errors import InputError
+from lifelab._errors import InputError, warn
 from lifelab._formats.document import Document
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.source import Source, top_left_on
@@ -32,6 +33,25 @@ def array_document(source: Source, states: NDArray[np.uint8]) -> Document:
         source.rule = fitted(source.rule, width, height)
     corner = top_left_on(source.rule.grid, width, height)
     return source.document(Bitmap.from_states(states, automaton_of(source.rule).planes, *corner))
+
+
+def map_document(source: Source, values: NDArray[Any], what: str) -> Document:
+    """Return the document of any numbers that are states. `what` is the kind of file."""
+    try:
+        return array_document(source, checked_states(values, source.rule.states))
+    except InputError as error:
+        hint = "" if source.override else f" ({what} holds no rule, so give yours)"
+        raise type(error)(f"{source.label}: {error}{hint}") from None
+
+
+def without_gaps(source: Source, values: NDArray[Any], no_data: float | None) -> NDArray[Any]:
+    """Return a map with state 0 wherever it has no data, like the cells past a dead edge."""
+    if no_data is None:
+        return values
+    gaps = np.isnan(values) if math.isnan(no_data) else values == np.float64(no_data)
+    if no_data and gaps.any() and not values.all():
+        warn(f"{source.label}: cells with no data ({no_data:g}) join those of class 0 in state 0")
+    return np.where(gaps, 0, values)
 
 
 def bands_of(cells: Cells, box: Box) -> Iterator[tuple[NDArray[np.uint8], bool]]:
@@ -60,11 +80,7 @@ def read_npy(source: Source, data: bytes) -> Document:
         raise InputError(f"{source.label}: the array ends early; is the file cut short?")
     values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
     values = values.reshape([int(side) for side in shape], order="F" if by_columns else "C")
-    try:
-        return array_document(source, checked_states(values, source.rule.states))
-    except InputError as error:
-        hint = "" if source.override else " (a .npy file holds no rule, so give yours)"
-        raise type(error)(f"{source.label}: {error}{hint}") from None
+    return map_document(source, values, "a .npy file")
 
 
 def write_npy(document: Document) -> Iterator[bytes]:

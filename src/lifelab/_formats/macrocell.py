@@ -20,11 +20,11 @@ from lifelab._errors import quoted
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import DEEPEST_TREE
 from lifelab._formats.rules import saved
-from lifelab._formats.source import Source
+from lifelab._formats.source import SECOND_PATTERN, Source
 from lifelab._rules import automaton_of
 from lifelab._rules.rule import no_such_state
 
-_SIGNATURE = "[M2] (lifelab)"
+_SIGNATURE = "[M2] (lifelab)"  # Then the number of nodes, without which a cut may not show.
 _BATCH = 1 << 14  # Lines written at a time.
 _LONGEST_NODE = 200  # Characters. Converting a number takes time that grows as its length squared.
 
@@ -38,6 +38,7 @@ class _Nodes:
 
     def __init__(self) -> None:
         self.levels = [0]
+        self.used = {0}  # The numbers of those that are children.
         self.values = [0]
         self.leaves = bytearray(64)
         self.children: defaultdict[int, array[int]] = defaultdict(lambda: array("i", [0] * 4))
@@ -81,6 +82,8 @@ def read(source: Source, start: int) -> Document:
             nodes.add_cells(LEAF_LEVEL, _read_leaf(source, place, line))
             last = place
         elif line[0] != "#" and place > start:
+            if line.upper().startswith("[M2]"):
+                raise source.error(place, SECOND_PATTERN)
             _read_parent(source, place, line, nodes)
             last = place
         elif re.match(r"#[Rr](?![a-z]{2})", line):
@@ -102,8 +105,12 @@ def _check_whole(source: Source, start: int, last: int, nodes: _Nodes) -> None:
     *below, root = nodes.levels
     if root <= max(below, default=-1):
         raise source.error(last, "the last node is not the largest; is the file cut short?")
-    if root > LEAF_LEVEL and below.count(root - 1) > len(set(nodes.children[root][-4:]) - {0}):
-        source.warn(last, "the last node leaves others unused; is the file cut short?")
+    if len(nodes.used) < len(below):
+        raise source.error(last, "the last node leaves others unused; is the file cut short?")
+    stated = re.compile(re.escape(_SIGNATURE) + " nodes=([0-9]{1,18})").match(source.text, start)
+    if stated and len(below) < int(stated[1]):
+        cause = f"the file stops after {len(below):,} of its {int(stated[1]):,} nodes"
+        raise source.error(last, f"{cause}; is it cut short?")
     if not below:
         end, rest = len(source.text.rstrip()), source.text[start:]
         if "#" in rest and not rest.rstrip(" \t").endswith("\n"):
@@ -157,34 +164,39 @@ def _read_parent(source: Source, place: int, line: str, nodes: _Nodes) -> None:
         if number and nodes.levels[number] != level - 1:
             found = nodes.levels[number]
             raise source.error(place, f"node {number} is of level {found}, not {level - 1}")
+    nodes.used.update(numbers)
     nodes.add_parent(level, [nodes.values[number] for number in numbers])
 
 
 def write(document: Document) -> Iterator[bytes]:
     """Yield the file, a level at a time."""
-    rule = saved(document.rule)
-    yield f"{_SIGNATURE}\n#R {rule.text}\n".encode()
+    rule, (leaves, first, levels) = saved(document.rule), _lines_of(document)
+    count = len(leaves) + sum(len(nodes) - 1 for nodes in levels)
+    yield f"{_SIGNATURE} nodes={count}\n#R {rule.text}\n".encode()
     if document.generation:
         yield f"#G {document.generation}\n".encode()
     yield credit_lines(document, "#N", "#O", "#C") + rule.table_lines("#@")
-    if (box := document.cells.bounding_box) is None:
-        return
-    level = _root_level(box)
-    half = 1 << (level - 1)
-    tree = tree_of(document.cells).framed(-half, 1 - half, level)
-
-    if document.rule.states == 2:
-        yield from _leaf_lines(tree.leaves[1:, 0])
-        first, levels, below = LEAF_LEVEL + 1, list(tree.levels), len(tree.leaves) - 1
-    else:
-        first, levels, below = 1, [*_levels_in_leaves(tree), *tree.levels], 0
-    before = 0  # The lines above those of the level below.
+    yield from _leaf_lines(leaves)
+    before, below = 0, len(leaves)  # The lines above those of the level below, and those.
     for level, nodes in enumerate(levels, start=first):
         for top in range(1, len(nodes), _BATCH):
             batch = nodes[top : top + _BATCH].astype(np.int64)
             numbers = batch + before * (batch > 0)
             yield (b"%d" % level + b" %d %d %d %d\n") * len(batch) % tuple(numbers.ravel().tolist())
         before, below = before + below, len(nodes) - 1
+
+
+def _lines_of(document: Document) -> tuple[NDArray[np.uint64], int, list[Integers]]:
+    """Return the leaves to be drawn, the lowest level of other nodes, and each level's nodes."""
+    no_leaves = np.zeros(0, np.uint64)
+    if (box := document.cells.bounding_box) is None:
+        return no_leaves, 1, []
+    level = _root_level(box)
+    half = 1 << (level - 1)
+    tree = tree_of(document.cells).framed(-half, 1 - half, level)
+    if document.rule.states == 2:
+        return tree.leaves[1:, 0], LEAF_LEVEL + 1, list(tree.levels)
+    return no_leaves, 1, [*_levels_in_leaves(tree), *tree.levels]
 
 
 def _root_level(box: Box) -> int:

@@ -9,12 +9,23 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lifelab._errors import InputError, TooLargeError, quoted
-from lifelab._formats import apgcode, archives, arrays, images, lif, macrocell, mcell, rle, typed
+from lifelab._formats import (
+    apgcode,
+    archives,
+    arrays,
+    esri,
+    images,
+    lif,
+    macrocell,
+    mcell,
+    rle,
+    typed,
+)
 from lifelab._formats.document import Document
 from lifelab._formats.rules import split_table
 from lifelab._formats.source import Source
 from lifelab._formats.typed.lines import is_comment
-from lifelab._host.files import text_of
+from lifelab._host.files import text_of, with_plain_lines
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
 from lifelab._rules.places import in_folder, in_sections
@@ -26,7 +37,8 @@ _LONGEST_CODE = 1 << 20
 _SIGNATURES: dict[str, Reader] = {
     r"(?i)\[M2\]": macrocell.read,
     r"(?i)#MCell\b": mcell.read,
-    r"(?i)#Life\s*1\.0[56]": lif.read,
+    r"(?i)#Life\s*1\.0[0-9]\b": lif.read,
+    esri.KEY: esri.read,
     r"(?i)x\s*=": rle.read,
 }
 _CLOSING_TAG = r"(?i:\[/(?:code|pre|quote)\]|</(?:code|pre)>|```)"
@@ -34,7 +46,7 @@ _TAG = r"(?i:\[/?(?:code|pre|quote)(?:=[^\]\n]{0,80})?\]|</?(?:code|pre)>|```\w*
 
 
 def read(
-    data: bytes,
+    data: bytes | str,
     label: str,
     *,
     rule: Rule | None = None,
@@ -53,18 +65,20 @@ def read(
     if format not in (None, *typed.FORMATS):
         raise InputError(f"a format is one of {', '.join(typed.FORMATS)}, not {quoted(format)}")
     places = [in_folder(folder)] if folder else []
-    if data.startswith(archives.ZIP_MAGIC):
+    if isinstance(data, bytes) and data.startswith(archives.ZIP_MAGIC):
         archive = archives.Archive(data, label)
         member = archive.pattern_name(member)
         places.insert(0, archive.tables_near(member))
         data, label = archive.read(member), f"{label}/{member}"
     elif member:
         raise InputError(f"{label} is not a folder or a zip archive")
-    elif data.startswith(archives.GZIP_MAGIC):
+    elif isinstance(data, bytes) and data.startswith(archives.GZIP_MAGIC):
         data = archives.gunzipped(data, label)
     source = Source(label, rule, alive or "", format or "")
     source.places = places
     try:
+        if isinstance(data, str):
+            return _read_text(source, with_plain_lines(data.removeprefix("\ufeff")))
         return _read_unpacked(source, data)
     except TooLargeError as error:
         raise TooLargeError(f"{label}: {error}") from None
@@ -78,21 +92,23 @@ def _read_unpacked(source: Source, data: bytes) -> Document:
     if data.startswith((*archives.ZIP_MAGIC, archives.GZIP_MAGIC)):
         raise InputError(f"{source.label}: this is one archive inside another; unpack it first")
     require_memory(3 * len(data), "reading it", "use a smaller file")
-    text = text_of(data)
+    return _read_text(source, text_of(data))
+
+
+def _read_text(source: Source, text: str) -> Document:
     source.text, table = split_table(_without_tags(text), source.label)
     if table:
         source.has_table = True
         source.places.insert(0, in_sections(table))
-        if not re.search(r"(?m)^[ \t]*[^#\s]", source.text):
-            raise InputError(f"{source.label}: this is a table, not a pattern; give it as the rule")
     if len(text) < _LONGEST_CODE and apgcode.is_apgcode(source.text.strip()):
         return apgcode.read(source)
     if found := _signature(source):
         return found[0](source, found[1])
+    if table and not re.search(r"(?m)^[ \t]*[^#\s]", source.text):
+        raise InputError(f"{source.label}: this is a table, not a pattern; give it as the rule")
     if "\0" in text:
-        raise InputError(
-            f"{source.label}: this is in no format that lifelab reads; text must be UTF-8"
-        )
+        cure = "if it is text, save it as UTF-8"
+        raise InputError(f"{source.label}: this is in no format that lifelab reads; {cure}")
     return typed.read(source)
 
 

@@ -17,9 +17,19 @@ from lifelab._formats.source import Source
 _DIALECT = Dialect(dead="b.", live="o" + RLE_PREFIXES, prefixes=RLE_PREFIXES)
 _CAPITALS = Dialect(dead="B", live="O", prefixes=RLE_PREFIXES)
 
-_HEADER = r"(?i)x\s*=\s*+([^\s,]*)[\s,]*y\s*=\s*+([^\s,]*)[\s,]*(?:rule\s*=\s*(.*))?"
 # A pattern pasted as one line has its cells after the rule.
 _RULE_THEN_CELLS = r"(\S+)\s++([0-9bo.A-Xp-y$\s]*[$!].*)"
+# After the end: a header, or a line that is plainly runs.
+_ANOTHER = (
+    r"(?m)(?:^|(?<=!))[ \t]*+([xX]\s*=\s*[0-9]+[\s,]*[yY]\s*=|\[M2\]|#Life ?1\.0"
+    r"|(?=[^\s!]*?[0-9$])(?=[^\s!]*?[oA-X])[0-9.$A-Xbo-y]++!)"
+)
+# Of other programs, such as h = -1. One that could be a misspelt rule is not passed over.
+_FURTHER_KEYS = r"(?:[a-qs-z]\w*\s*=\s*[^\s,/]++(?!/)[\s,]*)*"
+_HEADER = (
+    r"(?i)x\s*=\s*+([^\s,]*)[\s,]*y\s*=\s*+([^\s,]*)[\s,]*"
+    rf"{_FURTHER_KEYS}(?:rule\s*[=:]?\s*(.*))?"
+)
 
 
 def read(source: Source, start: int) -> Document:
@@ -48,6 +58,8 @@ def read(source: Source, start: int) -> Document:
     body, end = _body(text, body_start)
     if end <= len(text):
         body = body.rstrip("0123456789 \t\n")  # As in Golly, a count before the '!' means nothing.
+    if second := re.compile(_ANOTHER).search(text, end):
+        source.warn(second.start(1), "a second pattern starts here, and is kept only as a comment")
     for _, line in source.lines(end):
         source.add_remark(line)
     capitals = source.rule.states == 2 and "O" in body and not re.search("[A.bo]", body)
@@ -59,13 +71,15 @@ def read(source: Source, start: int) -> Document:
 
 
 def _check_whole(source: Source, box: Box | None, size: tuple[int, int], placed: bool) -> None:
-    """Refuse a file with no '!' that lacks rows, and warn of any other."""
+    """Refuse a file with no '!' that lacks rows or that a program wrote. Warn of any other."""
     end, rows, grid = len(source.text.rstrip()), box.bottom if box else 0, source.own_grid
     cure = "is the file cut short? If not, end it with '!'"
     # A header typed by hand often gives the grid's size, which says nothing of the cells.
     if rows < size[1] and (placed or not grid or size[1] != grid.height):
         cause = f"the cells stop after {number_text(rows)} of {number_text(size[1])} rows"
         raise source.error(end, f"{cause}; {cure}")
+    if placed:
+        raise source.error(end, f"the cells have no end mark; {cure}")
     source.warn(end, f"the cells have no end mark; {cure}")
 
 

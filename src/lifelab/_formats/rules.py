@@ -31,6 +31,10 @@ class SavedRule(NamedTuple):
 def saved(rule: Rule) -> SavedRule:
     """Return what a file is to say of its rule."""
     automaton, grid = automaton_of(rule), f":{rule.grid}" if rule.grid else ""
+    if automaton.built_in and re.match("R[0-9]+,C", automaton.text):
+        from lifelab._rules.larger import larger_text
+
+        return SavedRule(larger_text(automaton) + grid)
     if automaton.built_in:
         return SavedRule(str(rule))
     from lifelab._rules.rule_files import rule_section

@@ -18,6 +18,8 @@ from lifelab._rules.names import UnknownRuleError
 from lifelab._rules.parsing import parse_rule
 from lifelab._rules.places import Place
 
+SECOND_PATTERN = "a second pattern starts here; give each its own file"
+
 
 class Source:
     """The text of a file, with the rule, generation and credits found in it."""

@@ -1,7 +1,6 @@
 """Users' files. Each is written whole or not at all: beside its target, and then renamed."""
 
 import errno
-import io
 import os
 import signal
 import stat
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lifelab._errors import FileError, InputError, quoted, warn
+from lifelab._host.loading import preload
 
 StrPath = str | os.PathLike[str]
 
@@ -25,8 +25,21 @@ def checked_path(path: object) -> Path:
 
 
 def text_of(data: bytes) -> str:
-    """Return a file's text, with a bare \\n at the end of each line."""
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
+    """Return a file's text, with a bare \\n at the end of each line.
+
+    A byte order mark decides, and else the first encoding that fits. Nothing is left to statistics,
+    by which RLE is no language at all.
+    """
+    preload("bs4")
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
+    return with_plain_lines(text or "")
+
+
+def with_plain_lines(text: str) -> str:
+    """Return a text with a bare \\n at the end of each line."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 @contextmanager

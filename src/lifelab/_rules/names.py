@@ -65,8 +65,9 @@ _OTHER_FAMILIES = {
 
 
 def name_key(name: str) -> str:
-    """Return a name without its case, spaces and punctuation."""
-    return re.sub(r"[\s'\u2019_-]", "", name.lower().replace("&", "and"))
+    """Return a name without its case and what parts its words. Conway-- is not Conway."""
+    words = re.sub(r"[\s'\u2019]", "", name.lower().replace("&", "and"))
+    return re.sub("(?<=[a-z0-9])[_-](?=[a-z0-9])", "", words)
 
 
 _BY_KEY = {name_key(name): text for name, text in NAMES.items()}

@@ -25,7 +25,7 @@ def named(name: str, *, rule: RuleLike | None = None) -> Pattern:
         raise InputError(f"no pattern is named {name[:60]!r}; {hint}`lifelab patterns` lists them")
     text = f"x = 0, y = 0, rule = {entry.rule}\n{entry.rle}\n" if entry.rle else entry.apgcode
     author = f"{entry.discoverer}, {entry.year}" if entry.discoverer else ""
-    pattern = pattern_in(text.encode(), entry.title, rule)
+    pattern = pattern_in(text, entry.title, rule)
     return pattern.with_metadata(name=entry.title, author=author)
 
 

@@ -53,12 +53,14 @@ def loads(
     """
     if not isinstance(text, str | bytes | bytearray | memoryview):
         raise InputError(f"loads takes text or bytes, not {type(text).__name__}; see also load")
-    data = text.encode(errors="replace") if isinstance(text, str) else bytes(text)
+    data = text if isinstance(text, str) else bytes(text)
     return pattern_in(data, "<text>", rule, alive=alive, format=format)
 
 
-def pattern_in(data: bytes, label: str, rule: RuleLike | None = None, **options: Any) -> Pattern:
-    """Return the pattern in a file's bytes. Errors call the file `label`, which is never opened."""
+def pattern_in(
+    data: bytes | str, label: str, rule: RuleLike | None = None, **options: Any
+) -> Pattern:
+    """Return the pattern in a file's content. Errors call it `label`, which is never opened."""
     document = read(data, label, rule=None if rule is None else Rule(rule), **options)
     try:
         return pattern_of(document)

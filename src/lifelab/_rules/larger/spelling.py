@@ -90,5 +90,22 @@ def larger_grid(automaton: Automaton, grid: Grid) -> Grid:
     assert isinstance(automaton.meaning, Larger)
     if not (grid.width or grid.height):
         return grid
-    least = 2 * automaton.meaning.reach
+    least = 2 * automaton.radius
     return replace(grid, width=max(grid.width, least), height=max(grid.height, least))
+
+
+def larger_text(automaton: Automaton) -> str:
+    """Return the rule's own text, or its HROT spelling where Golly would refuse that."""
+    rule, text = automaton.meaning, automaton.text
+    assert isinstance(rule, Larger)
+    # Under M1 a live cell counts itself, so Golly takes no survival at 0. Nor does it take gaps.
+    if not re.search(r",M1,S0+\.|,,|[SB],[0-9]|,$", text):
+        return text
+    if ",M1," in text and rule.survivals and rule.shape[0] != "W":
+        return re.sub(",S0+", ",S1", text)  # Older versions know no HROT.
+    most = int(weights_of(rule.shape, rule.reach).clip(0).sum()) * max(rule.state_weights)
+    survivals, births = (
+        ",".join(f"{first}-{min(last, most)}" for first, last in counts if first <= most)
+        for counts in (rule.survivals, rule.births)
+    )
+    return f"R{rule.reach},C{rule.states},S{survivals},B{births}{''.join(text.partition(',N')[1:])}"
