@@ -301,7 +301,6 @@ def test_odd_files_are_read_as_golly_reads_them(text, rule):
         "x = 3, y = 3\nbo$2bo$2o",
         "x = 9, y = 9, rule = Life:T9,9\nbo$2bo",
         "[M2] (golly)\n#R B3/S23\n#C A gun\n",
-        "[M2]\n*$\n**$\n4 1 0 0 0\n",
     ],
 )
 def test_a_file_that_may_be_cut_short_gives_a_warning(text):

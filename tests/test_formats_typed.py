@@ -246,7 +246,7 @@ def test_an_image_that_is_not_plainly_a_board_is_refused():
         (dark, "alive='white'"),
         (dark[:45], "damaged"),
         (image([[0, 128, 255]], "JPEG"), "black and white"),
-        (image([[0, 1, 0]]), "black and white"),
+        (image([[0, 9, 0]]), "black and white"),
         (
             image([[0]], "GIF", save_all=True, append_images=[Image.new("L", (1, 1), 9)]),
             "one frame",

@@ -53,10 +53,10 @@ def chosen_rule(text: str | None) -> Rule | None:
 
 def named_rule(text: str) -> Rule:
     """Return the rule that some text names, with the parameters of --set."""
-    file = re.fullmatch(r"(?is)(.+\.(py|rule))(?::(.*))?", text)
+    file = re.fullmatch(r"(?is)(.+\.(py|rule|table|tree))(?::(.*))?", text)
     if not file:
         rule = Rule(text)
-    elif file[2].lower() == "rule":
+    elif file[2].lower() != "py":
         rule = Rule(checked_path(file[1])).with_grid(file[3])
     else:
         rule = _python_rule(file[1], file[3] or "")

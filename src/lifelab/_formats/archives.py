@@ -8,9 +8,8 @@ from pathlib import PurePosixPath
 
 from lifelab._errors import ChoiceError, InputError, LifelabError, TooLargeError, quoted
 from lifelab._formats.limits import most_unpacked
-from lifelab._host.files import text_of
 from lifelab._host.memory import require_memory, size_text
-from lifelab._rules.places import MOST_BYTES, Place, RuleFile
+from lifelab._rules.places import MOST_BYTES, SUFFIXES, Place, RuleFile, rule_file
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # The second is of an empty archive.
@@ -18,7 +17,7 @@ ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")  # The second is of an empty archive.
 _PIECE = 1 << 22
 _KEPT_UNMEASURED = 32 << 20
 _MOST_LISTED = 30
-_PATTERN = r"(?i).*\.(rle|mc|cells|lif|life|mcl|npy|csv)(\.gz)?"
+_PATTERN = r"(?i).*\.(rle|mc|cells|lif|life|mcl|npy|csv|asc)(\.gz)?"
 _NO_PATTERN = r"(?i).*\.(rule|table|tree|colors|icons|lua|py|pl|html?|md|pdf)|(.*/)?read.?me[^/]*"
 _HIDDEN = r"(.*/)?(__MACOSX/|\.[^./]).*|.*/"
 
@@ -73,11 +72,12 @@ class Archive:
         heights = {path: up for up, path in enumerate(PurePosixPath(pattern_name).parents)}
 
         def find(rule_name: str) -> RuleFile | None:
-            names = [name for name in self.names if name.split("/")[-1] == f"{rule_name}.rule"]
+            files = [rule_name + suffix for suffix in SUFFIXES]
+            names = [name for file in files for name in self.names if name.split("/")[-1] == file]
             names.sort(key=lambda name: heights.get(PurePosixPath(name).parent, len(heights)))
             if not names:
                 return None
-            return RuleFile(text_of(self.read(names[0], MOST_BYTES)), f"{self.label}/{names[0]}")
+            return rule_file(self.read(names[0], MOST_BYTES), f"{self.label}/{names[0]}")
 
         return Place(f"in {self.label}", find)
 

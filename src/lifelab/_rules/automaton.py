@@ -15,7 +15,15 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from lifelab._errors import TooLargeError
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.diagram import Diagram, Draw, Offset, Parity
-from lifelab._rules.tree import CENTRE_FIRST, MOORE, VON_NEUMANN, Order, Tree, decision_tree
+from lifelab._rules.tree import (
+    CENTRE_FIRST,
+    MOORE,
+    VON_NEUMANN,
+    Order,
+    Tree,
+    decision_tree,
+    listed_tree,
+)
 
 if TYPE_CHECKING:
     from lifelab._rules.python.calls import Calls
@@ -137,13 +145,15 @@ class Automaton:
         if isinstance(self.meaning, Behaviour) or isinstance(other.meaning, Behaviour):
             return False
         alike = self.states == other.states and self.backgrounds == other.backgrounds
-        trees = (each._tree(CENTRE_FIRST) for each in (self, other))
-        return alike and (first := next(trees)) is not None and first == next(trees)
+        if alike and (first := self._tree(CENTRE_FIRST)) and (second := other._tree(CENTRE_FIRST)):
+            return first == second
+        return alike and self.golly_tree is not None and self.golly_tree == other.golly_tree
 
     def _tree(self, order: Order) -> Tree | None:
         if self.local and self.period == 1:
             with suppress(TooLargeError):
-                return decision_tree(self.diagrams[0], order)
+                listed = listed_tree(self.meaning, self.states, order)
+                return listed or decision_tree(self.diagrams[0], order)
         return None
 
     def _takes(self, kind: type) -> bool:

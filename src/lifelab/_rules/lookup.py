@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Numbers, Sum
 from lifelab._rules.digested import Digested
+from lifelab._rules.tree import Neighbourhoods
 
 WideStates: TypeAlias = NDArray[np.unsignedinteger[Any]]  # A Wolfram list may have over 256.
 
@@ -35,6 +36,16 @@ class Lookup(Digested):
     def ranges(self) -> tuple[int, ...]:
         """How far a cell sees along each axis of an array."""
         return tuple(side // 2 for side in self.weights.shape)
+
+    @property
+    def size(self) -> int:
+        return len(self.entries)
+
+    def next_states(self, cells: Neighbourhoods) -> WideStates:
+        """Return the next state of each of some neighbourhoods of 3 x 3 cells."""
+        dy, dx = self.ranges
+        total = sum(w * cells[x - dx, y - dy] for (y, x), w in np.ndenumerate(self.weights))
+        return self.entries.take(total, mode="clip")
 
     def diagrams(self) -> tuple[Diagram, ...]:
         builder = DiagramBuilder(self.states)

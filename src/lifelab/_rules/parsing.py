@@ -85,10 +85,10 @@ def _looked_up(name: str, nearby: Sequence[Place]) -> Automaton:
 
 def _found(name: str, places: Sequence[Place]) -> Automaton | None:
     file = next(filter(None, (place.find(name) for place in places)), None)
-    return _read(file) if file else None
+    return _read(file, places) if file else None
 
 
-def _read(file: RuleFile) -> Automaton:
+def _read(file: RuleFile, places: Sequence[Place] = ()) -> Automaton:
     from lifelab._rules.rule_files import read
 
-    return read(file, built_in)
+    return read(file, built_in, places)

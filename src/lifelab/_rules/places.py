@@ -1,19 +1,20 @@
 """The places where a rule's name is looked for: a pattern's own file, and folders.
 
-Invariant: a name is never a path. It can lead only to NAME.rule in one of those places.
+Invariant: a name is never a path. It can lead only to NAME.rule, or the like, in those places.
 """
 
 import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from lifelab._errors import InputError
 from lifelab._host.files import file_errors, text_of
 
 MOST_BYTES = 32 << 20  # In a .rule file.
+SUFFIXES = (".rule", ".table", ".tree")  # Of a rule's file, the first preferred.
 
 _RULE_LINE = r"(?im)^[^\S\n]*@RULE\b[^\S\n]*([^\s#]*)"
 
@@ -43,7 +44,17 @@ def read_rule_file(path: Path) -> RuleFile:
         data = file.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise InputError(f"{path}: a .rule file has at most {MOST_BYTES >> 20} MiB")
-    return RuleFile(text_of(data), str(path))
+    return rule_file(data, str(path))
+
+
+def rule_file(data: bytes, label: str) -> RuleFile:
+    """Return a file as a .rule file. Older versions of Golly kept each section in its own."""
+    stem, _, suffix = PurePath(label).name.rpartition(".")
+    text = text_of(data)
+    if suffix.lower() in ("table", "tree") and not re.search(r"(?m)^\s*@(TABLE|TREE)", text):
+        name = stem if is_name(stem) else re.sub(r"[^\w-]", "_", stem)
+        return RuleFile(f"@RULE {name}\n@{suffix.upper()}\n{text}", label, -1)
+    return RuleFile(text, label)
 
 
 def in_sections(file: RuleFile) -> Place:
@@ -97,8 +108,8 @@ def _golly_folders() -> Iterator[Path]:
 
 
 def _file_in(folder: Path, name: str) -> RuleFile | None:
-    path = folder / f"{name}.rule"
-    return read_rule_file(path) if os.path.isfile(path) else None  # noqa: PTH113 (never raises)
+    paths = filter(os.path.isfile, (folder / (name + suffix) for suffix in SUFFIXES))
+    return next(map(read_rule_file, paths), None)
 
 
 def _file_in_any_case(folder: Path, name: str) -> RuleFile | None:

@@ -6,10 +6,11 @@ rules whose trees read the cells in one order behave alike exactly when those ar
 
 import hashlib
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from lifelab._rules.diagram import Branch, Diagram, Sum
 from lifelab._rules.digested import Digested
 
 Order = tuple[tuple[int, int], ...]  # (dx, dy)
+Neighbourhoods = Mapping[tuple[int, int], NDArray[np.intp]]  # The states at each (dx, dy).
 
 VON_NEUMANN: Order = ((0, -1), (-1, 0), (1, 0), (0, 1), (0, 0))  # As Golly's trees read them.
 MOORE: Order = ((-1, -1), (1, -1), (-1, 1), (1, 1), *VON_NEUMANN)
@@ -26,9 +28,21 @@ CENTRE_FIRST = MOORE[::-1]  # Most rules ask about their own state first, so thi
 CENTRE_TWICE = (*CENTRE_FIRST, (0, 0))  # Cells that stay as they are can then share their nodes.
 
 MOST_ENTRIES = 1 << 24  # Nodes times states.
-MOST_NODES = 1 << 18
+MOST_NODES = 1 << 19  # Enough for any rule of six states.
 _MOST_CONVERTED = 1 << 22  # The entries met on the way from a diagram: a second or two.
+_LONG = 1 << 11
 _LEAF = len(CENTRE_TWICE)  # The level of a state.
+
+
+@runtime_checkable
+class Listed(Protocol):
+    """A meaning that is a list of numbers, and can be asked about many neighbourhoods at once."""
+
+    @property
+    def size(self) -> int:
+        """How many numbers."""
+
+    def next_states(self, cells: Neighbourhoods, /) -> NDArray[Any]: ...
 
 
 class Tree(Digested):
@@ -47,6 +61,17 @@ class Tree(Digested):
             levels.append(rows[start:stop])
             start, stop = stop, int(levels[-1].max()) // self.states + 1
         return levels
+
+    @property
+    def size(self) -> int:
+        return len(self.table)
+
+    def next_states(self, cells: Neighbourhoods) -> NDArray[np.int32]:
+        """Return the next state of each of some neighbourhoods."""
+        nodes = np.array(self.root, np.int32)
+        for offset in self.offsets:
+            nodes = self.table[nodes + cells[offset]]
+        return nodes
 
     def keeps_empty(self) -> bool:
         """Tell whether a cell amid empty space stays empty."""
@@ -109,6 +134,23 @@ def tree_from(order: Order, levels: Sequence[NDArray[np.int32]], root: int) -> T
     require_room(starts[-1], states)
     linked = [(rows + start) * states for rows, start in zip(tables[:-1], starts, strict=False)]
     return Tree(states, tuple(offsets), np.concatenate([*linked, tables[-1]]).ravel())
+
+
+def listed_tree(meaning: object, states: int, order: Order) -> Tree | None:
+    """Return the tree of a long list from all its neighbourhoods, if those are few enough.
+
+    A list with no structure, such as a random one, has a diagram that is too large to convert.
+    """
+    if not (isinstance(meaning, Listed) and meaning.size > _LONG and states**9 <= MOST_ENTRIES):
+        return None
+    shape, levels = (states,) * len(order), list[NDArray[np.int32]]()
+    cells = dict(zip(order, np.indices(shape, sparse=True), strict=True))
+    nodes = np.broadcast_to(meaning.next_states(cells), shape)
+    for _ in order:
+        rows = np.ascontiguousarray(nodes, np.int32).reshape(-1, states)
+        distinct, nodes = np.unique(rows.view(f"V{4 * states}").ravel(), return_inverse=True)
+        levels.insert(0, distinct.view(np.int32).reshape(-1, states))
+    return tree_from(order, levels, 0)
 
 
 class TreeBuilder:

@@ -1,7 +1,7 @@
 """Make an automaton of a .rule file: its name, its table or tree, and its states' legend."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -9,28 +9,58 @@ from pathlib import PurePath
 
 import numpy as np
 
-from lifelab._errors import InputError, TooLargeError, quoted
+from lifelab._errors import InputError, TooLargeError, quoted, warn, warnings_gathered
 from lifelab._rules.automaton import Automaton, Colour
-from lifelab._rules.places import RuleFile, is_name
+from lifelab._rules.places import Place, RuleFile, is_name, libraries
 from lifelab._rules.recognition import recognised
 from lifelab._rules.rule_files.sections import Section, sections_of
 from lifelab._rules.rule_files.table import read_table
 from lifelab._rules.rule_files.tree import read_tree
 from lifelab._rules.tree import Tree
 
+_BuiltIn = Callable[[str], Automaton]
+
+_HAS_TABLE = r"(?im)^[^\S\n]*+@(TABLE|TREE)(?![a-z])"
 _READERS = {"TABLE": read_table, "TREE": read_tree}
 _LONGEST_LEGEND = 4096  # Lines of names, or of colours.
 _MOST_RECOGNISED = 1 << 16  # Conditions. A larger tree is hardly ever a built-in rule.
 
 
+def read(file: RuleFile, built_in: _BuiltIn, places: Sequence[Place] = ()) -> Automaton:
+    """Return a file's automaton.
+
+    One with no table or tree colours its namesake: in `places`, built in, or else in a library.
+    """
+    table = None
+    if not re.search(_HAS_TABLE, file.text):
+        name = _name(file, sections_of(file).get("RULE"))
+        further = [] if _namesake(name, built_in) else libraries()
+        found = filter(None, (place.find(name) for place in (*places, *further)))
+        table = next((each for each in found if re.search(_HAS_TABLE, each.text)), None)
+    automaton, doubts = _cached(file, table, built_in)
+    for doubt in doubts:
+        warn(doubt)
+    return automaton
+
+
 @lru_cache(maxsize=16)
-def read(file: RuleFile, built_in: Callable[[str], Automaton]) -> Automaton:
-    """Return a file's automaton. One with no table or tree colours its built-in namesake."""
-    sections = sections_of(file)
-    name = _name(file, sections.get("RULE"))
-    namesake = None
+def _cached(
+    file: RuleFile, table: RuleFile | None, built_in: _BuiltIn
+) -> tuple[Automaton, list[str]]:
+    with warnings_gathered() as doubts:
+        sections = (sections_of(table) if table else {}) | sections_of(file)
+        return _automaton(file, sections, built_in), doubts
+
+
+def _namesake(name: str, built_in: _BuiltIn) -> Automaton | None:
     with suppress(InputError):
-        namesake = built_in(name)
+        return built_in(name)
+    return None
+
+
+def _automaton(file: RuleFile, sections: dict[str, Section], built_in: _BuiltIn) -> Automaton:
+    name = _name(file, sections.get("RULE"))
+    namesake = _namesake(name, built_in)
     if kind := next((kind for kind in sections if kind in _READERS), None):
         try:
             tree, spellings = _READERS[kind](sections[kind])

@@ -3,8 +3,11 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
+from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton
+from lifelab._rules.built_in import parse_defined
 from lifelab._rules.rule_files.tree import tree_lines
 
 # What Golly may take for a notation or an algorithm's own rule, and so never look for in a file.
@@ -13,6 +16,8 @@ _GOLLYS_OWN = (
     r"|(?:[bs_]|[0-9]-?[aceijknqrtwyz]*+)+[hv]?"
 )
 _SUFFIX = "(?i)(history|super|investigator)$"
+# Golly holds this one in its code, and so reads no file of that name. Here is its digest.
+_GOLLYS_TABLES = {"Langtons-Loops": "4f16da7ab432e829"}
 
 
 def rule_section(automaton: Automaton) -> tuple[str, str] | None:
@@ -21,7 +26,8 @@ def rule_section(automaton: Automaton) -> tuple[str, str] | None:
     if automaton.source:
         body = automaton.source.partition("\n")[2]
         spellable = re.fullmatch("[A-Za-z0-9_+-]+", name)
-        if spellable and not re.fullmatch(_GOLLYS_OWN, re.sub(_SUFFIX, "", name)):
+        mistaken = re.fullmatch(_GOLLYS_OWN, re.sub(_SUFFIX, "", name)) or _is_edited(automaton)
+        if spellable and not mistaken:
             return name, automaton.source
     elif automaton.golly_tree:
         body = "".join(f"{line}\n" for line in _lines(automaton))
@@ -30,6 +36,16 @@ def rule_section(automaton: Automaton) -> tuple[str, str] | None:
     plain = re.sub("[^A-Za-z0-9_]", "", name)[:60]
     name = f"Lifelab-{plain}-{hashlib.sha256(body.encode()).hexdigest()[:8]}"
     return name, f"@RULE {name}\n{body}"
+
+
+def _is_edited(automaton: Automaton) -> bool:
+    """Tell whether a table has the name, but not the behaviour, of one that Golly brings."""
+    if automaton.text in _GOLLYS_TABLES:
+        return not automaton.digest.startswith(_GOLLYS_TABLES[automaton.text])
+    with suppress(InputError):
+        namesake = parse_defined(automaton.text)
+        return bool(namesake and not namesake.behaves_like(automaton))
+    return False
 
 
 def _lines(automaton: Automaton) -> Iterator[str]:
