@@ -317,3 +317,7 @@ def _applied(function, argument):
 def browser(request):
     with ExitStack() as stack:
         yield request.param(stack)
+
+
+# For what rests on the viewer's own logic, and not on the browser's.
+in_one_browser = pytest.mark.parametrize("browser", [Chromium], indirect=True, scope="module")

@@ -8,6 +8,7 @@ import signal
 from collections import defaultdict
 
 from browsers import browser  # noqa: F401 (a fixture)
+from visitor import view  # noqa: F401
 
 QUICK_CASES = 4
 

@@ -19,6 +19,7 @@ import lifelab
 from lifelab._view import player, timeline
 from lifelab._view.browser import server
 from lifelab._view.browser.server import Server, decode_message, encode_message
+from lifelab._view.browser.session import Session
 
 
 def small_soup(rule="B3/S23:T"):
@@ -303,7 +304,7 @@ def test_a_refusal_names_the_cause_and_loses_nothing(action, fields, cause):
 
 @pytest.fixture(scope="module")
 def address():
-    with Server(lifelab.named("glider")) as running:
+    with Server(Session(lifelab.named("glider"))) as running:
         yield urlsplit(running.address)
 
 
@@ -343,14 +344,12 @@ def test_a_socket_needs_the_token_and_the_pages_own_origin(address, options):
     [("text", 1003), (b"\0\0\0\1{", 1003), (bytes(1_000_200), 1009)],
     ids=["text", "broken", "large"],
 )
-def test_a_bad_message_closes_only_its_own_socket(message, code, monkeypatch):
-    monkeypatch.setattr(server, "LARGEST_FILE", 100)
-
+def test_a_bad_message_closes_only_its_own_socket(message, code):
     def exchange(socket, message):
         socket.send(message)
         return decode_message(socket.recv())
 
-    with Server(lifelab.named("glider")) as running:
+    with Server(Session(lifelab.named("glider"), largest_file=100)) as running:
         address = urlsplit(running.address)
         with open_socket(address) as socket, pytest.raises(ConnectionClosed) as closed:
             exchange(socket, message)

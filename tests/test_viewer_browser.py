@@ -2,15 +2,13 @@
 
 import io
 import itertools
-import json
-from contextlib import ExitStack, closing
 
 import numpy as np
 import pytest
-from browsers import Chromium, eventually
+from browsers import eventually, in_one_browser
 from PIL import Image
 from reference import reference_pattern
-from visitor import GLIDER, Visitor, moved
+from visitor import GLIDER, moved
 
 import lifelab
 from lifelab._pictures.palette import state_colours
@@ -19,27 +17,6 @@ from lifelab._view.browser.server import Server
 
 pytestmark = pytest.mark.slow
 PHONE = (390, 720)
-
-# For what rests on the viewer's own logic, and not on the browser's.
-in_one_browser = pytest.mark.parametrize("browser", [Chromium], indirect=True, scope="module")
-
-
-@pytest.fixture
-def view(browser):
-    """Give a function that opens a pattern, or a server's page, which must log no error."""
-    browser.errors.clear()
-    with ExitStack() as stack:
-
-        def view(shown, size=(800, 600)):
-            server = shown if isinstance(shown, Server) else stack.enter_context(Server(shown))
-            user = Visitor(stack.enter_context(closing(browser.new_tab(size))))
-            user.server = server
-            user.tab.goto(server.address)
-            eventually(lambda: bool(user.text("#population")))
-            return user
-
-        yield view
-    assert browser.errors == []
 
 
 def glider():
@@ -236,13 +213,7 @@ def test_a_soup_some_text_and_a_dropped_file(view):
     user.sees("#rule", "B36/S23")
 
     for text, part, shown in [("3o!", "#population", "3"), ("x = 1\no%!", "#message", "a.rle:")]:
-        drop = f"""(board) => {{
-            const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([{json.dumps(text)}], "a.rle"));
-            const drop = new Event("drop", {{ bubbles: true }});
-            board.dispatchEvent(Object.assign(drop, {{ dataTransfer }}));
-        }}"""
-        user.ask("#board", drop)
+        user.drop("a.rle", text.encode())
         user.reads(part, shown)
 
 
@@ -368,7 +339,7 @@ def test_the_view_comes_back_with_the_pattern(view):
 
 
 def test_two_tabs_stay_current_until_the_server_stops(view):
-    with Server(glider()) as server:
+    with Server(session.Session(glider())) as server:
         first, second = view(server, (700, 500)), view(server, (700, 500))
         second.press("o")
         second.click("[aria-label='Open Acorn']")

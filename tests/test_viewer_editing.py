@@ -52,7 +52,7 @@ def test_edits_do_what_they_say_and_undo(seed, far):
         rest = {cell: state for cell, state in before.items() if cell not in inside}
         to = [far + choose.randrange(-3, 9) for _ in range(2)]
         if action in TURNS:
-            page.do("turn", how=action)
+            page.do("turn", how=action)  # Saving puts it down.
             part = {TURNS[action](*cell, width, height): state for cell, state in part.items()}
             *to, across, down = selection(page)
             assert (
@@ -62,7 +62,7 @@ def test_edits_do_what_they_say_and_undo(seed, far):
                 <= 1
             )
         elif action == "move":
-            page.do("lift")
+            page.ask("lift")
             place(page, *to)
         elif action == "paste":
             page.do("paste", b"B.A!", name="text")
@@ -91,7 +91,7 @@ def test_a_vast_selection_costs_by_its_compressed_size():
     x, y, width, _ = line.bounding_box
     page.do("all")
     assert page.do("turn", how="horizontal") == line.flip()
-    page.do("lift")
+    page.ask("lift")
     assert place(page, x + 3, y - 5) == line.flip().translate(3, -5)
     page.ask("cut")
     assert (copied := page.payload).startswith(b"[M2]")
@@ -113,7 +113,7 @@ def test_a_piece_floats_until_it_fits_the_grid():
 def test_lifted_cells_go_back_when_the_board_changes():
     page = Page(glider := lifelab.named("glider"))
     page.do("all")
-    page.do("lift")
+    page.ask("lift")
     assert page.do("step", forward=True) == glider.evolve()
     assert not page.frame()["status"]["floating"]
 
@@ -177,9 +177,16 @@ def test_an_edit_drops_the_catalogues_credit_but_never_a_users():
 def test_a_file_saved_under_the_boards_python_rule_opens_again():
     rule = lifelab.Rule(lambda state, neighbours, random: random.random() < 0.5)
     soup = lifelab.soup(9, 8, rule=rule)
-    assert opening.reopened(opening.file_of(soup, ".rle"), "a.rle", rule.with_grid("T5,5")) == soup
+    assert (
+        opening.reopened(
+            opening.Upload(opening.file_of(soup, ".rle"), "a.rle"), rule.with_grid("T5,5")
+        )
+        == soup
+    )
 
 
 def test_a_comment_is_not_taken_for_a_pasted_patterns_rule():
     board = lifelab.Rule("B36/S23")
-    assert opening.pasted(b"#C a rule: none\nbo$2bo$3o!", "text", board).rule == board
+    assert (
+        opening.pasted(opening.Upload(b"#C a rule: none\nbo$2bo$3o!", "text"), board).rule == board
+    )

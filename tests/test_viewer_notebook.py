@@ -53,11 +53,13 @@ def test_the_widget_runs_in_jupyterlab(browser, notebook):
         tab.goto(notebook)
         user = Visitor(tab)
         eventually(lambda: tab.evaluate("() => document.body.innerText.includes('| Idle')"))
-        cell = (
-            "() => document.querySelector('.jp-Cell .cm-content')?.getBoundingClientRect().toJSON()"
-        )
-        eventually(lambda: bool(tab.evaluate(cell)))
-        user.drag([tab.evaluate(cell)[edge] + 9 for edge in ("left", "top")])
+
+        def click(part):
+            place = "(part) => document.querySelector(part)?.getBoundingClientRect().toJSON()"
+            eventually(lambda: bool(tab.evaluate(place, part)))
+            user.drag([tab.evaluate(place, part)[edge] + 9 for edge in ("left", "top")])
+
+        click(".jp-Cell .cm-content")
         user.press("Control+Enter")
         user.sees("#population", "5")
         user.click("#board")
@@ -76,3 +78,15 @@ def test_the_widget_runs_in_jupyterlab(browser, notebook):
         assert user.saved().generation == 4
         user.press("w")
         user.reads("#finding", "of period 4")
+
+        unsaved = "() => document.querySelector('.lm-TabBar-tab.jp-mod-dirty') !== null"
+        eventually(lambda: tab.evaluate(unsaved))
+        user.press("Escape", "Control+s")
+        eventually(lambda: tab.evaluate(unsaved), False)
+        assert user.text("#save") is None
+
+        user.press(" ")
+        click("[data-command='kernelmenu:restart']")
+        click(".jp-Dialog .jp-mod-accept")
+        user.reads("#offline", "run the cell again")
+        user.sees("#waiting", None)

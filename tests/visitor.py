@@ -1,10 +1,16 @@
 """The viewer as its user meets it: keys and a mouse go in, and texts and the canvas come out."""
 
+import base64
+from contextlib import ExitStack, closing
+
 import numpy as np
+import pytest
 from browsers import eventually
 
 import lifelab
 from lifelab._pictures.palette import state_colours
+from lifelab._view.browser.server import Server
+from lifelab._view.browser.session import Session
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ROOT = (
@@ -107,6 +113,18 @@ class Visitor:
         self.press("Control+v")
         self.sees("[data-action=place]", "Place")
 
+    def drop(self, name, data):
+        """Drop a file on the board."""
+        drop = f"""(board) => {{
+            const text = atob("{base64.b64encode(data).decode()}");
+            const bytes = Uint8Array.from(text, (letter) => letter.charCodeAt());
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([bytes], "{name}"));
+            const drop = new Event("drop", {{ bubbles: true }});
+            board.dispatchEvent(Object.assign(drop, {{ dataTransfer }}));
+        }}"""
+        self.ask("#board", drop)
+
     def save(self, suffix=".rle"):
         """Return the name and the bytes of a download."""
         self.click("header [data-action=save]")
@@ -170,6 +188,26 @@ class Visitor:
         x, y, size = x - left, y - top, self.cell_size()
         pixels = self.painted([round(edge) for edge in (x, y, x + width, y + height, 1)])
         return len(pixels) / (size - 1 if size >= 6 else size) ** 2  # From 6 up there are lines.
+
+
+@pytest.fixture
+def view(browser):
+    """Give a function that opens a pattern, a session or a server. The page must log no error."""
+    browser.errors.clear()
+    with ExitStack() as stack:
+
+        def view(shown, size=(800, 600)):
+            if not isinstance(shown, Server):
+                session = shown if isinstance(shown, Session) else Session(shown)
+                shown = stack.enter_context(Server(session))
+            user = Visitor(stack.enter_context(closing(browser.new_tab(size))))
+            user.server = shown
+            user.tab.goto(shown.address)
+            eventually(lambda: bool(user.text("#population")))
+            return user
+
+        yield view
+    assert browser.errors == []
 
 
 def moved(cells, dx, dy):

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 
 from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
+from lifelab._errors import warn, warnings_gathered
+from lifelab._view.browser.session import Session
 from lifelab._view.show import serve
 
 
@@ -31,6 +33,10 @@ def command(given: PatternArgument, port: int, no_browser: bool) -> None:
       lifelab view soup:512x512 --rule B36/S23:T
       lifelab view soup:512x512 --rule examples/forest_fire.py
     """
-    opened = given._replace(source=given.source or "gosper-gun").open()
+    with warnings_gathered() as doubts:
+        opened = given._replace(source=given.source or "gosper-gun").open()
+    for doubt in doubts:
+        warn(doubt)
     opened = opened.with_metadata(name=opened.name or Path(given.source or "").name)
-    serve(opened, port=port, playing=not given.source, seed=given.seed, browser=not no_browser)
+    session = Session(opened, playing=not given.source, seed=given.seed, notices=doubts)
+    serve(session, port=port, browser=not no_browser)

@@ -60,10 +60,10 @@ class Player:
             self.pause()
 
     def pause(self) -> None:
-        """Stop at the generation that has been reached, and show it."""
+        """Stop at the generation that has been reached. A step back is given up."""
         self.playing = False
         self._drop_target()
-        if self._simulation and self._simulation.generation != self.timeline.shown.generation:
+        if self._simulation and self._simulation.generation > self.timeline.shown.generation:
             self._show(self._simulation)
 
     def release(self, *, keep_playing: bool = False) -> None:

@@ -9,6 +9,7 @@ that the schedule gives for the generations between.
 import secrets
 from bisect import bisect_right
 from collections import deque
+from itertools import count
 from typing import NamedTuple
 
 from lifelab._cells import Bitmap, Box, state_counts
@@ -43,6 +44,7 @@ class Snapshot(NamedTuple):
     shown: Pattern
     schedule: tuple[tuple[int, Rule], ...] = ()  # From which generation each new parameter holds.
     selection: Box | None = None
+    revision: int = 0  # Names the user's latest change to what was opened, if there is one.
 
 
 class Counts(NamedTuple):
@@ -61,6 +63,8 @@ class Timeline:
         self.redoable: list[Snapshot] = []
         self.samples: deque[Counts] = deque(maxlen=_SAMPLES)
         self.version = 0  # Changes whenever the pattern on show does.
+        self.edition = 0  # Likewise, but not when the pattern merely runs.
+        self._revisions = count(1)
         self._checkpoints: list[Pattern] = []
         self._running = False  # Whether the latest thing to undo is a run of steps.
         self.now = _opening(pattern)
@@ -82,12 +86,13 @@ class Timeline:
         if pattern.population != self.shown.population and _is_built_in(self.now.metadata):
             self.now = self.now._replace(metadata=Metadata("", "", ()))
         start = pattern if pattern.generation == self.now.start.generation else self.now.start
-        self._enter(self.now._replace(start=start, edited=pattern, shown=pattern, schedule=()))
+        self.now = self.now._replace(start=start, revision=next(self._revisions))
+        self._enter(self.now._replace(edited=pattern, shown=pattern, schedule=()))
 
     def describe(self, metadata: Metadata) -> None:
         if metadata != self.now.metadata:
             self._keep_for_undo()
-            self.now = self.now._replace(metadata=metadata)
+            self.now = self.now._replace(metadata=metadata, revision=next(self._revisions))
 
     def select(self, box: Box | None) -> None:
         self.now = self.now._replace(selection=box)
@@ -100,6 +105,7 @@ class Timeline:
         earlier = (change for change in self.now.schedule if change[0] < here)
         self.now = self.now._replace(schedule=(*earlier, (here, rule)))
         self._checkpoints = [each for each in self._checkpoints if each.generation < here]
+        self.edition += 1
         self._display(tuned)
         self.keep_checkpoint()
 
@@ -164,6 +170,7 @@ class Timeline:
 
     def _enter(self, snapshot: Snapshot) -> None:
         self.now, self._running = snapshot, False
+        self.edition += 1
         self._checkpoints.clear()
         self.samples.clear()
         self._display(snapshot.shown)

@@ -12,7 +12,7 @@ from lifelab._cells.bitmap import Words
 from lifelab._cells.grids import holds, spanning
 from lifelab._cells.symmetry import FLIPS, ROTATIONS, Symmetry, turned
 from lifelab._cells.tally import highest_state
-from lifelab._errors import InputError
+from lifelab._errors import InputError, warn
 from lifelab._formats import Document
 from lifelab._pattern import Pattern, cells_of, document_of, pattern_of
 from lifelab._rules import Rule, automaton_of
@@ -27,11 +27,10 @@ _FEW_CELLS = 1_000_000  # So many are always copied as RLE, however well they co
 
 
 class Piece(NamedTuple):
-    """Cells off the board, in a frame whose top left is (0, 0)."""
+    """Cells off the board."""
 
-    cells: Cells
-    width: int
-    height: int
+    cells: Cells  # In a frame whose top left is (0, 0).
+    box: Box  # Where that frame floats.
     rule: Rule  # Whose colours it has.
     source: Pattern  # What was pasted, or the board that the cells were lifted from.
     hole: Box | None = None  # Where on that board.
@@ -43,12 +42,17 @@ class Piece(NamedTuple):
         if box is None:
             raise InputError("that pattern has no cells")
         cells = algebra.cropped(cells_of(source), box).translate(-box.x, -box.y)
-        return cls(cells, box.width, box.height, source.rule, source, hole)
+        return cls(cells, box, source.rule, source, hole)
 
     def turned(self, symmetry: Symmetry) -> "Piece":
-        x, y, width, height = symmetry.box(Box(0, 0, self.width, self.height))
+        """Return the piece turned about its middle."""
+        x, y, width, height = symmetry.box(self.box._replace(x=0, y=0))
         cells = turned(self.cells, symmetry).translate(-x, -y)
-        return self._replace(cells=cells, width=width, height=height)
+        # Rounding towards zero brings the box back after two quarter turns.
+        excess = self.box.width - width
+        shift = excess // 2 if excess > 0 else -(-excess // 2)
+        box = Box(self.box.x + shift, self.box.y - shift, width, height)
+        return self._replace(cells=cells, box=box)
 
 
 class Editor:
@@ -91,16 +95,15 @@ class Editor:
         self._commit(_without(cells_of(board), self._selection()), board.rule)
 
     def turn(self, symmetry: Symmetry) -> None:
-        """Turn the floating piece, or else the selection about its middle."""
+        """Turn the floating piece, or else the selection, which floats if it leaves its box."""
+        piece = (self.piece or Piece.of(self._timeline.shown, self._selection())).turned(symmetry)
         if self.piece:
-            self.hold(self.piece.turned(symmetry))
-            return
-        box = self._selection()
-        piece = Piece.of(self._timeline.shown, box).turned(symmetry)
-        # Rounding towards zero brings the box back after two quarter turns.
-        excess = box.width - piece.width
-        shift = excess // 2 if excess > 0 else -(-excess // 2)
-        self._put(piece, box.x + shift, box.y - shift)
+            self.hold(piece)
+        elif piece.box == piece.hole:
+            self._put(piece)
+        else:
+            self.hold(piece)
+            self._player.release()
 
     def lift(self) -> None:
         self.hold(Piece.of(self._timeline.shown, self._selection()))
@@ -110,23 +113,31 @@ class Editor:
         self._piece = piece
         self.version += 1
 
-    def paste(self, pattern: Pattern) -> str | None:
-        """Float a pattern. Return a notice if it will not run as it did."""
+    def paste(self, pattern: Pattern) -> None:
+        """Float a pattern, with a warning if it will not run as it did."""
         rule = self._rule_after(pattern)
         thinned = has_spare_states(pattern, rule)
         piece = Piece.of(pattern.live_cells() if thinned else pattern)
         fits = highest_state(piece.cells) < rule.states
         self.hold(piece._replace(rule=rule if fits else pattern.rule, source=pattern))
         theirs, ours = automaton_of(pattern.rule), automaton_of(rule)
-        if theirs.behaves_like(ours):
-            return None
-        notice = f"This pattern is for {theirs.text}; the board keeps {ours.text}"
-        return notice + (", and takes only its live cells." if thinned else ".")
+        if not theirs.behaves_like(ours):
+            ending = ", and takes only its live cells" if thinned else ""
+            warn(f"This pattern is for {theirs.text}; the board keeps {ours.text}{ending}.")
 
-    def place(self, x: int, y: int) -> None:
-        """Put the floating piece down with its top left at (x, y)."""
-        self._put(self.held(), x, y)
+    def move(self, x: int, y: int) -> None:
+        """Float the piece with its top left at (x, y)."""
+        piece = self.held()
+        self._piece = piece._replace(box=piece.box._replace(x=x, y=y))
+
+    def place(self) -> None:
+        self._put(self.held())
         self.hold(None)
+
+    def settle(self) -> None:
+        """Put lifted cells down where they float, so that the board is what the page shows."""
+        if self.piece and self.piece.hole:
+            self.place()
 
     def held(self) -> Piece:
         if self.piece is None:
@@ -145,8 +156,8 @@ class Editor:
             return board.rule
         return pasted.rule.with_grid(board.rule.grid)
 
-    def _put(self, piece: Piece, x: int, y: int) -> None:
-        rule, cells = self._rule_after(piece.source), piece.cells.translate(x, y)
+    def _put(self, piece: Piece) -> None:
+        rule, cells = self._rule_after(piece.source), piece.cells.translate(*piece.box[:2])
         if rule.grid and not holds(rule.grid, cells.bounding_box):
             raise InputError("that would put cells outside the grid")
         if (state := highest_state(cells)) >= rule.states:
@@ -154,7 +165,7 @@ class Editor:
         planes = automaton_of(rule).planes
         under = _without(cells_of(self._timeline.shown), piece.hole).with_planes(planes)
         self._commit(algebra.combined(under, cells.with_planes(planes), _covered), rule)
-        self.select(piece.hole and Box(x, y, piece.width, piece.height))
+        self.select(piece.hole and piece.box)
 
     def _commit(self, cells: Cells, rule: Rule) -> None:
         board = self._timeline.shown

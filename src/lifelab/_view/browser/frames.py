@@ -8,7 +8,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from lifelab._cells import Box, Cells
+from lifelab._cells.algebra import cropped
 from lifelab._cells.window import Pixels, in_pixels
+from lifelab._pattern import Pattern, cells_of
 from lifelab._pictures.palette import scheme_for
 from lifelab._pictures.viewport import Viewport
 from lifelab._rules import Automaton, Rule, automaton_of
@@ -29,13 +31,15 @@ def status(player: Player, editor: Editor) -> JsonObject:
     return {
         "opened": now.opened,
         "version": f"{now.opened}.{timeline.version}.{editor.version}",
+        "edition": timeline.edition,
         "name": now.metadata.name[:_LONGEST_TITLE],
         "author": now.metadata.author[:_LONGEST_TITLE],
         "generation": f"{pattern.generation:x}",
         "population": f"{pattern.population:x}",
         "box": pattern.bounding_box and hexadecimal(pattern.bounding_box),
         "selection": now.selection and hexadecimal(now.selection),
-        "floating": piece is not None,
+        "floating": piece and hexadecimal(piece.box),
+        "hole": piece and piece.hole and hexadecimal(piece.hole),
         "rule": str(pattern.rule),
         "states": pattern.rule.states,
         "named": bool(automaton_of(pattern.rule).names),
@@ -100,6 +104,28 @@ def picture(cells: Cells, rule: Rule, view: Viewport, theme: str) -> tuple[JsonO
     place = {"x": f"{x:x}", "y": f"{y:x}", "width": seen.width, "height": seen.height}
     look = scheme.theme
     return {**place, "zoom": zoom, "lines": look.lines, "outside": look.outside}, payload
+
+
+def followed(pattern: Pattern) -> Box | None:
+    """Return the box to keep in view. That of a small pattern across a seam runs past the edge."""
+    cells, box, grid = cells_of(pattern), pattern.bounding_box, pattern.rule.grid
+    if not (box and grid and grid.kind != "P"):
+        return box
+    edges = list(box)
+    for axis, side in enumerate([grid.width, grid.height]):
+        if side and 4 * box[axis + 2] > 3 * side:
+            near, far = (cropped(cells, half).bounding_box for half in _halves(box, axis))
+            if near and far and 4 * (span := near[axis] + near[axis + 2] + side - far[axis]) < side:
+                edges[axis], edges[axis + 2] = far[axis], span
+    return Box(*edges)
+
+
+def _halves(box: Box, axis: int) -> tuple[Box, Box]:
+    near, far = list(box), list(box)
+    near[axis + 2] //= 2
+    far[axis] += near[axis + 2]
+    far[axis + 2] -= near[axis + 2]
+    return Box(*near), Box(*far)
 
 
 def centred_view(view: Viewport, box: Box, screens: int) -> Viewport:

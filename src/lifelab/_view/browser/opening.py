@@ -1,17 +1,20 @@
 """Patterns from what the page sends, and the files that it is sent back.
 
-The page's text goes only to `loads`, `named` and `Rule`, none of which takes a path.
+The page's text goes only to `pattern_in`, `named` and `Rule`, none of which takes a path.
 """
 
 import re
+from collections.abc import Mapping
 from functools import cache
+from typing import NamedTuple
 
 from lifelab._errors import InputError
 from lifelab._formats import encode
 from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, Rule, automaton_of
-from lifelab._sources import loads, named, soup
+from lifelab._sources import named, soup
 from lifelab._sources.catalogue import CATALOGUE
+from lifelab._sources.reading import pattern_in
 from lifelab._view.browser.requests import JsonObject
 from lifelab._view.browser.rules import on_plane, under_rule
 
@@ -19,31 +22,35 @@ MOST_RLE_CELLS = 100_000_000  # The text is held in memory twice: here and in th
 _RULE_LINE = rb"(?im)^(?:#\s*|[^#!\n]*)rule\s*[=:]|^#r"
 
 
-def opened(data: bytes, name: str, rule: Rule | None = None) -> Pattern:
-    """Return the pattern in a file or an apgcode. One with no name of its own takes the file's."""
-    try:
-        pattern = loads(data, rule=rule)
-    except InputError as error:
-        raise InputError(str(error).replace("<text>", name, 1)) from None
-    return pattern.with_metadata(name=pattern.name or name)
+class Upload(NamedTuple):
+    """A file or some text from the page."""
+
+    data: bytes
+    name: str
+    answers: Mapping[str, str] = {}  # How the user has said that it is to be read.
+
+    def read(self, rule: Rule | None = None) -> Pattern:
+        """Return its pattern. One with no name of its own takes the file's."""
+        pattern = pattern_in(self.data, self.name, rule, **self.answers)
+        return pattern.with_metadata(name=pattern.name or self.answers.get("member", self.name))
 
 
-def reopened(data: bytes, name: str, board: Rule) -> Pattern:
+def reopened(file: Upload, board: Rule) -> Pattern:
     """Return the pattern in a file. One saved under the board's Python rule gets that again."""
-    if f"Python({automaton_of(board).text})".encode() in data:
-        return opened(data, name, board.with_grid(None))
-    return opened(data, name)
+    if f"Python({automaton_of(board).text})".encode() in file.data:
+        return file.read(board.with_grid(None))
+    return file.read()
 
 
-def pasted(data: bytes, name: str, board: Rule) -> Pattern:
+def pasted(text: Upload, board: Rule) -> Pattern:
     """Return the pattern in some text: under the board's rule, unless it has one of its own."""
-    names_a_rule, automaton = re.search(_RULE_LINE, data), automaton_of(board)
+    names_a_rule, automaton = re.search(_RULE_LINE, text.data), automaton_of(board)
     try:
-        pattern = opened(data, name)
+        pattern = text.read()
     except InputError:  # It may use states, or a name, that only the board's rule has.
-        if names_a_rule and (automaton.built_in or automaton.text.encode() not in data):
+        if names_a_rule and (automaton.built_in or automaton.text.encode() not in text.data):
             raise
-        return opened(data, name, on_plane(board))
+        return text.read(on_plane(board))
     if names_a_rule or pattern.rule != Rule():
         return pattern
     return under_rule(pattern, on_plane(board))

@@ -25,6 +25,17 @@ def place(fields: Any) -> tuple[int, int]:
     raise not_understood()
 
 
+def answers(request: JsonObject) -> dict[str, str]:
+    """Return what the user has said of how a file is to be read."""
+    match request.get("answers", {}):
+        case dict(given) if all(
+            option in ("alive", "format", "member") and isinstance(value, str)
+            for option, value in given.items()
+        ):
+            return given
+    raise not_understood()
+
+
 def box_or_none(value: object) -> Box | None:
     match value:
         case None:

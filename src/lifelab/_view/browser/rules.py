@@ -17,11 +17,14 @@ _LARGEST_PARAMETER = 1e15  # A browser holds whole numbers up to this exactly.
 def typed_rule(text: str, present: Rule, first: Rule) -> Rule:
     """Return the rule that was typed. A bare ":T" or ":P" keeps the present grid's size.
 
+    Another rule with no suffix keeps the grid. The plane is a bare ":", or the suffix deleted.
     A rule in Python has no notation, so the present and first rules answer to their names.
     """
-    name, _, suffix = text.partition(":")
+    name, colon, suffix = text.partition(":")
     known = {automaton_of(each).text: each for each in (first, present)}.get(name.strip())
-    rule = known.with_grid(suffix) if known else Rule(text)
+    rule = known.with_grid(suffix) if known else Rule(text if suffix.strip() else name)
+    if not (colon or rule.grid or rule == present.with_grid(None)):
+        rule = rule.with_grid(present.grid)
     if present.grid and present.grid.finite:
         rule = fitted(rule, present.grid.width, present.grid.height)
     if rule.grid and not (rule.grid.width or rule.grid.height):

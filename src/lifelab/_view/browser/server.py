@@ -12,6 +12,7 @@ import secrets
 import socket
 import threading
 import time
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Self
@@ -23,11 +24,9 @@ from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
 from lifelab._errors import InputError
-from lifelab._pattern import Pattern
 from lifelab._view.browser import front_end
-from lifelab._view.browser.session import Session
+from lifelab._view.browser.session import Reply, Session
 
-LARGEST_FILE = 64_000_000
 LARGEST_HEADER = 1_000_000
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]+)?")  # Any port: SSH may forward it.
@@ -53,10 +52,9 @@ _logger.addFilter(lambda record: record.msg != "opening handshake failed")
 class Server:
     """Listens from its creation, and answers on other threads inside a `with` block."""
 
-    def __init__(
-        self, pattern: Pattern, *, port: int = 0, playing: bool = False, seed: int | None = None
-    ) -> None:
-        self._session = Session(pattern, largest_file=LARGEST_FILE, playing=playing, seed=seed)
+    def __init__(self, session: Session, port: int = 0) -> None:
+        self._session = session
+        self._stopped = Future[Any]()
         self._files = front_end()
         self._token = secrets.token_urlsafe(24)
         self._pages: set[ServerConnection] = set()
@@ -72,7 +70,7 @@ class Server:
             sock=listener,
             process_request=self._route,
             compression=None,
-            max_size=LARGEST_FILE + LARGEST_HEADER,
+            max_size=session.largest_file + LARGEST_HEADER,
             max_queue=2,
             open_timeout=2,
             close_timeout=1,
@@ -86,6 +84,7 @@ class Server:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self._stopped.set_result(None)
         self._server.shutdown()
 
     @property
@@ -121,10 +120,29 @@ class Server:
                     if (request := decode_message(message)) is None:
                         page.close(CloseCode.UNSUPPORTED_DATA)
                         return
-                    page.send(encode_message(*self._session.answer(*request)))
+                    if (reply := self._answer(*request)) is None:
+                        return
+                    page.send(encode_message(*reply))
         finally:
             self._last_left = time.monotonic()
             self._pages.remove(page)
+
+    def _answer(self, request: Any, payload: bytes) -> Reply | None:
+        """Return the session's reply, or None as soon as the server stops.
+
+        Stopping waits for a connection's thread, so the work is done on one that can be left.
+        """
+        reply = Future[Reply]()
+
+        def work() -> None:
+            try:
+                reply.set_result(self._session.answer(request, payload))
+            except BaseException as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        wait([reply, self._stopped], return_when=FIRST_COMPLETED)
+        return reply.result() if reply.done() else None
 
 
 def encode_message(header: Any, payload: bytes = b"") -> bytes:

@@ -5,10 +5,11 @@ bytes beside them. It never speaks first, and opens no file: patterns arrive and
 """
 
 import threading
+from collections.abc import Sequence
 from typing import Any
 
 from lifelab._cells import Box
-from lifelab._errors import InputError, LifelabError
+from lifelab._errors import ChoiceError, InputError, LifelabError, warn, warnings_gathered
 from lifelab._host.counts import parse_coordinate, parse_count
 from lifelab._pattern import Pattern, cells_of
 from lifelab._pictures.viewport import Viewport
@@ -19,6 +20,7 @@ from lifelab._view.browser.editor import TURNS, Editor
 from lifelab._view.browser.enquiry import Enquiry
 from lifelab._view.browser.requests import (
     JsonObject,
+    answers,
     box_or_none,
     not_understood,
     offsets,
@@ -32,17 +34,34 @@ from lifelab._view.timeline import Metadata, Timeline
 _LONGEST_SIDE = 8192  # Pixels of a frame.
 _FARTHEST_ZOOM = 65536
 _COMMENT_CHARACTERS = 500_000
+_MOST_CHOICES = 1000
+# Cells that were lifted are put down before these requests, which take the board as it looks.
+_SETTLING = {"toggle", "play", "step", "go", "reset", "rule", "tune", "save", "identify", "census"}
+_SETTLING |= {"select", "all", "copy", "cut", "delete", "paste", "draw"}
 
 Reply = tuple[JsonObject, bytes]
 
 
 class Session:
-    """Answers the front end. Several pages may share one, from any threads."""
+    """Answers the front end. Several pages may share one, from any threads.
+
+    The first page is shown the `notices`. One that the session ends with asks before it closes.
+    """
 
     def __init__(
-        self, pattern: Pattern, *, largest_file: int, playing: bool = False, seed: int | None = None
+        self,
+        pattern: Pattern,
+        *,
+        largest_file: int = 64_000_000,
+        playing: bool = False,
+        seed: int | None = None,
+        notices: Sequence[str] = (),
+        ends_with_page: bool = False,
     ) -> None:
-        self._largest_file = largest_file
+        self.largest_file = largest_file
+        self._notices = notices
+        self._ends_with_page = ends_with_page
+        self._saved = {0}  # The revisions that the user has a copy of.
         self._first_rule = pattern.rule
         self._timeline = Timeline(pattern)
         self._player = Player(self._timeline, seed)
@@ -54,22 +73,32 @@ class Session:
             self._player.play()
 
     def answer(self, request: Any, payload: bytes = b"") -> Reply:
-        """Return the reply and its payload. A refusal has an "error" and changes no pattern."""
+        """Return the reply and its payload. A refusal has an "error" and changes no pattern.
+
+        Whatever lifelab warns of meanwhile is the reply's "notice".
+        """
         identity = {"id": request.get("id") if isinstance(request, dict) else None}
         try:
-            with self._lock:
-                fields, data = self._dispatch(request, payload)
+            with self._lock, warnings_gathered() as notices:
+                reply, data = self._dispatch(request, payload)
+        except ChoiceError as error:
+            choice = {"option": error.option, "values": error.values[:_MOST_CHOICES]}
+            return identity | {"error": error.doubt, "choice": choice}, b""
         except (LifelabError, MemoryError) as error:
-            fields, data = {"error": _cause(error)}, b""
-        return identity | fields, data
+            return identity | {"error": _cause(error)}, b""
+        if notices:
+            reply["notice"] = "\n".join(dict.fromkeys(notices))
+        return identity | reply, data
 
     def _dispatch(self, request: Any, payload: bytes) -> Reply:
+        match request:
+            case {"do": str(action)} if action in _SETTLING:
+                self._editor.settle()
         match request:
             case {"do": "frame"}:
                 return self._frame(request)
             case {"do": "save", "suffix": ".rle" | ".mc" as suffix}:
-                metadata = self._timeline.now.metadata._asdict()
-                return {}, opening.file_of(self._timeline.shown.with_metadata(**metadata), suffix)
+                return {}, self._save(suffix)
             case {"do": "copy" | "cut" as action}:
                 text = self._editor.copy()
                 if action == "cut":
@@ -81,10 +110,12 @@ class Session:
                 self._enquiry = Enquiry(question, self._editor.subject)
                 self._enquiries += 1
                 return {"number": self._enquiries}, b""
+            case {"do": "hello"}:
+                pass
             case {"do": "forget"}:
                 self._enquiry = None
-            case {"do": "describe", "name": str(name), "author": str(author)}:
-                self._describe(name, author, payload if request.get("comments") else None)
+            case {"do": "describe"}:
+                self._describe(request, payload)
             case {"do": "open" | "named" | "soup" | "clear" | "alone"}:
                 pattern = self._new_pattern(request, payload)
                 self._player.release()
@@ -92,14 +123,16 @@ class Session:
                 self._timeline.open(pattern)
             case {"do": "paste"}:
                 return self._paste(request, payload), b""
-            case {"do": "select" | "all" | "delete" | "turn" | "lift" | "place" | "cancel"}:
+            case {
+                "do": "select" | "all" | "delete" | "turn" | "lift" | "move" | "place" | "cancel"
+            }:
                 self._edit(request)
             case {"do": "draw"}:
                 return {"changed": self._draw(request)}, b""
             case {"do": "rule", "text": str(text)}:
                 return self._change_rule(text, live=bool(request.get("live"))), b""
             case {"do": "reset"}:
-                return self._reset(), b""
+                self._reset()
             case _:
                 self._control(request)
         return {}, b""
@@ -115,20 +148,23 @@ class Session:
             return Viewport(Box(x >> zoom, y >> zoom, *size), zoom)
 
         view = view_from(request)
-        reply: JsonObject = {}
         try:
             self._player.work()
         except (LifelabError, MemoryError) as error:
             self._player.release()
-            reply["problem"] = _cause(error)
-        reply |= {"status": frames.status(self._player, self._editor), "wait": self._player.wait}
+            warn(_cause(error))
+        reply: JsonObject = {"wait": self._player.wait}
+        reply["status"] = frames.status(self._player, self._editor)
+        reply["status"]["unsaved"] = self._ends_with_page and self._has_unsaved_edits
+        pattern, piece = self._timeline.shown, self._editor.piece
+        followed = frames.followed(pattern) if request.get("follow") is not None else None
+        reply["status"]["followed"] = followed and frames.hexadecimal(followed)
         if request.get("known") == reply["status"]["version"]:
             return reply, b""
 
-        pattern, piece = self._timeline.shown, self._editor.piece
-        if request.get("follow") is not None and pattern.bounding_box:
+        if followed:
             screens = within(request, "follow", 0, 2 * _FARTHEST_ZOOM)
-            view = frames.centred_view(view, pattern.bounding_box, screens)
+            view = frames.centred_view(view, followed, screens)
         reply["picture"], payload = frames.picture(cells_of(pattern), pattern.rule, view, theme)
         if piece and request.get("piece"):  # In the piece's own frame, so its cells need not move.
             view = view_from(request["piece"])
@@ -137,6 +173,20 @@ class Session:
         if request.get("legend"):
             reply["legend"] = frames.legend(self._timeline, theme)
         return reply, payload
+
+    @property
+    def _has_unsaved_edits(self) -> bool:
+        piece = self._editor.piece
+        is_moved = piece is not None and piece.hole is not None
+        return is_moved or self._timeline.now.revision not in self._saved
+
+    def _save(self, suffix: str) -> bytes:
+        now = self._timeline.now
+        data = opening.file_of(now.shown.with_metadata(**now.metadata._asdict()), suffix)
+        self._saved.add(now.revision)
+        if self._editor.piece:
+            warn("What floats is not in the file, since it has not been placed.")
+        return data
 
     def _tell(self, request: JsonObject) -> JsonObject:
         match request:
@@ -147,7 +197,10 @@ class Session:
                 omitted = len(comments) - len(shown)
                 return {"name": name, "author": author, "comments": shown, "omitted": omitted}
             case {"do": "library"}:
-                return {"patterns": opening.catalogue(), "largestFile": self._largest_file}
+                for notice in self._notices:
+                    warn(notice)
+                self._notices = ()
+                return {"patterns": opening.catalogue(), "largestFile": self.largest_file}
             case {"do": "position", "x": str(x), "y": str(y)}:
                 return {"cell": frames.hexadecimal(map(parse_coordinate, (x, y)))}
             case {"do": "finding", "number": self._enquiries} if self._enquiry:
@@ -196,8 +249,11 @@ class Session:
                 editor.turn(TURNS[how])
             case {"do": "lift"}:
                 editor.lift()
+            case {"do": "move"}:
+                editor.move(*place(request))
             case {"do": "place"}:
-                editor.place(*place(request))
+                editor.move(*place(request))
+                editor.place()
             case {"do": "cancel"}:
                 editor.hold(None)
             case _:
@@ -214,12 +270,16 @@ class Session:
                 return changed
         raise not_understood()
 
-    def _describe(self, name: str, author: str, comments: bytes | None) -> None:
-        """Comments come as the payload, since they may be long, and only if they have changed."""
-        lines = self._timeline.now.metadata.comments
-        if comments is not None:
-            lines = tuple(comments.decode(errors="replace").splitlines())
-        self._timeline.describe(Metadata(name.strip(), author.strip(), lines))
+    def _describe(self, request: JsonObject, payload: bytes) -> None:
+        """Only what was typed in comes. Comments come as the payload, since they may be long."""
+        name, author, comments = self._timeline.now.metadata
+        if isinstance(request.get("name"), str):
+            name = request["name"].strip()
+        if isinstance(request.get("author"), str):
+            author = request["author"].strip()
+        if request.get("comments"):
+            comments = tuple(payload.decode(errors="replace").splitlines())
+        self._timeline.describe(Metadata(name, author, comments))
 
     def _change_rule(self, text: str, *, live: bool) -> JsonObject:
         pattern = self._timeline.shown
@@ -236,38 +296,34 @@ class Session:
         self._editor.select(self._timeline.now.selection)
         return {}
 
-    def _reset(self) -> JsonObject:
+    def _reset(self) -> None:
         """Go back to the first generation, under the present rule if it can be."""
-        start, rule, reply = self._timeline.now.start, self._timeline.shown.rule, {}
+        start, rule = self._timeline.now.start, self._timeline.shown.rule
         if start.rule is not rule:
             try:
                 kept = start.live_cells() if has_spare_states(start, rule) else start
                 start = under_rule(kept, rule)
             except InputError as error:
-                reply["notice"] = f"The rule is {start.rule} again, because {error}."
+                warn(f"The rule is {start.rule} again, because {error}.")
         self._player.release()
         self._timeline.reset(start)
-        return reply
 
     def _paste(self, request: JsonObject, payload: bytes) -> JsonObject:
         match request:
             case {"named": str(name)}:
                 pattern = named(name)
-            case {"name": str(name)}:
-                pattern = opening.pasted(self._file(payload, name), name, self._timeline.shown.rule)
             case _:
-                raise not_understood()
-        notice = self._editor.paste(pattern)
-        piece = self._editor.held()
-        return {"size": frames.hexadecimal([piece.width, piece.height]), "notice": notice}
+                pattern = opening.pasted(self._upload(request, payload), self._timeline.shown.rule)
+        self._editor.paste(pattern)
+        return {"size": frames.hexadecimal(self._editor.held().box[2:])}
 
     def _new_pattern(self, request: JsonObject, payload: bytes) -> Pattern:
         rule = self._timeline.shown.rule
         match request:
-            case {"do": "open", "name": str(name), "pasted": True}:
-                return opening.pasted(self._file(payload, name), name, rule)
-            case {"do": "open", "name": str(name)}:
-                return opening.reopened(self._file(payload, name), name, rule)
+            case {"do": "open", "pasted": True}:
+                return opening.pasted(self._upload(request, payload), rule)
+            case {"do": "open"}:
+                return opening.reopened(self._upload(request, payload), rule)
             case {"do": "named", "name": str(name)}:
                 return named(name)
             case {"do": "soup", "side": side, "percent": int() | float() as percent}:
@@ -278,10 +334,12 @@ class Session:
                 return self._editor.held().source
         raise not_understood()
 
-    def _file(self, payload: bytes, name: str) -> bytes:
-        if len(payload) > self._largest_file:
-            raise InputError(f"{name} is over {self._largest_file / 1e6:g} MB")
-        return payload
+    def _upload(self, request: JsonObject, payload: bytes) -> opening.Upload:
+        if not isinstance(name := request.get("name"), str):
+            raise not_understood()
+        if len(payload) > self.largest_file:
+            raise InputError(f"{name} is over {self.largest_file / 1e6:g} MB")
+        return opening.Upload(payload, name, answers(request))
 
 
 def _cause(error: Exception) -> str:

@@ -5,11 +5,10 @@ from typing import Any
 from anywidget import AnyWidget
 from traitlets import Dict
 
-from lifelab._pattern import Pattern
 from lifelab._view.browser import front_end
 from lifelab._view.browser.session import Session
 
-_LARGEST_FILE = 8_000_000  # Jupyter's server drops a connection that sends 10 MiB at once.
+LARGEST_FILE = 8_000_000  # Jupyter's server drops a connection that sends 10 MiB at once.
 _FILES = front_end()
 
 
@@ -19,9 +18,9 @@ class Viewer(AnyWidget):  # type: ignore[misc]
     _esm = _FILES["widget.js"]
     files = Dict(_FILES).tag(sync=True)
 
-    def __init__(self, pattern: Pattern) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = Session(pattern, largest_file=_LARGEST_FILE)
+        self._session = session
         self.on_msg(self._reply)
 
     def _reply(self, widget: object, request: Any, buffers: list[memoryview]) -> None:

@@ -21,10 +21,10 @@ const copy = (action) => (viewer) => viewer.clipboard.copy(action);
 const onBoard = ({ panels }) => panels.current === null;
 const floating = (viewer) => onBoard(viewer) && viewer.editor.floating !== null;
 const grounded = (viewer) => onBoard(viewer) && viewer.editor.floating === null;
-const selected = (viewer) => grounded(viewer) && viewer.editor.selection !== null;
+const pasted = (viewer) => floating(viewer) && !viewer.editor.floating.hole;
+const selected = (viewer) => onBoard(viewer) && !pasted(viewer) && viewer.editor.selection !== null;
 const inHand = (viewer) => floating(viewer) || selected(viewer);
 const movable = (viewer) => floating(viewer) || (selected(viewer) && viewer.tool === "select");
-const pasted = (viewer) => floating(viewer) && !viewer.editor.floating.hole;
 
 /** Return the action of the four arrow keys with a modifier. `run` is given their [x, y]. */
 const arrows = (label, modifier, when, run) => ({
@@ -126,6 +126,12 @@ export function attachActions(viewer, keyboard) {
     };
   }
   viewer.listen(keyboard, "keydown", (event) => onKey(viewer, event));
+  // After a click, Space plays. A label focuses its control later still, hence the wait.
+  viewer.parts.dock.onclick = ({ detail, target }) => {
+    if (detail > 0 && target.closest("label:has([type=checkbox], [type=radio])")) {
+      setTimeout(() => viewer.focus());
+    }
+  };
   fillHelp(viewer);
 }
 
@@ -143,8 +149,10 @@ const applies = ({ when }, viewer) => viewer.feed.status !== null && (when?.(vie
 
 function onKey(viewer, event) {
   const key = keyName(event);
-  const native = event.composedPath()[0].matches("button, input") && /Space|Enter/.test(key);
-  const steers = viewer.root.activeElement?.matches("input") && key.includes("Arrow");
+  const target = event.composedPath()[0];
+  const native = target.matches("button, [type=checkbox]") && /Space|Enter/.test(key);
+  const steers = target.matches("input, select") && key.includes("Arrow");
+  if (!viewer.isTyping && !native && /^(.|Space)$/u.test(key)) viewer.panels.startTyping();
   if ((viewer.isTyping || native || steers) && key !== "Escape") return;
   const action = Object.values(ACTIONS).find((it) => it.keys.includes(key) && applies(it, viewer));
   if (!action) return;

@@ -7,12 +7,14 @@ import { clamp } from "./numbers.js";
 
 const LINES_FROM = 6; // Pixels a cell.
 const OFF_SCREEN = 8; // Pixels beyond the edge at which a line stops.
+const FEW_PIXELS = 1024;
 // These show against both themes.
 const EDGE_COLOUR = "#7a8696";
 const SELECTION_COLOUR = "#14a697";
 
 /** A picture's values as an image, coloured only when the picture changes. */
 class Layer {
+  isDense = false;
   #canvas = new OffscreenCanvas(1, 1);
   #image = null;
   #picture = null;
@@ -26,7 +28,12 @@ class Layer {
     }
     const palette = new Uint32Array(picture.palette.buffer).with(0, 0); // Empty space is clear.
     const pixels = new Uint32Array(this.#image.data.buffer);
-    for (let i = 0; i < pixels.length; i++) pixels[i] = palette[values[i]];
+    let occupied = 0;
+    for (let i = 0; i < pixels.length; i++) {
+      pixels[i] = palette[values[i]];
+      occupied += values[i] > 0;
+    }
+    this.isDense = pixels.length > FEW_PIXELS && occupied > pixels.length / 4;
     this.#canvas.getContext("2d").putImageData(this.#image, 0, 0);
     this.#picture = picture;
     return this.#canvas;
@@ -46,8 +53,9 @@ export class Board {
     this.#camera = camera;
   }
 
-  paint({ picture, piece, status: { grid, wraps } }, editor) {
-    const floating = editor.floating ?? editor.landing;
+  paint({ picture, piece, status: { grid, wraps } }, editor, { marks = true } = {}) {
+    const held = editor.floating ?? editor.landing;
+    const floating = marks || held?.hole ? held : null;
     const [width, height] = this.#camera.size.map((side) => Math.round(side * devicePixelRatio));
     if (this.#canvas.width !== width || this.#canvas.height !== height) {
       Object.assign(this.#canvas, { width, height });
@@ -56,8 +64,8 @@ export class Board {
     this.#context.fillStyle = background;
     this.#context.fillRect(0, 0, width, height);
     this.#paintCells(this.#cells, picture, { x: 0n, y: 0n });
-    if (floating?.hole) this.#wash(floating.hole, background, 0.85);
-    const box = floating ?? editor.selection;
+    if (floating?.hole) this.#wash(floating.hole, background, marks ? 0.85 : 1);
+    const box = marks && (floating ?? editor.selection);
     if (box) this.#wash(box, SELECTION_COLOUR, 0.14);
     if (floating && piece) this.#paintCells(this.#piece, piece, floating);
     if (this.#camera.blockSize >= LINES_FROM) this.#paintLines(cssColour(picture.lines));
@@ -85,9 +93,12 @@ export class Board {
     const { x, y, width, height, zoom } = picture;
     if (width === 0) return;
     const scale = this.#camera.blockSize * devicePixelRatio * 2 ** (zoom - this.#camera.zoom);
-    this.#context.imageSmoothingEnabled = scale < 1 || (zoom > 0 && !Number.isInteger(scale));
+    const image = layer.imageOf(picture);
+    // Smoothing keeps bands out of a dense picture, but would fade the specks of a sparse one.
+    const banded = zoom > 0 && !Number.isInteger(scale) && layer.isDense;
+    this.#context.imageSmoothingEnabled = scale < 1 || banded;
     const [left, top] = [this.#toDevice(origin.x + x, 0), this.#toDevice(origin.y + y, 1)];
-    this.#context.drawImage(layer.imageOf(picture), left, top, width * scale, height * scale);
+    this.#context.drawImage(image, left, top, width * scale, height * scale);
   }
 
   #paintLines(colour) {

@@ -54,6 +54,7 @@ export class Controls {
 
     this.#generation.show(brief(status.generation, this.#room));
     this.#rule.show(status.rule);
+    update(parts.rule, "title", status.rule);
     update(parts.population, "textContent", brief(status.population, this.#room));
     update(parts.population, "title", exact(status.population));
     update(parts.play, "ariaPressed", `${running}`);
@@ -89,6 +90,7 @@ export class Controls {
     const { parts, feed, ownsPage } = this.#viewer;
     const title = feed.status.name || "Untitled";
     update(parts.title, "textContent", title);
+    update(parts.title, "title", title);
     update(parts.credit, "textContent", [title, feed.status.author].filter(Boolean).join(" · "));
     if (ownsPage) update(document, "title", `${title} · lifelab`);
   }

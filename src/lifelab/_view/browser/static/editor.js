@@ -5,6 +5,8 @@
 
 import { boxToWire, fromWire, toWire } from "./numbers.js";
 
+const REST_MS = 350;
+
 export class Editor {
   selection = null;
   floating = null; // A box. Lifted cells have a `hole`; a paste `hovers` under the mouse.
@@ -12,6 +14,8 @@ export class Editor {
   pointer = null; // Where the mouse is on the board, if it is.
   #viewer;
   #dragging = false;
+  #rested = null; // Where a paste last stayed a while.
+  #restTimer;
 
   constructor(viewer) {
     this.#viewer = viewer;
@@ -21,6 +25,10 @@ export class Editor {
       this.landing = null;
       if (!this.#dragging) this.selection = status.selection;
       if (!status.floating) this.floating = null;
+      else if (!this.#dragging && !this.floating?.hovers) {
+        if (!this.floating) viewer.feed.refresh(); // This page has no picture of it yet.
+        this.floating = { ...status.floating, hole: status.hole };
+      }
     });
   }
 
@@ -52,6 +60,7 @@ export class Editor {
     const cell = this.pointer ? camera.cellAt(this.pointer) : camera.middle;
     camera.following = false;
     this.#float({ ...around(cell, width, height), hovers: true });
+    this.#rest();
     return true;
   }
 
@@ -70,8 +79,12 @@ export class Editor {
   turn(how) {
     this.#viewer.command("turn", { how });
     if (!how.endsWith("clockwise")) return;
-    if (this.floating) this.#float(transposed(this.floating));
-    else this.selection = transposed(this.selection);
+    const { floating, selection } = this;
+    this.#rested &&= transposed(this.#rested);
+    if (floating) this.#float(transposed(floating));
+    else if (selection.width !== selection.height) {
+      this.#float({ ...transposed(selection), hole: selection });
+    }
   }
 
   /** Move what floats by so many blocks, lifting the selection first if nothing does. */
@@ -79,6 +92,7 @@ export class Editor {
     if (!this.floating) this.#lift();
     const [dx, dy] = this.#cellsIn(blocks);
     this.#float({ ...moved(this.floating, dx, dy), hovers: false });
+    this.#rest();
     this.#keepInSight(this.floating);
   }
 
@@ -99,9 +113,13 @@ export class Editor {
     this.#keepInSight(this.selection);
   }
 
-  /** Keep a paste under the mouse. */
+  /** Keep a paste under the mouse. When that goes off to a button, it goes back to its last rest. */
   hover() {
-    if (this.floating?.hovers) this.#centreOn(this.#viewer.camera.cellAt(this.pointer));
+    clearTimeout(this.#restTimer);
+    if (!this.floating?.hovers) return;
+    if (!this.pointer) return this.#float(this.#rested);
+    this.#centreOn(this.#viewer.camera.cellAt(this.pointer));
+    this.#restTimer = setTimeout(() => this.#rest(), REST_MS);
   }
 
   isOver(cell) {
@@ -111,6 +129,7 @@ export class Editor {
 
   /** Return the gesture of a press on `cell`: it carries a piece, or else it drags out a box. */
   press(cell, byMouse) {
+    if (this.floating?.hole && !this.isOver(cell)) return void this.place();
     if (this.floating) return this.#carry(cell, byMouse);
     if (this.isOver(cell)) {
       this.#lift();
@@ -136,12 +155,25 @@ export class Editor {
   #carry(cell, placesAtEnd) {
     let tapped = this.isOver(cell);
     if (!tapped) this.#centreOn(cell);
+    this.#dragging = true;
     const move = (next) => {
       if (!this.floating) return;
       this.#float(moved(this.floating, next[0] - cell[0], next[1] - cell[1]));
       [cell, tapped] = [next, false];
     };
-    return { move, end: () => (placesAtEnd || tapped) && this.place(), abandon: () => {} };
+    const release = (places) => {
+      this.#dragging = false;
+      if (places) this.place();
+      else this.#rest();
+    };
+    return { move, end: () => release(placesAtEnd || tapped), abandon: () => release(false) };
+  }
+
+  /** Tell the session where the piece floats, for whatever comes next to find it there. */
+  #rest() {
+    if (!(this.#rested = this.floating)) return;
+    const [x, y] = [this.floating.x, this.floating.y].map(toWire);
+    this.#viewer.command("move", { x, y }, { quiet: true, complain() {} });
   }
 
   #lift() {

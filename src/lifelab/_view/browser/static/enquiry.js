@@ -2,13 +2,17 @@
 // The page looks for it now and then, and closing the panel gives the question up.
 
 import { sentence, sketch, stamp } from "./dom.js";
-import { brief, exact } from "./numbers.js";
+import { boxToWire, brief, exact } from "./numbers.js";
 
 const LOOK_MS = 150;
 
 export function attachEnquiry(viewer) {
   const { parts, panels, editor, feed } = viewer;
-  let latest = null; // Stands for the question that is being waited for.
+  let latest = null; // The question on show: what it is `about`, and if that was `playing`.
+
+  // What an answer is true of. One about a pattern in play holds for the generation that it names.
+  const subjectOf = ({ edition, selection, generation }, playing) =>
+    `${edition} ${boxToWire(selection)} ${playing || generation}`;
 
   const show = ({ sentence: text, objects = [] }) => {
     parts.finding.textContent = sentence(text);
@@ -23,13 +27,15 @@ export function attachEnquiry(viewer) {
   };
 
   async function ask(question) {
-    const asked = (latest = Symbol(question));
+    const asked = (latest = { playing: feed.status.playing });
     const subject = editor.selection ? "The selection, taken alone," : "The board";
     parts.subject.textContent = `${subject} at generation ${brief(feed.status.generation)}`;
     for (const name of ["identify", "census"]) parts[name].ariaPressed = name === question;
     show({ sentence: "working it out… The first time after installing can take half a minute." });
     try {
       const { number } = await viewer.link.ask(question);
+      asked.commands = feed.outdate();
+      feed.refresh();
       while (asked === latest && !viewer.signal.aborted) {
         const { finding } = await viewer.link.ask("finding", { number });
         if (finding && asked === latest) return show(finding);
@@ -40,11 +46,24 @@ export function attachEnquiry(viewer) {
     }
   }
 
+  function forget() {
+    if (latest) viewer.command("forget", {}, { quiet: true });
+    latest = null;
+  }
+
   parts.identify.onclick = () => ask("identify");
   parts.census.onclick = () => ask("census");
   viewer.listen(panels, "change", () => {
     if (panels.current === "enquiry") return ask("identify");
-    if (latest) viewer.command("forget");
-    latest = null;
+    forget();
+  });
+  viewer.listen(feed, "status", () => {
+    if (!latest?.commands || !feed.comesAfter(latest.commands)) return;
+    const about = subjectOf(feed.status, latest.playing);
+    if ((latest.about ??= about) === about) return;
+    forget();
+    parts.subject.textContent = "";
+    parts.identify.ariaPressed = parts.census.ariaPressed = false;
+    show({ sentence: "the board has changed. Ask again." });
   });
 }

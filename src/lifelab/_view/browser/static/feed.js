@@ -5,6 +5,7 @@ import { boxFromWire, fromWire } from "./numbers.js";
 
 const SHORTEST_GAP_MS = 12;
 const PALETTE_BYTES = 256 * 4;
+const BOXES = ["box", "followed", "grid", "selection", "floating", "hole"];
 
 /** Fires "status" when a reply brings news, and "problem" with a message. */
 export class Feed extends EventTarget {
@@ -37,12 +38,22 @@ export class Feed extends EventTarget {
 
   /** Whether `status` comes after every command sent. If not, it must not overwrite a control. */
   get isCurrent() {
-    return this.#commandsSeen === this.#commands;
+    return this.comesAfter(this.#commands);
   }
 
-  /** Note that a command is about to be sent. */
+  /** The number of commands sent so far. */
+  get commands() {
+    return this.#commands;
+  }
+
+  /** Whether `status` comes after so many commands, or is the last that there will be. */
+  comesAfter(commands) {
+    return this.#commandsSeen >= commands || !this.#link.isOpen;
+  }
+
+  /** Note that a command is about to be sent, and return how many that makes. */
   outdate() {
-    this.#commands++;
+    return ++this.#commands;
   }
 
   /** Get a frame soon, because the view or the session has changed. */
@@ -73,7 +84,7 @@ export class Feed extends EventTarget {
     let wait = null;
     try {
       const reply = await this.#link.ask("frame", { ...view, known });
-      const status = reply.picture ? "" : JSON.stringify([commands, reply.status, reply.problem]);
+      const status = reply.picture ? "" : JSON.stringify([commands, reply.status, reply.notice]);
       const isNews = reply.picture || status !== this.#lastStatus;
       [this.#lastView, this.#lastStatus, this.#commandsSeen] = [key, status, commands];
       if (isNews) this.#take(reply);
@@ -86,14 +97,12 @@ export class Feed extends EventTarget {
     else if (wait !== null) this.#schedule(wait);
   }
 
-  #take({ status, picture, piece, legend, payload, problem }) {
+  #take({ status, picture, piece, legend, payload, notice }) {
     this.status = {
       ...status,
       generation: fromWire(status.generation),
       population: fromWire(status.population),
-      box: boxFromWire(status.box),
-      selection: boxFromWire(status.selection),
-      grid: boxFromWire(status.grid),
+      ...Object.fromEntries(BOXES.map((name) => [name, boxFromWire(status[name])])),
     };
     if (picture) {
       this.picture = unpack(picture, payload);
@@ -102,7 +111,7 @@ export class Feed extends EventTarget {
       this.legend = legend ?? null;
     }
     this.dispatchEvent(new Event("status"));
-    if (problem) this.dispatchEvent(new CustomEvent("problem", { detail: problem }));
+    if (notice) this.dispatchEvent(new CustomEvent("problem", { detail: notice }));
   }
 }
 

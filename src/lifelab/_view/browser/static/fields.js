@@ -8,6 +8,7 @@ export class Field {
   #input;
   #action;
   #typed = false; // Whether it holds text that has not been sent.
+  #sent = 0; // How many commands there had been when it was last sent.
 
   /** `fullText()` is what to edit. With `eager`, leaving the field sends it, as Enter does. */
   constructor(viewer, input, action, { fullText, eager = false }) {
@@ -35,6 +36,7 @@ export class Field {
     form.onkeydown = (event) => {
       if (event.key === "Escape") this.#revert();
     };
+    viewer.listen(viewer, "command", () => this.#isRefused && this.#revert());
     for (const type of ["pointerdown", "keydown"]) {
       viewer.listen(
         viewer.parts.app,
@@ -49,7 +51,7 @@ export class Field {
 
   show(text) {
     const inUse = this.#viewer.root.activeElement === this.#input || this.#isRefused;
-    if (!inUse && this.#viewer.feed.isCurrent) update(this.#input, "value", text);
+    if (!inUse && this.#viewer.feed.comesAfter(this.#sent)) update(this.#input, "value", text);
   }
 
   get #isRefused() {
@@ -59,13 +61,14 @@ export class Field {
   async #send(more) {
     this.#typed = false;
     const complain = (message, refusal) => this.#complain(message, refusal?.offer);
-    const reply = await this.#viewer.command(
-      this.#action,
-      { text: this.#input.value, ...more },
-      { complain },
-    );
-    if (reply) this.#complain("");
-    return reply;
+    const viewer = this.#viewer;
+    const asked = viewer.command(this.#action, { text: this.#input.value, ...more }, { complain });
+    this.#sent = viewer.feed.commands;
+    // With no connection the text is not at fault, and the page says so elsewhere.
+    const isOver = (await asked) || !viewer.link.isOpen;
+    if (isOver) this.#complain("");
+    viewer.repaint();
+    return isOver;
   }
 
   #revert() {

@@ -48,7 +48,7 @@ export class Framing {
       start: [clear.x - board.x, clear.y - board.y],
       size: [clear.width, clear.height].map((pixels) => Math.max(pixels, 16)),
     });
-    if (camera.following && feed.status?.box) camera.follow(feed.status.box);
+    if (camera.following && feed.status?.followed) camera.follow(feed.status.followed);
   }
 
   #aim(status) {
@@ -56,14 +56,17 @@ export class Framing {
     const before = this.#before;
     this.#before = status;
     if (status.opened !== before?.opened) {
-      this.#viewer.say(""); // Whatever it said was about the last pattern.
       this.#viewer.showControls(); // They may take room from the board.
       this.#measure();
       const remembered = before ? {} : memory.recall();
       if (remembered.opened === status.opened) camera.restore(remembered.camera);
       else this.#fitGrid();
     } else if (camera.following) {
-      if (status.box) camera.follow(status.box);
+      const box = status.followed ?? status.box;
+      if (box) camera.follow(box);
+      // A distance that suited the pattern later on may leave nothing to see of it now.
+      const wentBack = status.generation < before.generation;
+      if (box && wentBack && (!status.can.reset || !camera.shows(box))) camera.fit(box);
     } else if (`${boxToWire(status.grid)}` !== `${boxToWire(before.grid)}`) {
       if (!camera.shows(status.box ?? AROUND_ORIGIN)) this.#fitGrid();
     } else if (status.generation < before.generation && status.box && !camera.shows(status.box)) {

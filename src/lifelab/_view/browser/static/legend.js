@@ -37,8 +37,7 @@ export class Legend {
   }
 
   show() {
-    const { feed, parts, pen } = this.#viewer;
-    if (pen.state >= feed.status.states) pen.state = 1;
+    const { feed, parts, pen, tool } = this.#viewer;
     update(parts.legend, "ariaPressed", `${this.isOpen}`);
     if (parts.dock.hidden === this.isOpen) {
       parts.dock.hidden = !this.isOpen;
@@ -48,7 +47,7 @@ export class Legend {
     const { names, colours, counts, times, curves } = feed.legend;
     this.#build(names, colours, counts[0] !== null);
     this.#rows.forEach(({ radio, count, canvas }, state) => {
-      update(radio, "checked", state === pen.state);
+      update(radio, "checked", state === (tool === "erase" ? 0 : pen.state));
       if (!this.#inSight.has(canvas) || counts[state] === null) return;
       update(count, "textContent", brief(fromWire(counts[state]), COUNT_ROOM));
       const heights = curves[state].match(/../g) ?? [];
@@ -76,11 +75,8 @@ export class Legend {
     radio.ariaLabel = name;
     row.style.setProperty("--ink", cssColour(colour));
     radio.onclick = () => {
-      viewer.pen.state = state;
-      viewer.useTool("draw");
-    };
-    row.onclick = (event) => {
-      if (event.detail > 0) setTimeout(() => viewer.focus()); // After a click, Space plays.
+      if (state > 0) viewer.pen.state = state;
+      viewer.useTool(state > 0 ? "draw" : "erase");
     };
     this.#watcher.observe(canvas);
     return { row, radio, count, canvas };

@@ -3,6 +3,12 @@
 
 import { onSubmit, sketch, stamp } from "./dom.js";
 
+const QUESTIONS = {
+  alive: "Which cells are alive?",
+  format: "How should it be read?",
+  member: "Which pattern?",
+};
+
 export class Library {
   #viewer;
   #largestFile = 0;
@@ -37,23 +43,51 @@ export class Library {
           parts.drop.hidden = event.type !== "dragover";
           if (event.type !== "drop") return;
           const [file] = event.dataTransfer.files;
+          viewer.panels.show(null);
           this.#openBlob(file ?? new Blob([event.dataTransfer.getData("text/plain")]));
         };
   }
 
-  async paste(blob, complain) {
-    const file = await this.#read(blob, complain);
-    if (file) await this.#float({ name: file.name }, { payload: file.payload, complain });
+  paste(blob, complain) {
+    return this.#upload(blob, complain, (...request) => this.#float(...request));
   }
 
-  async #openBlob(blob, complain) {
-    const file = await this.#read(blob, complain);
-    if (!file) return;
-    const fields = { name: file.name, pasted: !blob.name };
-    await this.#open("open", fields, { payload: file.payload, complain });
+  #openBlob(blob, complain) {
+    const open = (fields, options) => this.#open("open", { ...fields, pasted: !blob.name }, options);
+    return this.#upload(blob, complain, open);
   }
 
-  async #read(blob, complain = (message) => this.#viewer.say(message)) {
+  /** Give a file to `send(fields, options)`. If it can be read in several ways, ask which. */
+  async #upload(blob, complain = (message) => this.#viewer.say(message), send) {
+    const file = await this.#read(blob, complain);
+    const attempt = (answers, refuse) =>
+      send(
+        { name: file.name, answers },
+        {
+          payload: file.payload,
+          complain: (message, { choice }) => {
+            if (!choice || choice.option in answers) return refuse(message);
+            const again = (value) =>
+              attempt({ ...answers, [choice.option]: value }, (text) => this.#viewer.say(text));
+            this.#ask(message, choice, again);
+          },
+        },
+      );
+    if (file) await attempt({}, complain);
+  }
+
+  #ask(doubt, { option, values }, choose) {
+    const { parts, panels } = this.#viewer;
+    parts.question.textContent = QUESTIONS[option];
+    parts.doubt.textContent = doubt;
+    const buttons = values.map((value) =>
+      Object.assign(stamp(parts.answer, { strong: value }), { onclick: () => choose(value) }),
+    );
+    parts.answers.replaceChildren(...buttons);
+    panels.show("choice");
+  }
+
+  async #read(blob, complain) {
     const name = blob.name ?? "pasted text";
     if (blob.size > this.#largestFile) {
       complain(`${name} is over ${this.#largestFile / 1e6} MB; give its path to lifelab instead.`);
@@ -77,7 +111,7 @@ export class Library {
 
   async #fill() {
     const { parts } = this.#viewer;
-    const reply = await this.#viewer.command("library");
+    const reply = await this.#viewer.command("library", {}, { quiet: true });
     if (!reply) return;
     this.#largestFile = reply.largestFile;
     const entries = reply.patterns.map(({ name, title, facts, cells }) => {

@@ -4,6 +4,7 @@
 import { Link } from "./link.js";
 import { mount } from "./viewer.js";
 
+const LOST = "The connection to lifelab is lost. Is it still running?";
 const RETRY_MS = 1000;
 const IDLE_MS = 400; // How often a paused page looks for what another tab has done.
 
@@ -36,5 +37,6 @@ function connect(link) {
 const fetchText = async (name) => (await fetch(name)).text();
 const [markup, css] = await Promise.all(["viewer.html", "viewer.css"].map(fetchText));
 const link = new Link();
-mount(document.getElementById("viewer"), link, { markup, css, ownsPage: true, idleMs: IDLE_MS });
+const options = { markup, css, ownsPage: true, idleMs: IDLE_MS, lost: LOST };
+mount(document.getElementById("viewer"), link, options);
 connect(link);

@@ -1,19 +1,25 @@
 // The panels that open over the board, one at a time, and the two that are only forms:
 // what is written about the pattern, and the position to go to.
 
-import { onSubmit } from "./dom.js";
+import { onSubmit, update } from "./dom.js";
 import { exact, fromWire } from "./numbers.js";
 
 /** Fires "change". */
 export class Panels extends EventTarget {
   current = null;
   #viewer;
+  #typedIn = new Set(); // The fields of the name and comments that have not been sent.
 
   constructor(viewer) {
     super();
     this.#viewer = viewer;
     this.#attachAbout();
     this.#attachPosition();
+    viewer.listen(viewer, "command", () => this.#clearErrors());
+  }
+
+  get hasDraft() {
+    return this.#typedIn.size > 0;
   }
 
   show(name) {
@@ -24,10 +30,10 @@ export class Panels extends EventTarget {
     if (name) this.#viewer.say(""); // A message would lie over the panel.
     for (const panel of root.querySelectorAll(".panel")) {
       panel.hidden = panel.id !== name;
-      root.querySelector(`[data-action=${panel.id}]`).ariaExpanded = !panel.hidden;
+      root.querySelector(`[data-action=${panel.id}]`)?.setAttribute("aria-expanded", !panel.hidden);
       if (!panel.hidden) panel.focus({ preventScroll: true });
     }
-    for (const error of root.querySelectorAll(".panel .error")) error.textContent = "";
+    this.#clearErrors();
     this.dispatchEvent(new Event("change"));
     this.#viewer.repaint();
   }
@@ -36,30 +42,51 @@ export class Panels extends EventTarget {
     this.show(this.current === name ? null : name);
   }
 
+  /** Move to the open panel's first text field, if it has one, so that letters are not shortcuts. */
+  startTyping() {
+    const field = this.#viewer.parts[this.current]?.querySelector("input");
+    field?.focus();
+    field?.select();
+  }
+
+  #clearErrors() {
+    for (const error of this.#viewer.root.querySelectorAll(".panel .error")) error.textContent = "";
+  }
+
+  /** What is typed takes effect when the panel closes, however it does. */
   #attachAbout() {
     const viewer = this.#viewer;
     const { about, omitted } = viewer.parts;
     const { name, author, comments } = about.elements;
-    let original = "";
 
-    this.addEventListener("change", async () => {
-      if (this.current !== "about") return;
-      for (const field of about.elements) field.disabled = true;
+    const fill = async () => {
+      [name.value, author.value] = [viewer.feed.status.name, viewer.feed.status.author];
+      [comments.value, comments.readOnly] = ["", true];
       const reply = await viewer.command("about");
       if (!reply) return;
-      [name.value, author.value, comments.value] = [reply.name, reply.author, reply.comments];
-      for (const field of about.elements) field.disabled = false;
-      original = comments.value;
+      for (const field of [name, author, comments]) {
+        if (!this.#typedIn.has(field)) update(field, "value", reply[field.name]);
+      }
       comments.readOnly = reply.omitted > 0;
       omitted.hidden = reply.omitted === 0;
       omitted.firstElementChild.textContent = exact(reply.omitted);
-    });
+    };
+    const apply = () => {
+      const typed = (field) => (this.#typedIn.has(field) ? field.value : null);
+      const fields = { name: typed(name), author: typed(author), comments: typed(comments) !== null };
+      const payload = new TextEncoder().encode(typed(comments) ?? "");
+      this.#typedIn.clear();
+      viewer.command("describe", fields, { payload });
+    };
 
-    onSubmit(about, async (_, complain) => {
-      const changed = comments.value !== original;
-      const fields = { name: name.value, author: author.value, comments: changed };
-      const payload = new TextEncoder().encode(changed ? comments.value : "");
-      if (await viewer.command("describe", fields, { payload, complain })) this.show(null);
+    about.oninput = ({ target }) => this.#typedIn.add(target);
+    about.onsubmit = (event) => {
+      event.preventDefault();
+      this.show(null);
+    };
+    this.addEventListener("change", () => {
+      if (this.hasDraft) apply();
+      if (this.current === "about") fill();
     });
   }
 
@@ -70,8 +97,7 @@ export class Panels extends EventTarget {
     this.addEventListener("change", () => {
       if (this.current !== "position") return;
       [x.value, y.value] = viewer.camera.middle.map(exact);
-      x.focus();
-      x.select();
+      this.startTyping();
     });
 
     onSubmit(viewer.parts.position, async (_, complain) => {

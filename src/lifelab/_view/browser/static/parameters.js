@@ -27,21 +27,21 @@ export class Parameters {
       parts.tuning.hidden = parameters.length === 0;
     }
     if (!feed.isCurrent) return;
-    for (const [name, { value }] of parameters) this.#controls.get(name).show(value);
+    for (const [name, { value, kind }] of parameters) this.#controls.get(name).show(value, kind);
   }
 
   #control(name, { kind, value }) {
     const { parts } = this.#viewer;
-    if (kind !== "bool") return this.#number(name, kind === "int", value);
-    const row = stamp(parts.switchRow, { span: name });
+    const row = stamp(kind === "bool" ? parts.switchRow : parts.numberRow, { span: name });
+    row.querySelector("span").title = name;
+    if (kind !== "bool") return this.#number(row, name, kind === "int", value);
     const box = row.querySelector("input");
     box.onchange = () => this.#send(name, box.checked);
     return { row, show: (on) => update(box, "checked", on) };
   }
 
-  #number(name, whole, first) {
+  #number(row, name, whole, first) {
     const viewer = this.#viewer;
-    const row = stamp(viewer.parts.numberRow, { span: name });
     const [field, slider] = row.querySelectorAll("input");
     let stops = stopsFor(first, whole);
     let typing = false;
@@ -86,10 +86,13 @@ export class Parameters {
       if (event.key === "Enter") viewer.focus();
     };
 
-    const show = (value) => {
+    const show = (value, kind) => {
       if (drag) return;
       if (!typing) update(field, "value", `${value}`);
-      if (value < stops[0] || value > stops.at(-1)) stops = stopsFor(value, whole);
+      if (value < stops[0] || value > stops.at(-1) || whole !== (kind === "int")) {
+        whole = kind === "int";
+        stops = stopsFor(value, whole);
+      }
       update(slider, "max", `${stops.length - 1}`);
       update(
         slider,

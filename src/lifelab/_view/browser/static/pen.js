@@ -3,28 +3,41 @@
 import { toWire } from "./numbers.js";
 
 export class Pen {
-  state = 1;
+  state = 1; // Never 0, which is the eraser's.
   #viewer;
 
   constructor(viewer) {
     this.#viewer = viewer;
+    let rule = null;
+    viewer.listen(viewer.feed, "status", () => {
+      const [present] = viewer.feed.status.rule.split(":");
+      if (present !== rule) [rule, this.state] = [present, 1];
+    });
   }
 
-  /** Return the gesture of a press on `origin`. One on a cell already in the pen's state erases. */
+  /** Return the gesture of a press on `origin`. A mere click on a cell in the pen's state erases. */
   press(origin, erasing) {
-    const state = erasing || this.#stateAt(origin) === this.state ? 0 : this.state;
     const resume = this.#viewer.feed.status.playing;
+    const state = erasing ? 0 : this.state;
     const stroke = { origin, last: [0, 0], unsent: [[0, 0]], state, begun: false };
+    let toggles = this.#stateAt(origin) === state;
     let sent = this.#flush(stroke);
+    const flush = () => (sent = sent.then(() => this.#flush(stroke)));
     const move = (cell) => {
       if (this.#viewer.camera.zoom > 0) return;
       const next = cell.map((value, axis) => Number(value - origin[axis]));
+      toggles &&= next.every((offset) => offset === 0);
       stroke.unsent.push(...line(stroke.last, next));
       stroke.last = next;
-      sent = sent.then(() => this.#flush(stroke));
+      flush();
     };
-    const end = () => resume && sent.then(() => this.#viewer.command("play"));
-    return { move, end, abandon: end };
+    const abandon = () => resume && sent.then(() => this.#viewer.command("play"));
+    const end = () => {
+      if (toggles) Object.assign(stroke, { state: 0, unsent: [[0, 0]] });
+      flush();
+      abandon();
+    };
+    return { move, end, abandon };
   }
 
   async #flush(stroke) {

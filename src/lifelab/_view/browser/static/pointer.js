@@ -6,6 +6,7 @@
 import { clamp } from "./numbers.js";
 
 const TAP_SLOP = 6; // Pixels that a finger moves before it counts; a second finger may yet land.
+const DOUBLE_CLICK_MS = 500;
 
 export function attachPointer(viewer) {
   const { camera, editor, panels, pen, parts } = viewer;
@@ -28,6 +29,20 @@ export function attachPointer(viewer) {
     [gesture, undecided] = [null, false];
   };
 
+  // If the first click of a double click places a piece, or takes a button away, the second would
+  // do something that was never meant. So it counts only if it does the same as the first.
+  let latest = null;
+  const notePress = ({ target, timeStamp, clientX, clientY }) => {
+    const use = editor.floating ? "place" : viewer.tool;
+    const purpose = target === board && !panels.current ? use : "control";
+    const point = [clientX, clientY];
+    const isSecond = latest && timeStamp < latest.timeStamp + DOUBLE_CLICK_MS;
+    const isStray = isSecond && purpose !== latest.purpose && distance(point, latest.point) < TAP_SLOP;
+    latest = { purpose, timeStamp, point, isStray };
+  };
+  viewer.listen(parts.app, "pointerdown", notePress, { capture: true });
+  viewer.listen(parts.app, "keydown", () => (latest = null), { capture: true });
+
   board.onpointerdown = (event) => {
     const closesPanel = panels.current !== null;
     board.setPointerCapture(event.pointerId);
@@ -35,7 +50,7 @@ export function attachPointer(viewer) {
     panels.show(null);
     finish("abandon");
     if (closesPanel || pointers.size > 1 || event.button !== 0 || !viewer.feed.status) return;
-    if (viewer.tool === "pan" && !editor.floating) return;
+    if (latest.isStray || (viewer.tool === "pan" && !editor.floating)) return;
     if (event.pointerType === "touch") undecided = true;
     else begin(pointOf(event), true);
   };
@@ -57,7 +72,7 @@ export function attachPointer(viewer) {
     pointers.delete(event.pointerId);
     finish(lifted ? "end" : "abandon");
   };
-  board.onpointerleave = () => hover(null, true);
+  board.onpointerleave = () => hover(null, pointers.size > 0);
   // Or Chromium takes a quick drag for a fling, and the next tap on a button for stopping it.
   viewer.listen(board, "touchmove", (event) => event.preventDefault(), { passive: false });
   board.oncontextmenu = (event) => {

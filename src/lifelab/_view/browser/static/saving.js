@@ -7,15 +7,13 @@ export function attachSaving(viewer) {
     button.onclick = async () => {
       viewer.panels.show(null);
       const suffix = button.dataset.suffix;
-      const blob = await (suffix === ".png" ? photograph(viewer) : encode(viewer, suffix));
+      const blob = await (suffix === ".png" ? viewer.photograph() : encode(viewer, suffix));
       const stem = (viewer.feed.status?.name ?? "").replace(/\.(rle|mc|cells|lif)(\.gz)?$/i, "");
       const words = stem.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["pattern"];
       if (blob) download(blob, words.join("-").slice(0, 80) + suffix);
     };
   }
 }
-
-const photograph = ({ parts }) => new Promise((resolve) => parts.board.toBlob(resolve));
 
 async function encode(viewer, suffix) {
   const reply = await viewer.command("save", { suffix });

@@ -31,7 +31,8 @@ export function mount(host, link, options) {
   return () => viewer.release();
 }
 
-class Viewer {
+/** Fires "command" when the user asks something of the session. */
+class Viewer extends EventTarget {
   camera = new Camera();
   #life = new AbortController();
   signal = this.#life.signal;
@@ -40,7 +41,8 @@ class Viewer {
   #paintRequest = null;
   #messageTimer;
 
-  constructor(host, link, { markup, css, ownsPage = false, idleMs = null }) {
+  constructor(host, link, { markup, css, ownsPage = false, idleMs = null, lost }) {
+    super();
     this.link = link;
     this.ownsPage = ownsPage;
     this.memory = ownsPage ? TAB_MEMORY : NO_MEMORY;
@@ -49,6 +51,7 @@ class Viewer {
     this.root.adoptedStyleSheets = [new CSSStyleSheet()];
     this.root.adoptedStyleSheets[0].replaceSync(css);
     this.parts = Object.fromEntries([...this.root.querySelectorAll("[id]")].map((e) => [e.id, e]));
+    this.parts.offline.textContent = lost;
 
     this.#board = new Board(this.parts.board, this.camera);
     this.feed = new Feed(link, () => this.#view(), idleMs);
@@ -81,12 +84,16 @@ class Viewer {
     return this.root.activeElement?.matches(fields) ?? false;
   }
 
-  /** Ask the session to act. Resolve to its reply, or to null once a refusal has been shown. */
-  async command(action, fields, { payload, complain = (text) => this.say(text) } = {}) {
+  /**
+   * Ask the session to act. Resolve to its reply, or to null once a refusal has been shown.
+   * What was said before is taken down, unless the command is `quiet`: not the user's own.
+   */
+  async command(action, fields, { payload, quiet, complain = (text) => this.say(text) } = {}) {
     this.feed.outdate();
+    if (!quiet) this.dispatchEvent(new CustomEvent("command", { detail: action }));
     try {
       const reply = await this.link.ask(action, fields, payload);
-      if (reply.notice) this.say(reply.notice);
+      if (reply.notice) this.say(reply.notice, { lasting: true });
       return reply;
     } catch (error) {
       complain(error.message, error);
@@ -96,10 +103,11 @@ class Viewer {
     }
   }
 
-  /** Show a message for about as long as it takes to read. */
-  say(message) {
+  /** Show a message for about as long as it takes to read or, if `lasting`, until a command. */
+  say(message, { lasting } = {}) {
     this.parts.message.textContent = message;
     clearTimeout(this.#messageTimer);
+    if (lasting) return;
     const milliseconds = 3500 + 60 * message.length;
     this.#messageTimer = setTimeout(() => (this.parts.message.textContent = ""), milliseconds);
   }
@@ -156,6 +164,13 @@ class Viewer {
     });
   }
 
+  /** Resolve to a PNG of the view, without the marks of editing. */
+  photograph() {
+    this.#board.paint(this.feed, this.editor, { marks: false });
+    this.repaint();
+    return new Promise((resolve) => this.parts.board.toBlob(resolve));
+  }
+
   showControls() {
     for (const part of [this.controls, this.legend, this.parameters]) part.show();
     showActions(this);
@@ -183,7 +198,12 @@ class Viewer {
         this.repaint();
       });
     }
-    this.listen(feed, "problem", ({ detail }) => link.isOpen && this.say(detail));
+    this.listen(this, "command", () => this.say(""));
+    this.listen(feed, "problem", ({ detail }) => link.isOpen && this.say(detail, { lasting: true }));
+    this.listen(window, "beforeunload", (event) => {
+      const unsaved = feed.status?.unsaved || this.panels.hasDraft;
+      if (this.ownsPage && link.isOpen && unsaved) event.preventDefault();
+    });
     this.listen(feed, "status", () => this.repaint());
     this.listen(camera, "move", () => {
       feed.refresh();

@@ -1,6 +1,8 @@
 // The viewer as an anywidget, talking to the kernel through the widget's model.
 // A notebook has no address for the other modules, so their text comes in `model.get("files")`.
 
+const LOST = "The connection to the kernel is lost. If it has restarted, run the cell again.";
+
 /** Import a module from `files`, pointing each relative import at a blob of that file. */
 async function load(files, entry) {
   const addresses = new Map();
@@ -26,18 +28,37 @@ async function render({ model, el }) {
   ]);
   const host = el.appendChild(document.createElement("div"));
   host.style.height = "540px";
-  host.dataset.lmSuppressShortcuts = "true"; // Keys pressed here are not JupyterLab's commands.
+
+  // Keys pressed here are not JupyterLab's commands, except the one that saves the notebook.
+  const shareKey = ({ key, ctrlKey, metaKey }) => {
+    const saves = (ctrlKey || metaKey) && key.toLowerCase() === "s";
+    host.toggleAttribute("data-lm-suppress-shortcuts", !saves);
+  };
+  window.addEventListener("keydown", shareKey, { capture: true });
 
   const link = new Link();
-  const receive = (header, [view = new Uint8Array()]) =>
+  const send = (header, payload) => model.send(header, undefined, [payload.buffer]);
+  const receive = (header, [view = new Uint8Array()]) => {
+    if (!link.isOpen) link.open(send);
     link.receive(header, new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
-  model.on("msg:custom", receive);
-  const unmount = mount(host, link, { markup: files["viewer.html"], css: files["viewer.css"] });
-  link.open((header, payload) => model.send(header, undefined, [payload.buffer]));
+  };
+  // The kernel has gone, or has come back: the event does not say which, but a reply would.
+  const doubt = () => {
+    link.close();
+    try {
+      send({ do: "hello" }, new Uint8Array());
+    } catch {} // There is no kernel to send to.
+  };
+  const handlers = { "msg:custom": receive, comm_live_update: doubt, "comm:close": doubt };
+  for (const each of Object.entries(handlers)) model.on(...each);
+  const [markup, css] = [files["viewer.html"], files["viewer.css"]];
+  const unmount = mount(host, link, { markup, css, lost: LOST });
+  link.open(send);
 
   return () => {
     unmount();
-    model.off("msg:custom", receive);
+    for (const each of Object.entries(handlers)) model.off(...each);
+    window.removeEventListener("keydown", shareKey, { capture: true });
     host.remove();
   };
 }
