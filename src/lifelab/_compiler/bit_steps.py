@@ -19,7 +19,7 @@ from lifelab._compiler.logic import NO, YES, Below, Bit, Logic, Shared
 from lifelab._compiler.rows import ceil_divide
 from lifelab._compiler.stencil import Block
 from lifelab._rules.chance import BLOCKS
-from lifelab._rules.diagram import DRAW_BITS, HERE, Draw, Offset
+from lifelab._rules.diagram import DRAW_BITS, HERE, Draw, Offset, Parity
 
 CHEAP = 16  # A step that costs no more is bound by its loop and by the cache.
 _UNROLLED = 4
@@ -120,7 +120,8 @@ class _Vector:
             if source not in self.compared:
                 self._compare(source.draw)
             return self.compared[source]
-        return self.block.parity(self.word, self.zero)
+        assert isinstance(source, Parity)
+        return self.block.parity(source.axes, self.word, self.zero)
 
     def _compare(self, draw: Draw) -> None:
         """Compare a draw with all its bounds, for the cells that need to know."""

@@ -80,7 +80,7 @@ class ByteSteps:
                     return total - test.low if test.low else total
                 if isinstance(test, Draw):
                     return _drawn(block, word, generation, test)
-                return _spread(block.parity(word, word), 1, 8)
+                return _spread(block.parity(test.axes, word, word), 1, 8)
 
             states = decision.states(code, {test: value(test) for test in decision.diagram.tests})
             for digit, plane in enumerate(block.planes):

@@ -147,7 +147,7 @@ class Logic:
         """Return the digits of a number, and the child for each value of that number."""
         test = branch.test
         if not isinstance(test, Sum):
-            return [self._signal(Parity())], list(branch.children)
+            return [self._signal(test)], list(branch.children)
         if test.size == 1:
             offset, values = next(test.cells())
             return self._cell(offset), branch.children_at(values).tolist()

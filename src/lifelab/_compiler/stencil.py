@@ -156,10 +156,10 @@ class Block:
         _, y, z = self.reach
         return self.layer_pitch * (offset[2] + z) + self.pitch * (offset[1] + y)
 
-    def parity(self, word: Value, like: Value) -> Value:
-        """Return (x + y) modulo 2 for the cells of a word, or of a vector of them."""
-        rows = (self._places[1] + word).of(like.type)[0]
-        return (0 - (rows & 1)) ^ 0xAAAA_AAAA_AAAA_AAAA
+    def parity(self, axes: Offset, word: Value, like: Value) -> Value:
+        """Return a sum of coordinates modulo 2, for the cells of a word or of a vector of them."""
+        (x, y, z), rows = axes, (self._places[1] + word).of(like.type)[0]
+        return (0 - (rows & y ^ rows >> 32 & z)) ^ 0xAAAA_AAAA_AAAA_AAAA * x
 
     def random_words(
         self, word: Value, like: Value, generation: Value, block: Value

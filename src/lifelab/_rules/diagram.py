@@ -87,8 +87,9 @@ class Draw:
 
 @dataclass(frozen=True)
 class Parity:
-    """A test whose value is (x + y) modulo 2, counted from the top left of any grid."""
+    """A test whose value is a sum of coordinates modulo 2, from the top left of any grid."""
 
+    axes: Offset = (1, 1, 0)  # 1 for each of x, y and z that is in the sum
     low = 0
     high = 1
 

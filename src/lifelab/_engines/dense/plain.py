@@ -85,7 +85,8 @@ class PlainPlan:
             if isinstance(test, Draw):
                 return drawn(test.index)[cases]
             assert places is not None
-            return ((places.rows[rows, None] & 1).astype(int) + xs).ravel()[cases] & 1
+            (x, y, z), row = test.axes, places.rows[rows, None]
+            return ((row & y ^ row >> 32 & z).astype(int) + x * xs).ravel()[cases] & 1
 
         automaton = self._automaton
         if automaton.calls is None:
