@@ -9,7 +9,7 @@ There are three ways to use it, each of which may spoil what another left:
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from lifelab._analysis.pieces import Pieces, pieces_of
 from lifelab._analysis.tally import Tally
 from lifelab._compiler.targets import host_target
 from lifelab._compiler.tile import SMALL, tile_kernel
+from lifelab._host.threads import Threads
 from lifelab._rules import Rule, automaton_of, table_of
 
 _GLANCE = 0.05  # Seconds between looks at a kernel that runs for a person.
@@ -149,7 +150,7 @@ class Laboratory:
     def _watched(self, job: int, numbers: Integers, amount: int) -> int:
         self._job(entry.NOTHING, numbers, amount)  # Any compiling is done where Ctrl-C reaches.
         stop = np.zeros(1, np.int64)
-        with ThreadPoolExecutor(1, "lifelab-analysis") as executor:
+        with Threads(1, "lifelab-analysis") as executor:
             try:
                 future = executor.submit(self._job, job, numbers, amount, stop)
                 while wait([future], _GLANCE).not_done:

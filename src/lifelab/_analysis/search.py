@@ -8,7 +8,7 @@ import secrets
 import time
 from collections import deque
 from collections.abc import Generator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -24,13 +24,14 @@ from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, check_writable, periodic_save
 from lifelab._host.memory import memory_errors
 from lifelab._host.progress import progress_bar
-from lifelab._host.threads import core_count
+from lifelab._host.threads import Threads, core_count
 from lifelab._rules import Rule, RuleLike, rule_from_table, table_of
 
 _BATCH_SECONDS = 0.2
 _LARGEST_BATCH = 4096
 _QUEUED = 4  # Batches for each worker, so that one slow batch does not idle the others.
 _CHECKPOINT_SECONDS = 2.0
+_RECOUNT_SECONDS = 0.5
 
 
 @memory_errors()
@@ -49,8 +50,8 @@ def search(
 
     The defaults are a random `seed`, the rule B3/S23 and the symmetry C1. `output` is a JSON file
     that is kept up to date. If it exists, it gives the defaults and the search resumes from it.
-    The work runs on `threads` threads, by default one for each core; or on `executor`, and then
-    `threads` says how many of its workers to keep busy.
+    The work runs on `threads` threads, by default one for each core; or on all the workers of
+    `executor`, those that join later too. `threads` is then how many to expect at first.
 
     >>> search(3000, seed="lifelab").objects["xs4_33"]
     19579
@@ -76,7 +77,7 @@ def search(
         stop = None  # Only our own threads are waited for, so only they are told to stop.
         if executor is None:
             workers, stop = min(workers, 4 * core_count()), np.zeros(1, np.int64)
-            executor = stack.enter_context(ThreadPoolExecutor(workers, "lifelab-search"))
+            executor = stack.enter_context(Threads(workers, "lifelab-search"))
             stack.callback(stop.fill, 1)
         batches = _batches(ledger.plan, ledger.soups, soups, executor, workers, stop)
         due = time.monotonic() + _CHECKPOINT_SECONDS
@@ -136,9 +137,13 @@ def _checked_rule(asked: RuleLike) -> Rule:
 def _batches(
     plan: Plan, first: int, end: int, executor: Executor, workers: int, stop: Integers | None
 ) -> Generator[Batch, None, None]:
-    """Yield the batches from soup `first` to soup `end` - 1, in order."""
+    """Yield the batches from soup `first` to soup `end` - 1, in order.
+
+    No executor tells how many workers it has. But batches that took n seconds for each second that
+    passed had n workers, and the queue is always long enough for some more to show themselves.
+    """
     pending: deque[Future[tuple[Batch, float]]] = deque()
-    size = 1
+    size, expected, worked, since = 1, workers, 0.0, time.monotonic()
     try:
         while pending or first < end:
             while first < end and len(pending) < _QUEUED * workers:
@@ -149,6 +154,9 @@ def _batches(
             batch, seconds = pending.popleft().result()
             fitting = int(len(batch.settled) * _BATCH_SECONDS / max(seconds, 1e-6))
             size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
+            worked, elapsed = worked + seconds, time.monotonic() - since
+            if elapsed > _RECOUNT_SECONDS:
+                workers, worked, since = max(expected, round(worked / elapsed)), 0, since + elapsed
             yield batch
     finally:
         for future in pending:

@@ -1,19 +1,30 @@
-"""Users' files. Each is written whole or not at all: beside its target, and then renamed."""
+"""Users' files. Each is written whole or not at all: as a draft beside its target, then renamed.
+
+A draft's name tells which process is writing it, so that a later one can clear away what a killed
+one left.
+"""
 
 import errno
 import os
+import platform
+import re
 import signal
 import stat
 import threading
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 from lifelab._errors import FileError, InputError, quoted, warn
-from lifelab._host.loading import preload
+from lifelab._host.loading import STARTED, off_the_clock, preload
 
 StrPath = str | os.PathLike[str]
+
+_ABANDONED = 7 * 24 * 3600  # Seconds without a write, for a draft from another machine.
 
 
 def checked_path(path: object) -> Path:
@@ -61,9 +72,27 @@ def write_whole(path: StrPath) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        draft.replace(target)
+        try:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            draft.replace(target)
+        except OSError as error:  # As on Windows, while another program has the target open.
+            cause = error.strerror or error
+            raise OSError(f"{cause}; the result is kept as {_kept(draft, target)}") from error
+
+
+def _kept(draft: Path, target: Path) -> Path:
+    """Keep a whole draft that cannot take its target's place, and return where it is.
+
+    A job that saves again and again leaves only its latest.
+    """
+    run = zlib.crc32(f"{os.getpid()} {STARTED}".encode())
+    kept = target.with_name(f"unsaved-{run:08x}-{target.name}")
+    with suppress(OSError):
+        return draft.replace(kept)
+    with suppress(OSError):
+        draft.chmod(stat.S_IRUSR)  # No draft is removed once it is read-only.
+    return draft
 
 
 @contextmanager
@@ -89,14 +118,43 @@ def _draft(path: StrPath) -> Iterator[tuple[Path, Path]]:
         raise OSError("it is a folder" if target.is_dir() else "it is not an ordinary file")
     if target.exists() and not os.access(target, os.W_OK):
         raise OSError(os.strerror(errno.EACCES))
-    draft = target.with_name(f".lifelab-{os.urandom(6).hex()}.tmp")
+    _remove_abandoned(target.parent)
+    draft = target.with_name(f".lifelab-{_machine()}-{os.getpid()}-{os.urandom(4).hex()}.tmp")
     with _removed_if_terminated(draft):
         try:
             draft.touch(exist_ok=False)
             yield draft, target
         finally:
-            with suppress(OSError):  # It has been renamed, or was never made.
-                draft.unlink()
+            _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):  # It has been renamed, or was never made.
+        if draft.stat().st_mode & stat.S_IWUSR:
+            draft.unlink()
+
+
+@cache
+def _machine() -> str:
+    """Return a name for this machine or container, within which a process's number holds."""
+    space = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
+    return f"{zlib.crc32(ascii((platform.node(), space)).encode()):08x}"
+
+
+@lru_cache(maxsize=1024)  # Once is enough, or saving many files would list their folder for each.
+def _remove_abandoned(folder: Path) -> None:
+    """Remove the drafts that killed processes have left in a folder."""
+    for draft in folder.glob(".lifelab-*.tmp"):
+        with suppress(OSError):
+            ours = re.fullmatch(rf"\.lifelab-{_machine()}-(\d{{1,9}})-\w+\.tmp", draft.name)
+            if ours:
+                with off_the_clock():
+                    import psutil
+
+                if not psutil.pid_exists(int(ours[1])):
+                    _discard(draft)
+            elif time.time() - draft.stat().st_mtime > _ABANDONED:
+                _discard(draft)
 
 
 @contextmanager
@@ -108,8 +166,7 @@ def _removed_if_terminated(draft: Path) -> Iterator[None]:
         return
 
     def terminate(number: int, _: object) -> None:
-        with suppress(OSError):
-            draft.unlink()
+        _discard(draft)
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 

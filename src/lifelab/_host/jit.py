@@ -19,12 +19,13 @@ from numba.extending import intrinsic
 
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.kernel_cache import DiskCache, edition
-from lifelab._host.loading import loading, off_the_clock
+from lifelab._host.loading import off_the_clock
 from lifelab._host.pipelines import pipeline_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_settings: list[int] = []
 
 
 def kernel(function: Function) -> Function:
@@ -81,12 +82,14 @@ def _dispatcher(function: Callable[..., Any], *, helper: bool, **options: Any) -
 @contextmanager
 def _jit_enabled() -> Iterator[None]:
     """Exempt kernels from NUMBA_DISABLE_JIT: they call machine code, so cannot run as Python."""
-    with loading:
-        disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
-        try:
-            yield
-        finally:
-            numba.config.DISABLE_JIT = disabled
+    # Threads may overlap here, and no lock may be taken during an import. Whichever leaves last
+    # takes the first setting off the stack, which is the user's.
+    _settings.append(numba.config.DISABLE_JIT)
+    numba.config.DISABLE_JIT = 0
+    try:
+        yield
+    finally:
+        numba.config.DISABLE_JIT = _settings.pop()
 
 
 if TYPE_CHECKING:

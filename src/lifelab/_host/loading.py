@@ -1,4 +1,8 @@
-"""Load code late, without harm from a fork or from Ctrl-C at the wrong moment."""
+"""Load code late, without harm from a fork or from Ctrl-C at the wrong moment.
+
+Invariant: no module of lifelab takes `loading` while it is being imported. The thread that holds
+`loading` may be waiting for that very module, which a pickle or a plain import has begun to load.
+"""
 
 import gc
 import logging  # noqa: F401 (see below)

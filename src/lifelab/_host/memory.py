@@ -1,5 +1,6 @@
 """How much memory this process may count on, so that a job too large is refused up front."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -14,14 +15,21 @@ _UNITS = ("bytes", "kB", "MB", "GB", "TB", "PB")
 
 @cache
 def machine_memory() -> int:
-    """Return the bytes of memory in this machine, or fewer if a container or scheduler says so."""
+    """Return the bytes of memory in this machine, or fewer if this process has a limit."""
     preload("psutil")
     preload("proclimits")
     import proclimits
     import psutil
 
-    total, allowed = psutil.virtual_memory().total, proclimits.get_memory_budget()
-    return min(total, allowed.limit) if allowed else total
+    limits, process = [psutil.virtual_memory().total], psutil.Process()
+    if allowed := proclimits.get_memory_budget():  # By a container or a scheduler.
+        limits.append(allowed.limit)
+    if sys.platform == "linux":  # `ulimit -v` and `-d` count all that is mapped, used or not.
+        mapped = process.memory_info()
+        for kind, taken in (psutil.RLIMIT_AS, mapped.vms), (psutil.RLIMIT_DATA, mapped.data):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                limits.append(max(limit - taken, 2))
+    return min(limits)
 
 
 def default_budget() -> int:

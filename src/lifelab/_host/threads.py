@@ -6,20 +6,63 @@ This pool may be used from any thread, and a forked child starts a new one.
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
 from contextlib import suppress
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from functools import cache, partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
-from lifelab._host.loading import off_the_clock, preload
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+from lifelab._host.loading import off_the_clock
 
 T = TypeVar("T")
 
 _ITEMS_PER_THREAD = 8  # Items are quick, so a few are not worth waking a thread for.
+
+
+class Threads(Executor):
+    """Up to `count` threads, started as they are needed.
+
+    Python's own pool refuses all work once the main thread has ended, though others may run on.
+    """
+
+    def __init__(self, count: int, name: str) -> None:
+        self._count, self._name = count, name
+        self._jobs = SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]()
+        self._idle = threading.Semaphore(0)
+        self._threads: list[threading.Thread] = []
+
+    def submit(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
+        if not self._idle.acquire(blocking=False) and len(self._threads) < self._count:
+            thread = threading.Thread(target=self._serve, name=self._name, daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        future = Future[T]()
+        self._jobs.put((future, partial(function, *arguments, **named)))
+        return future
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        """Wait for the jobs that are not cancelled, and end the threads."""
+        for _ in self._threads:
+            self._jobs.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self) -> None:
+        while job := self._jobs.get():
+            _fulfil(*job)
+            del job  # Or an idle thread would keep its last board alive.
+            self._idle.release()
+
+
+def _fulfil(future: Future[T], call: Callable[[], T]) -> None:
+    if future.set_running_or_notify_cancel():
+        try:
+            future.set_result(call())
+        except BaseException as error:
+            future.set_exception(error)
 
 
 def core_count() -> int:
@@ -77,11 +120,8 @@ def for_each(task: Callable[[T], object], items: Iterable[T], threads: int) -> N
 
 
 @cache
-def _pool() -> "ThreadPoolExecutor":
-    preload("concurrent.futures.thread")
-    from concurrent.futures import ThreadPoolExecutor
-
-    return ThreadPoolExecutor(max(core_count(), 4), thread_name_prefix="lifelab")
+def _pool() -> Threads:
+    return Threads(max(core_count(), 4), "lifelab")
 
 
 if hasattr(os, "register_at_fork"):

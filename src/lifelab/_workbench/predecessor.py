@@ -7,7 +7,6 @@ one must come out as it is in the child.
 import math
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from numbers import Real
 
@@ -28,6 +27,7 @@ from lifelab._errors import (
 )
 from lifelab._formats import Document
 from lifelab._host.loading import preload
+from lifelab._host.threads import Threads
 from lifelab._rules import Grid, automaton_of
 from lifelab._rules.grid import glued_cells
 from lifelab._workbench.clauses import Clause, Encoding, Template, encoding_of
@@ -158,7 +158,7 @@ def _solved(
     preload("pysat.solvers")
     solvers = import_extra("pysat.solvers", "sat")
     # On the main thread, PySAT would take Ctrl-C over and jump out of the solver.
-    with solvers.Cadical195() as solver, ThreadPoolExecutor(1) as thread:
+    with solvers.Cadical195() as solver, Threads(1, "lifelab-sat") as thread:
         for batch in batches:
             check_time()
             solver.append_formula(batch)
