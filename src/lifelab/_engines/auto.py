@@ -1,8 +1,9 @@
 """Choose an engine for the unbounded plane from measured progress, and change it in mid-run.
 
 A small job stays on the dense engine, which is done before Numba could load. Any other starts on
-tiles if it looks like a large soup, else on HashLife. From then on the engine's rate is reviewed,
-ever less often, against what `rivals` can tell of each other engine that runs the rule:
+tiles if it looks like a large soup, or if HashLife would have to stop too often to be counted; else
+on HashLife. From then on the engine's rate is reviewed, ever less often, against what `rivals` can
+tell of each other engine that runs the rule:
 
 - A predictable rival takes over if it would be clearly faster.
 - Any other is given a *trial*, if it looks faster or if nothing can be told, and if that is a
@@ -21,7 +22,7 @@ from typing import NamedTuple
 
 from lifelab._cells import Cells
 from lifelab._engines import rivals
-from lifelab._engines.protocol import SLICE, Engine, Resources
+from lifelab._engines.protocol import SLICE, Engine, Resources, Samples, record
 from lifelab._engines.rivals import ENDLESS, MARGINS, PREDICTABLE
 from lifelab._errors import TooLargeError
 from lifelab._host.interrupts import interrupts_allowed
@@ -132,14 +133,17 @@ class Auto:
         return self._engine.cells()
 
     def work(self, target: int) -> float:
+        return self.record(target, None)
+
+    def record(self, target: int, samples: Samples | None) -> float:
         try:
-            if self._small and self._work_if_small(target):
+            if self._small and self._work_if_small(target, samples):
                 return 0
             if self._small or isinstance(self._engine, _Resting):
-                self._start()
+                self._start(samples)
             elif self._pace.seconds > self._review_at:
                 self._review(target)
-            return self._work_timed(target)
+            return self._work_timed(target, samples)
         except TooLargeError as error:
             if self._escape():
                 return 0
@@ -155,36 +159,47 @@ class Auto:
         predictable = next(name for name in PREDICTABLE if name in names)
         return [predictable, *(name for name in names if name not in PREDICTABLE)]
 
-    def _work_if_small(self, target: int) -> bool:
+    def _work_if_small(self, target: int, samples: Samples | None) -> bool:
         """Work on the dense engine, if that would be done before another had started."""
         with interrupts_allowed():
             each = rivals.dense_seconds(self._automaton, self.cells().bounding_box)
-        start = self.generation
+        start, stop = self.generation, min(target, self.generation + MARGINS)
+        if samples:
+            each += rivals.SAMPLE_SECONDS * len(samples.tables) / min(samples.every, ENDLESS)
         steps = min(max(target - start, _LEAST_STEPS), ENDLESS)
         if self._dense_seconds + each * steps > rivals.starting_seconds():
             return False
         if self.name != "dense":
             with interrupts_allowed():
                 self._engine = self._open("dense", self.cells(), start)
-        self._engine.work(min(target, start + MARGINS))
+        self._work(stop, samples)
         self._dense_seconds += (self.generation - start) * each
         return True
 
-    def _start(self) -> None:
+    def _work(self, stop: int, samples: Samples | None) -> float:
+        """Have the engine work towards a generation, or record up to the last sample by then."""
+        if samples and (last := samples.generation(samples.after(stop) - 1)) > self.generation:
+            return record(self._engine, last, samples)
+        return self._engine.work(stop)
+
+    def _start(self, samples: Samples | None) -> None:
         """Choose the first engine by sight."""
         with interrupts_allowed():
             cells, (predictable, *others) = self.cells(), self._rivals
             names = [predictable, *others[:1]]
-            if not rivals.is_soup(cells):
+            often = samples and rivals.beats_stopping(
+                predictable, cells, self._automaton, samples.every
+            )
+            if not (often or rivals.is_soup(cells)):
                 names.reverse()
             elif not self._can_hand_over():
                 names = [predictable]
             self._hand_over(names, cells)
         self._small = False
 
-    def _work_timed(self, target: int) -> float:
+    def _work_timed(self, target: int, samples: Samples | None) -> float:
         start, began = self.generation, working_clock()
-        share = self._engine.work(target)
+        share = self._work(target, samples)
         seconds = working_clock() - began
         self._seconds += seconds
         in_hand = share * min(target - self.generation, ENDLESS)

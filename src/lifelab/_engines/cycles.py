@@ -9,7 +9,7 @@ and only a later match with the copy, cell for cell, proves a period.
 from lifelab._cells import Bitmap, Cells
 from lifelab._cells.algebra import identical
 from lifelab._engines.dense import Dense
-from lifelab._engines.protocol import Resources
+from lifelab._engines.protocol import Resources, Samples, record, record_by_stopping
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.memory import fits
 
@@ -49,6 +49,12 @@ class CycleSkipper:
         if engine.generation == next_look:
             self._look()
         return 0
+
+    def record(self, target: int, samples: Samples) -> float:
+        if samples.every >= WORTH_WATCHING:
+            return record_by_stopping(self, target, samples)
+        unskipped = samples._replace(start=samples.start - self._skipped)
+        return record(self._engine, target - self._skipped, unskipped)
 
     def population(self) -> int:
         return self._engine.population()

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 
 from lifelab._cells import Cells
+from lifelab._cells.tally import state_counts
 from lifelab._errors import TooLargeError, whole_number
 from lifelab._host.memory import default_budget
 from lifelab._host.progress import Report
@@ -64,6 +65,7 @@ class Samples(NamedTuple):
     start: int
     every: int
     tables: list[NDArray[Any]]  # For each field, [board, sample], with each row contiguous.
+    by_state: bool = False  # Then table 0 is as ever, and table s counts the cells in state s.
 
     def after(self, generation: int) -> int:
         """Return the number of the first sample that is later than a generation."""
@@ -126,6 +128,10 @@ def record_by_stopping(engine: Engine, target: int, samples: Samples) -> float:
             if (population := engine.population()) >> 63:
                 raise TooLargeError("this population is too large for int64; use Simulation.frames")
             samples.tables[0][0, sample] = population
+            if samples.by_state:
+                counts = state_counts(engine.cells())
+                for state, table in enumerate(samples.tables[1:], 1):
+                    table[0, sample] = counts.get(state, 0)
     return 0
 
 

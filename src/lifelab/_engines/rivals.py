@@ -29,6 +29,8 @@ _CELL_WITHOUT_CIRCUITS = 4e-9
 _SQUARE = 6e-8  # A generation of 64 x 64 cells that are awake, on tiles, under Life.
 _HANDOVER = 2e-7  # For each live cell, to HashLife and back.
 _LOADING, _OPENING = 0.4, 0.001  # Before the first work on tiles or HashLife, and before any later.
+SAMPLE_SECONDS = 2e-5  # For the dense engine to stop and be counted.
+_STOP = 5e-4  # For HashLife to do so.
 
 MARGINS = 256  # Cells that the dense engine adds to each side's length, as it runs for that long.
 _SQUARE_LEVEL = 6
@@ -67,6 +69,14 @@ def is_soup(cells: Cells) -> bool:
     if cells.population <= max(_SOUP_POPULATION, width * height // _SOUP_SPARSEST):
         return False
     return isinstance(cells, Bitmap) or 2 * len(cells.children(_PART)) > cells.count(_PART)
+
+
+def beats_stopping(rival: str, cells: Cells, automaton: Automaton, every: int) -> bool:
+    """Tell whether a predictable rival would reach each sample before HashLife had counted one."""
+    box = cells.bounding_box or Box(0, 0, 0, 0)
+    squares = min(cells.population, box.width * box.height >> 2 * _SQUARE_LEVEL, ENDLESS)
+    each = (squares + _IDLE_SQUARES) * _SQUARE * _price(automaton)
+    return every < _STOP / (each if rival == "tiles" else dense_seconds(automaton, box))
 
 
 def speed_up(rival: str, engine: Engine, automaton: Automaton, rate: float) -> float | None:

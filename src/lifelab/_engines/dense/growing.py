@@ -11,7 +11,7 @@ from lifelab._cells import Bitmap, Box, Cells
 from lifelab._cells.grids import holds, spanning
 from lifelab._engines.dense.board import Board
 from lifelab._engines.dense.glued import Glued, open_whole
-from lifelab._engines.protocol import SLICE, Resources
+from lifelab._engines.protocol import SLICE, Resources, Samples, record
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._rules import Grid, Rule, automaton_of, is_plain
 
@@ -40,12 +40,28 @@ class Growing:
             in_hand = self._work_within_margin(target)
         return in_hand
 
-    def _work_within_margin(self, target: int) -> float:
+    def record(self, target: int, samples: Samples) -> float:
+        self._renew_margin()
+        if self._safe_until is None:
+            for table in samples.tables:
+                table[:, samples.after(self.generation) : samples.after(target)] = 0
+            return self._work_within_margin(target)
+        last = samples.generation(samples.after(min(target, self._safe_until)) - 1)
+        if last > self.generation:
+            record(self._board, last, samples)
+        else:
+            self._board.work(self._safe_until)
+        return 0
+
+    def _renew_margin(self) -> None:
         if self.generation == self._safe_until:
             with interrupts_allowed():
                 cells = self.view()
                 fitted = self._kept(cells) or self._fitted(cells, self.generation)
             self._board, self._safe_until = fitted
+
+    def _work_within_margin(self, target: int) -> float:
+        self._renew_margin()
         if self._safe_until is None:
             self._skipped += target - self.generation
             return 0

@@ -4,15 +4,18 @@ Invariant: the generation and its cells change together, inside one kernel call,
 error nor Ctrl-C can part them.
 """
 
+from collections.abc import Iterator
 from time import perf_counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifelab._cells import Cells
-from lifelab._cells.bitmap import Leaves, Words
-from lifelab._compiler.targets import host_target
+from lifelab._cells.bitmap import Leaves, Words, occupied
+from lifelab._cells.tally import by_state
+from lifelab._compiler.targets import Kernel, host_target
 from lifelab._compiler.tile import LARGE, tile_kernel
-from lifelab._engines.protocol import SLICE, Resources
+from lifelab._engines.protocol import SLICE, Resources, Samples, record_by_stopping
 from lifelab._engines.tiles.convert import cells_in, corner_for, least_tiles, leaves_of
 from lifelab._engines.tiles.pool import (
     LARGE_SIDE,
@@ -22,9 +25,10 @@ from lifelab._engines.tiles.pool import (
     resized,
     sweep,
 )
-from lifelab._engines.tiles.rounds import run_rounds
+from lifelab._engines.tiles.rounds import Curve, run_rounds
 from lifelab._engines.tiles.workers import LEAST_SHARE, assist, dismiss, new_tickets
 from lifelab._errors import TooLargeError
+from lifelab._host.loading import off_the_clock
 from lifelab._host.memory import ALWAYS_FITS, size_text
 from lifelab._host.threads import in_parallel
 from lifelab._rules import Rule, automaton_of
@@ -37,6 +41,8 @@ _LEAST_SHARED_VISITS = 2000  # Less work than this is over before another thread
 _FEW_ROUNDS = 16
 _VISITS_PER_SWEEP = 1000  # For each tile. Sweeps are that rare unless the pool fills.
 _COUNTING_BATCH = 1024  # Tiles.
+_RARE_SAMPLES = 512  # Generations. So far apart, they are cheaper stopped for than counted.
+_CURVE_ENTRIES = 1 << 13  # For one call of the kernel.
 
 
 class Tiles:
@@ -57,7 +63,9 @@ class Tiles:
         self._pool = new_pool(self._capacity_for(least_tiles(cells) + 1, held=0), self._planes)
         for leaves in leaves_of(cells):
             self._add(leaves)
-        self._kernel = tile_kernel(automaton_of(rule), host_target())
+        self._automaton = automaton_of(rule)
+        self._kernel: Kernel | None = None
+        self._curve: Curve = np.zeros((0, 0), np.int64)
         self._visits_per_slice = 10_000
         self._swept_at = 0
         self._set_stride(LARGE.halo)
@@ -71,11 +79,12 @@ class Tiles:
         """The tiles held, of 48 x 48 cells each. Some may have emptied since the last sweep."""
         return self._status("count") - 1
 
-    def _status(self, field: str) -> int:
-        return int(self._pool.status[field][0])
+    def _status(self, name: str) -> int:
+        return int(self._pool.status[name][0])
 
     def work(self, target: int) -> float:
         """Work for about SLICE towards the later generation `target`, and never pass it."""
+        self._keep_sums(0)
         deadline = perf_counter() + SLICE / 2
         while (distance := target - self.generation) > 0:
             stride = self._status("stride")
@@ -89,6 +98,35 @@ class Tiles:
             if perf_counter() > deadline:
                 break
         return 0.0
+
+    def record(self, target: int, samples: Samples) -> float:
+        """Do as `work`, in rounds that end on every sample, while the kernel keeps count."""
+        every = samples.every
+        stride = next(each for each in range(LARGE.halo, 0, -1) if every % each == 0)
+        if every >= _RARE_SAMPLES:
+            return record_by_stopping(self, target, samples)
+        if (target - self.generation) % stride:
+            sample = samples.generation(samples.after(self.generation))
+            return record_by_stopping(self, sample, samples)
+        self._keep_sums(len(samples.tables))
+        if stride != self._status("stride"):
+            self._set_stride(stride)
+        before, first = self.generation, samples.after(self.generation)
+        self._run(min((target - before) // stride, len(self._curve)))
+        rounds = self._curve[: (self.generation - before) // stride]
+        sampled = rounds[(samples.generation(first) - before) // stride - 1 :: every // stride]
+        for table, counts in zip(samples.tables, sampled.T, strict=True):
+            table[0, first : first + len(counts)] = counts
+        return 0.0
+
+    def _keep_sums(self, columns: int) -> None:
+        """Take up the kernel that keeps so many of the pool's sums, which then start out right."""
+        if self._kernel is None or columns != self._curve.shape[1]:
+            with off_the_clock():
+                self._kernel = tile_kernel(self._automaton, host_target(), columns=columns)
+            self._curve = np.zeros((columns and _CURVE_ENTRIES // columns, columns), np.int64)
+            for buffer in range(2 if columns else 0):
+                self._pool.sums[buffer] = self._counts(buffer)
 
     def _set_stride(self, stride: int) -> None:
         self._pool.status["restless"] = 2
@@ -111,6 +149,7 @@ class Tiles:
         if workers < 2 or due * rounds < _LEAST_SHARED_VISITS:
             workers = 1
         tickets = new_tickets(workers)
+        assert self._kernel
         job = self._pool, self._kernel.address, self._start & 1, tickets
         full = False
 
@@ -120,7 +159,7 @@ class Tiles:
                 assist(*job, worker)
                 return
             try:
-                full = run_rounds(*job, rounds, self._visits_per_slice)
+                full = run_rounds(*job, self._curve, rounds, self._visits_per_slice)
             finally:
                 dismiss(tickets)
 
@@ -168,20 +207,33 @@ class Tiles:
             )
         return capacity
 
-    def _present(self) -> Words:
-        """Return the present cells of every tile."""
-        return self._pool.buffers[self._status("buffer"), : self._status("count")]
+    def _tiles(self, buffer: int) -> Words:
+        """Return one buffer of every tile."""
+        return self._pool.buffers[buffer, : self._status("count")]
+
+    def _batches(self, buffer: int) -> Iterator[Words]:
+        """Yield that a few tiles at a time, with the planes along axis 0."""
+        tiles = self._tiles(buffer).reshape(-1, self._planes, LARGE_SIDE)
+        for first in range(0, len(tiles), _COUNTING_BATCH):
+            yield tiles[first : first + _COUNTING_BATCH].swapaxes(0, 1)
+
+    def _counts(self, buffer: int) -> NDArray[np.int64]:
+        """Return a buffer's cells that are not in state 0, and then those in each other state."""
+        counts = np.zeros(1 << self._planes, np.int64)
+        for planes in self._batches(buffer):
+            for state, bits in by_state(planes):
+                counts[[0, state]] += int(np.bitwise_count(bits).sum())
+        return counts
 
     def population(self) -> int:
         """Return the number of cells that are not in state 0."""
-        tiles = self._present().reshape(-1, self._planes, LARGE_SIDE)
-        batches = (tiles[i : i + _COUNTING_BATCH] for i in range(0, len(tiles), _COUNTING_BATCH))
-        return sum(int(np.bitwise_count(np.bitwise_or.reduce(b, axis=1)).sum()) for b in batches)
+        batches = self._batches(self._status("buffer"))
+        return sum(int(np.bitwise_count(occupied(planes)).sum()) for planes in batches)
 
     def cells(self) -> Cells:
         """Return the present generation: a bitmap if it is compact, else a quadtree."""
         x, y = (start + LARGE.halo * self._status("buffer") for start in self._origin)
-        return cells_in(self._present(), self._pool.places, x, y)
+        return cells_in(self._tiles(self._status("buffer")), self._pool.places, x, y)
 
 
 def _stride_for(distance: int, stride: int) -> int:

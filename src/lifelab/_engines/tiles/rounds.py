@@ -11,10 +11,13 @@ they compute every tile that holds cells or can see some.
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifelab._engines.tiles.pool import VOID, Pool, side_of, tile_at
 from lifelab._engines.tiles.workers import Tickets, lead_round
 from lifelab._host.jit import helper, inlined, kernel, trailing_zeros
+
+Curve = NDArray[np.int64]
 
 FULL = -1
 
@@ -104,20 +107,23 @@ def end_round(status: Any, due: int) -> None:
 
 @kernel
 def run_rounds(
-    pool: Pool, code: int, parity: int, tickets: Tickets, rounds: int, visits: int
+    pool: Pool, code: int, parity: int, tickets: Tickets, curve: Curve, rounds: int, visits: int
 ) -> bool:
     """Run `rounds`, but stop once `visits` tiles are done or all sleep. Return if the pool is full.
 
     `code` is the address of the rule's kernel, and `parity` that of the generation at age 0.
+    Each round's sums go in a row of `curve`. If that has any columns, sleep does not end the run.
     """
     status = pool.status[0]
     enough = status.visits + visits
-    for _ in range(rounds):
+    for done in range(rounds):
         due = begin_round(pool)
         if due == FULL:
             return True
         lead_round(pool, code, parity, tickets, due)
         end_round(status, due)
-        if not due or status.visits >= enough:
+        for column in range(curve.shape[1]):
+            curve[done, column] = pool.sums[status.buffer, column]
+        if not (due or curve.shape[1]) or status.visits >= enough:
             break
     return False
