@@ -1,8 +1,9 @@
 """How does Life's final density depend on its starting density? Arrays in, a curve out.
 
-Prints the curve. With the plot extra, it also draws density.png.
+Prints the curve, and draws it in density.png.
 """
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import lifelab
@@ -20,11 +21,6 @@ mean, error = final.mean(axis=1), final.std(axis=1, ddof=1) / REPEATS**0.5
 print("start  final")
 for start, end in zip(densities[::4], mean[::4], strict=True):
     print(f"{start:5.1f}  {end:.3f}")
-
-try:
-    import matplotlib.pyplot as plt
-except ImportError:
-    raise SystemExit('To draw the curve: pip install ".[plot]"') from None
 
 plt.errorbar(densities, mean, error, marker=".")
 plt.xlabel("starting density")

@@ -1,11 +1,12 @@
 """Where does Life lie among its 262,144 relatives? One soup, run under each of them.
 
-Prints how the rules end. With the plot extra, it also maps them by density and activity in
-rule_space.png. Give a number, such as 5000, to try only a random sample of so many rules.
+Prints how the rules end, and maps them by density and activity in rule_space.png.
+Give a number, such as 5000, to try only a random sample of so many rules.
 """
 
 import sys
 
+import matplotlib.pyplot as plt
 import numpy as np
 
 import lifelab
@@ -42,11 +43,6 @@ print(f"{np.mean((activity > 0) & (activity < 0.1)):6.1%} change under a tenth o
 print(f"{np.mean(activity >= 0.1):6.1%} change more")
 for name, (dense, active) in landmarks.items():
     print(f"{name}: density {dense:.3f}, activity {active:.3f}")
-
-try:
-    import matplotlib.pyplot as plt
-except ImportError:
-    raise SystemExit('To draw the map: pip install ".[plot]"') from None
 
 plt.hist2d(density, activity, bins=128, range=[(0, 1), (0, 1)], norm="log", cmap="GnBu")
 plt.colorbar(label="rules")

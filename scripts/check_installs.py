@@ -25,7 +25,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parent.parent
-EXTRAS = "[cluster,notebook,plot,sat]"  # The cuda extra needs a card: see benchmarks/gpu.py.
+EXTRAS = "[cluster,notebook,sat,video]"  # The cuda extra needs a card: see benchmarks/gpu.py.
 GUN_AFTER_A_TRILLION = 166_666_666_713
 
 MAIN_JOB = """
@@ -123,11 +123,13 @@ def check(interpreter, address, extras, *, read_only, pins=()):
     moved = json.loads(run(lifelab, "run", "east.rle", "--steps", "1e9", "--json"))
     assert moved["bounding_box"] == {"x": 10**9, "y": 0, "width": 1, "height": 1}, moved
 
-    chart = [lifelab, "compare", "--size", "16", "--steps", "2", "--plot", "times.png"]
+    run(lifelab, "compare", "--size", "16", "--steps", "2", "--plot", "times.png")
+    run(lifelab, "render", "glider", "--generations", "0,4", "--output", "glider.pdf")
+    film = [lifelab, "render", "glider", "--output", "glider.mp4"]
     if extras:
-        run(*chart)
+        run(*film)
     else:
-        assert 'pip install ".[plot]"' in run(*chart, status=2)
+        assert 'pip install ".[video]"' in run(*film, status=2)
         on_gpu = [*gun, "--rule", "Life:T64,64", "--engine", "cuda"]
         assert 'pip install ".[cuda]"' in run(*on_gpu, status=2)
 

@@ -168,7 +168,6 @@ def test_compare_agrees_with_golly():
 
 @pytest.mark.slow
 def test_compare_draws_a_chart_and_does_without_golly(tmp_path):
-    pytest.importorskip("matplotlib", reason="needs the plot extra")
     done = compare("--plot", tmp_path / "times.png", PATH=str(tmp_path))
     assert "All 6 agree" in done.stdout
     assert "bgolly is not on PATH" in done.stdout

@@ -24,7 +24,7 @@ PAGES = sorted(
     path for folder in (".", "docs", "examples") for path in (ROOT / folder).glob("*.md")
 )
 SCHEDULER = "tcp://127.0.0.1:8786"  # In a snippet, this stands for the test's own cluster.
-EXTRAS = {"dask": "cluster", "distributed": "cluster", "matplotlib": "plot"}
+EXTRAS = {"dask": "cluster", "distributed": "cluster"}
 
 FENCE = re.compile(r"^ *```(.*)\n((?s:.*?))^ *```$", re.MULTILINE)
 NOT_RUN = re.compile(r"\A# Needs |pip install ")

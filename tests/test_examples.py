@@ -43,7 +43,6 @@ def test_every_example_is_listed_and_tested():
 
 
 def test_the_density_curve_has_lifes_plateau():
-    pytest.importorskip("matplotlib", reason="needs the plot extra")
     rows = run("density_curve.py").splitlines()[1:-1]
     final = dict(map(float, row.split()) for row in rows)
     assert final[0.0] == final[0.9] == final[1.0] == 0
@@ -129,7 +128,6 @@ def test_a_published_threshold_is_measured(name, published):
 
 
 def test_a_sample_of_the_rules_is_mapped():
-    pytest.importorskip("matplotlib", reason="needs the plot extra")
     printed = run("rule_space.py", "500")
     assert sum(map(float, re.findall(r"([\d.]+)%", printed))) == pytest.approx(100, abs=0.2)
     assert "Life: density 0.073, activity 0.065" in printed

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lifelab._cli.options import count_option, file_option, json_option
-from lifelab._errors import InputError, import_extra
+from lifelab._errors import InputError
 from lifelab._host.files import check_writable
 from lifelab._host.progress import progress_bar
 from lifelab.classic import _compare
@@ -34,7 +34,6 @@ def command(size: int, steps: int, plot: Path | None, as_json: bool) -> None:
     if plot is not None:
         if plot.suffix.lower() != ".png":
             raise InputError(f"--plot writes a .png file, not {plot}")
-        import_extra("matplotlib", "plot")
         check_writable(plot)
     timings = []
     with progress_bar("Comparing") as report:

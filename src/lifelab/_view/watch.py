@@ -3,7 +3,6 @@
 import shutil
 import time
 from collections.abc import Iterable
-from importlib.util import find_spec
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,8 +43,6 @@ def _image(board: Pattern, longest_side: int) -> Image:
 
 
 def _has_windows() -> bool:
-    if find_spec("matplotlib") is None:
-        return False
     import matplotlib
     from matplotlib.backends.registry import backend_registry
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from lifelab._arrays import evolve
 from lifelab._cells.states import States
-from lifelab._errors import LifelabError, import_extra, whole_number
+from lifelab._errors import LifelabError, whole_number
 from lifelab._host.files import StrPath, write_whole
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
@@ -110,7 +110,9 @@ def _timed(job: Callable[[], T]) -> tuple[T, float]:
 
 def plot(timings: list[Timing], title: str, path: StrPath) -> None:
     """Write a chart of the times as a PNG file."""
-    figure = import_extra("matplotlib.figure", "plot").Figure((7, 3.5), layout="constrained")
+    from matplotlib.figure import Figure
+
+    figure = Figure((7, 3.5), layout="constrained")
     axes = figure.subplots()
     seconds = [timing.seconds for timing in timings]
     bars = axes.barh([timing.name for timing in timings], seconds, log=True)
