@@ -27,6 +27,8 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "single": _single,  # The nearest float32.
 }
 
+FAILURES = ArithmeticError, ValueError, IndexError
+
 _MOST_BITS = 1 << 12  # Of a power or a shift. An untaken branch may ask for any.
 
 
@@ -70,13 +72,18 @@ def is_arithmetic(op: Op) -> bool:
     return op in _OPERATORS or op is Op.MATH or op is Op.LOOK_UP
 
 
+def operation(op: Op, data: Any) -> Callable[..., Any]:
+    """Return the function that an arithmetic operation is. It may raise one of FAILURES."""
+    if op is Op.LOOK_UP:
+        return data.items.item  # type: ignore[no-any-return]
+    return FUNCTIONS[data] if op is Op.MATH else _OPERATORS[op]
+
+
 def applied(op: Op, data: Any, kind: type, numbers: Sequence[Any]) -> Any:
     """Return the value of an arithmetic operation. Where Python would raise, it is 0."""
     try:
-        if op is Op.LOOK_UP:
-            return data.items[numbers[0]].item()
-        return (FUNCTIONS[data] if op is Op.MATH else _OPERATORS[op])(*numbers)
-    except (ArithmeticError, ValueError, IndexError):
+        return operation(op, data)(*numbers)
+    except FAILURES:
         return kind(0)
 
 
