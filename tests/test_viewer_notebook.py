@@ -86,7 +86,7 @@ def test_the_widget_runs_in_jupyterlab(browser, notebook):
         assert user.text("#save") is None
 
         user.press(" ")
-        click("[data-command='kernelmenu:restart']")
+        click("[data-command='notebook:restart-kernel']")
         click(".jp-Dialog .jp-mod-accept")
         user.reads("#offline", "run the cell again")
         user.sees("#waiting", None)
