@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from lifelab import census, identify, named
+from lifelab import LifelabError, census, identify, named
 from lifelab._analysis.growth import Growth, prove_growth
 from lifelab._analysis.packed import packed
 from lifelab._pattern import cells_of
@@ -75,3 +75,34 @@ def test_a_census_counts_engines_and_other_objects_but_no_trail():
     puffer = census(named("blinker-puffer") | named("blinker").translate(0, 60)).objects
     assert puffer == Counter(census(named("blinker-puffer")).objects) + Counter(xp2_7=1)
     assert puffer["xp2_7"] < 4
+
+
+def test_a_census_says_that_it_leaves_out_what_lies_close_to_a_trail():
+    found = census(GUN)
+    assert len(found.caveats) == 1
+    assert "the trail is not counted, nor is any object" in str(found).splitlines()[0]
+    assert census(named("b-heptomino")).caveats == ()
+
+
+@pytest.mark.parametrize(
+    ("key", "gap", "merged"),
+    [
+        ("blinker-puffer", 20, True),
+        ("blinker-puffer", 22, False),
+        pytest.param("puffer-train", 200, True, marks=pytest.mark.slow),
+    ],
+)
+def test_a_census_names_engines_that_it_counts_as_one(key, gap, merged):
+    found = census(named(key) | named(key).translate(0, gap))
+    (code,) = (code for code in found.objects if code.startswith("yl"))
+    assert found.objects[code] == 2 - merged
+    assert (f"{code} is two or more engines" in str(found)) == merged
+
+
+def test_a_gun_too_large_to_take_apart_is_still_a_gun(monkeypatch):
+    monkeypatch.setattr("lifelab._analysis.laboratory.Laboratory.survey", lambda *_: None)
+    found = identify(GUN)
+    assert (found.kind, found.period, found.apgcode) == ("gun", 30, None)
+    assert str(found) == "grows: a gun of period 30"
+    with pytest.raises(LifelabError, match="too large to take apart"):
+        census(GUN)

@@ -5,7 +5,7 @@ Nearly all soups settle in one call of a kernel. The few that are left get `fate
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,6 @@ from lifelab._analysis.growth import Growth
 from lifelab._analysis.laboratory import Laboratory, Room
 from lifelab._analysis.scope import STEPS
 from lifelab._analysis.soups import soup_boards
-from lifelab._errors import TooLargeError
 from lifelab._rules import Rule, table_of
 
 UNSETTLED, GROWS = -1, -2
@@ -68,9 +67,8 @@ def _outcome(fate: Fate | None, rule: Rule) -> tuple[int, dict[str, int]]:
     outcome, places = UNSETTLED, {}
     if isinstance(fate, Settled):
         outcome, places = fate.lifespan, fate.ash.places(fate.lifespan, table_of(rule))
-    elif isinstance(fate, Growth):
-        with suppress(TooLargeError):
-            outcome, places = GROWS, parts_of(fate).places
+    elif isinstance(fate, Growth) and (parts := parts_of(fate)):
+        outcome, places = GROWS, parts.places
     return outcome, {code: len(boxes) for code, boxes in places.items()}
 
 

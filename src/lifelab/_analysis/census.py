@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lifelab._analysis.engines import parts_of
+from lifelab._analysis.engines import is_several, parts_of
 from lifelab._analysis.fate import Settled, Undecided, fate_of
 from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import names_of
@@ -13,7 +13,7 @@ from lifelab._analysis.tables import Columns, Tabular, commonest_first, counted,
 from lifelab._analysis.torus import places_on_torus
 from lifelab._cells import Box
 from lifelab._cells.box import moved
-from lifelab._errors import InputError
+from lifelab._errors import InputError, TooLargeError
 from lifelab._host.memory import memory_errors
 from lifelab._pattern import Pattern
 from lifelab._rules import table_of
@@ -29,6 +29,8 @@ class Census(Tabular):
     generation: int  # At which the pattern settled; or, if it grows, at which it was counted.
     # The bounding box of each object at that generation, in reading order, by apgcode.
     places: dict[str, list[Box]] = field(default_factory=dict, repr=False, compare=False)
+    # What the counts leave out or merge, a clause each. With none, every cell is counted.
+    caveats: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def _columns(self) -> Columns:
         names = [self.names.get(code, "") for code in self.objects]
@@ -39,8 +41,9 @@ class Census(Tabular):
         if not self.objects:
             return f"nothing is left at generation {generation}"
         heading = f"settles at generation {generation} into {total}"
-        if any(code.startswith("yl") for code in self.objects):
+        if self.caveats:
             heading = f"grows for ever; at generation {generation} it is {total} and a trail"
+            heading = "; ".join([heading, *self.caveats])
         rows = ((f"{n:,}", self.names.get(code, ""), code) for code, n in self.objects.items())
         return f"{heading}\n\n{table(rows)}"
 
@@ -49,8 +52,8 @@ class Census(Tabular):
 def census(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) -> Census:
     """Run a pattern until it settles, and count its separate objects, escaped ships included.
 
-    A gun or a puffer counts as one object, without its trail. A pattern that is not decided within
-    `steps` generations raises an error that says why.
+    A gun or a puffer counts as one object, without its trail, and `caveats` then says what is
+    left out. A pattern that is not decided within `steps` generations raises an error.
 
     >>> census(lifelab.named("b-heptomino")).objects
     {'xs4_33': 3, 'xq4_153': 2, 'xs6_356': 1}
@@ -58,13 +61,14 @@ def census(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) -> C
     pattern, steps = subject(pattern), checked_steps(steps)
     _check(pattern)
     x, y, _, _ = pattern.bounding_box or (0, 0, 0, 0)  # Places on the plane count from here.
+    caveats: tuple[str, ...] = ()
     match (recurrence_of if pattern.rule.grid else fate_of)(pattern, steps, progress=progress):
         case Undecided(age, reason):
             raise InputError(f"the pattern has not settled after {age:,} steps: {reason}")
         case Settled(ash, age):
             places = ash.places(age, table_of(pattern.rule))
         case Growth() as growth:
-            age, places = growth.generation, parts_of(growth).places
+            age, (places, caveats) = growth.generation, _growing(growth)
         case Recurrence(age, period):
             x, y, places = 0, 0, places_on_torus(pattern.evolve(age), period)
     objects = commonest_first({code: len(boxes) for code, boxes in places.items()})
@@ -76,6 +80,18 @@ def census(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) -> C
             code: [moved(box, x, y) for box in sorted(places[code], key=lambda b: (b.y, b.x))]
             for code in objects
         },
+        caveats=caveats,
+    )
+
+
+def _growing(growth: Growth) -> tuple[dict[str, list[Box]], tuple[str, ...]]:
+    """Return the places of a growing pattern's objects, and what those leave out or merge."""
+    if (parts := parts_of(growth)) is None:
+        raise TooLargeError("the pattern grows for ever, but is too large to take apart")
+    merged = sorted({engine.code for engine in parts.engines if is_several(engine, growth)})
+    return parts.places, (
+        "the trail is not counted, nor is any object or second engine close to it or its source",
+        *(f"{code} is two or more engines side by side, counted as one" for code in merged),
     )
 
 

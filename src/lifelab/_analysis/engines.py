@@ -13,23 +13,24 @@ import numpy as np
 from lifelab._analysis.ash import Ash, Copies
 from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.drawing import Drawing, Generation, moves, shift_of
+from lifelab._analysis.drawing import Drawing, Generation, moves, points_of, shift_of
 from lifelab._analysis.growth import Growth, generation_at
-from lifelab._analysis.laboratory import Laboratory, laboratories
+from lifelab._analysis.laboratory import ROOMS, Laboratory, laboratories
 from lifelab._analysis.names import growth_code
 from lifelab._analysis.packed import as_pattern, box_of, displacement
 from lifelab._analysis.pieces import Pieces
 from lifelab._cells import Box
-from lifelab._errors import TooLargeError
 from lifelab._rules import table_of
 from lifelab._simulation import Simulation
+
+_CUTS = 8  # The widest gaps that are tried, to tell engines that fly side by side.
 
 
 class GrowthEngine(NamedTuple):
     """A gun or a puffer, with whatever of its trail it touches."""
 
     code: str
-    box: Box
+    cells: Integers
     populations: Integers  # For four periods, when it is alone.
 
 
@@ -45,7 +46,8 @@ class Parts(NamedTuple):
         return growth_code(np.sum([engine.populations for engine in self.engines], axis=0))
 
 
-def parts_of(growth: Growth) -> Parts:
+def parts_of(growth: Growth) -> Parts | None:
+    """Return what a growing pattern is made of, or None if it is too large to take apart."""
     for laboratory in laboratories(growth.rule, len(growth.cells)):
         if pieces := laboratory.survey(growth.cells, growth.drawing.period):
             objects = Ash(_apart_from_trails(pieces.periodic, growth.drawing), 0)
@@ -54,9 +56,25 @@ def parts_of(growth: Growth) -> Parts:
                 if engines := _engines(division, growth, laboratory):
                     places = objects.places(0, table_of(growth.rule))
                     for engine in engines:
-                        places.setdefault(engine.code, []).append(engine.box)
+                        places.setdefault(engine.code, []).append(box_of(engine.cells))
                     return Parts(engines, places)
-    raise TooLargeError("the pattern grows for ever, but is too large to take apart")
+    return None
+
+
+def is_several(engine: GrowthEngine, growth: Growth) -> bool:
+    """Tell whether a line along a stream cuts an engine into two that both grow alone."""
+    room = min(4 * len(engine.cells), ROOMS[-1].cells)
+    laboratory, period = next(laboratories(growth.rule, room)), growth.drawing.period
+    whole = growth._replace(gain=int(engine.populations[period] - engine.populations[0]))
+    for a, b in growth.drawing.streams:
+        across = (points_of(engine.cells) * (b - a).conjugate()).imag / abs(b - a)
+        lines = np.unique(across)
+        gaps = np.diff(lines)
+        for gap in np.argsort(-gaps, kind="stable")[:_CUTS]:
+            halves = [engine.cells[across <= lines[gap]], engine.cells[across > lines[gap]]]
+            if gaps[gap] > 1 and len(_engines(halves, whole, laboratory)) == 2:
+                return True
+    return False
 
 
 def _divisions(
@@ -85,7 +103,7 @@ def _engines(
         if (later := laboratory.run(4 * period)) is not None:
             populations = np.append(len(cells), later)
             if code := growth_code(populations):
-                engines.append(GrowthEngine(code, box_of(cells), populations))
+                engines.append(GrowthEngine(code, cells, populations))
     gain = sum(int(each.populations[period] - each.populations[0]) for each in engines)
     return engines if gain == growth.gain else []
 

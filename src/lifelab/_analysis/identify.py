@@ -108,7 +108,8 @@ def identify(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) ->
                 code = apgcode(map(ash.cells, range(period)), period, any(moved), table_of(rule))
             kind = _kind(period, moved)
         case Growth() as growth:
-            (period, moved), code = source_of(growth), parts_of(growth).code
+            (period, moved), parts = source_of(growth), parts_of(growth)
+            code = parts.code if parts else None
             kind = "puffer" if any(moved) else "gun"
     name = names_of([code], rule).get(code) if code else None
     return Identity(kind=kind, apgcode=code, name=name, period=period, displacement=moved)
