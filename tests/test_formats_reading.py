@@ -202,7 +202,7 @@ REFUSED = [
     ("O.O\nO . O", "f:1: 'O.O' is not a cell"),
     ("#Life 1.06\n0 1\n2", "f:3: a position is two numbers"),
     ("#Life 1.05\n#P 0 0\n.*?", "f:3:3: '?' is not a cell"),
-    ("#MCell 4\n#GAME Margolus\n#L A", "f:2: MCell's game 'Margolus' is not supported"),
+    ("#MCell 4\n#GAME User DLL\n#L A", "f:2: MCell's game 'User DLL' is not supported"),
     ("#MCell 4\n#L A$\n#L 2.?", "f:3:6: '?' is not a cell"),
     ("0,1,0\n0,1", "f:2: this row has length 2"),
     ("NA,0,1\n0,1,1", "f:1: 'NA' is not a cell's state"),

@@ -21,7 +21,7 @@ _STRIP = 5
 
 def is_apgcode(text: str) -> bool:
     """Tell whether `text` has the form of a still life's, oscillator's or spaceship's code."""
-    return bool(re.fullmatch("x[spq][0-9]+_[0-9a-z]+", text))
+    return bool(re.fullmatch("x[spq][0-9]+_[0-9a-z][0-9a-z_]*", text))
 
 
 def read(source: Source) -> Document:
@@ -34,6 +34,8 @@ def decode(code: str) -> Cells:
     """Return the cells that a code draws, from (0, 0)."""
     if not is_apgcode(code):
         raise InputError(f"{quoted(code)} is not an apgcode, such as xs4_33 or xq4_153")
+    if code.count("_") > 1:
+        raise InputError(f"{quoted(code)}: apgcodes with a layer for each state are not supported")
     cells: list[tuple[int, int]] = []
     x = y = 0
     for token in re.findall("y.?|.", code.partition("_")[2]):

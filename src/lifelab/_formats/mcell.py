@@ -1,20 +1,30 @@
 """Mirek's Cellebration (.mcl): '#KEY value' lines, and runs spread over the '#L' lines."""
 
 import re
-from collections.abc import Sequence
 
-from lifelab._errors import quoted
+import numpy as np
+
+from lifelab._cells import Cells, cells_from_runs, runs_of
+from lifelab._cells.algebra import cropped
+from lifelab._cells.grids import grid_box, holds
+from lifelab._errors import InputError, quoted
 from lifelab._formats import runlength
 from lifelab._formats.document import Document
 from lifelab._formats.runlength import Dialect
 from lifelab._formats.source import Source
-from lifelab._rules import Rule
+from lifelab._rules import Rule, rule_of
 
 _Settings = dict[str, tuple[int, str]]  # By key, a line's place and its value.
 
 _DIALECT = Dialect(dead=".", live="", prefixes="abcdefghij")
-_GAMES = ("life", "generations", "larger than life", "special rules", "rules table")
-_COUNTS = 10  # Entries for each state in a rules table: 0 to 9 firing cells.
+_GOLLYS_GAMES = ("life", "generations", "larger than life", "special rules", "rules table")
+_ROW_GAMES = ("1-d binary", "1-d totalistic")
+_GAMES = (
+    *_GOLLYS_GAMES,
+    *_ROW_GAMES,
+    *("weighted life", "weighted generations", "general binary", "neumann binary"),
+    *("cyclic ca", "vote for life", "margolus"),
+)
 _HISTORICAL_LIFE = "1,0,1,0,0,0,1,0,0,0,0,0,0,2,2,1,1,2,2,2,2,2,0,2,2,2,1,2,2,2,2,2"
 _MARKED_STATES = str.maketrans("CEH", "ECD")  # From Brice Due's longer table to LifeHistory.
 
@@ -23,47 +33,92 @@ def read(source: Source, start: int) -> Document:
     """Read a file whose #MCell line stands at `start`."""
     source.add_titles(start)
     settings: _Settings = {}
+    key, body_start = "", start
     for place, line in source.lines(start):
+        if line[0] != "#" and key.upper() == "#D" and "#L" not in settings:  # A wrapped comment.
+            source.add_comment(line)
+            body_start = place + len(line)
+            continue
         key, _, value = line.replace("\t", " ").partition(" ")
         if line[0] != "#":
             raise source.error(place, f"every MCell line starts with '#', unlike {quoted(line)}")
         if key.upper() == "#D":
             source.add_comment(line[2:])
+        if key.upper() == "#DIV" and value.upper().startswith("#SYSTEM,ACT=1"):
+            source.warn(place, "MCell's diversities, which add and remove cells, are left out")
         first, earlier = settings.get(key.upper(), (place, ""))
-        if not earlier or (key.upper() == "#RULE" and earlier.endswith(",")):
+        goes_on = earlier.endswith(",") or _game(settings) not in _GOLLYS_GAMES[:4]
+        if not earlier or (key.upper() == "#RULE" and goes_on):
             settings[key.upper()] = first, earlier + value.strip()
     _read_rule(source, settings)
 
     # Spaces take the place of all but the runs, so that an error still knows its line and column.
-    body = re.sub(r"#[Ll](?!\S)|#.*|!", lambda other: " " * len(other[0]), source.text[start:])
+    body = re.sub(r"#[Ll](?!\S)|#.*|!", lambda text: " " * len(text[0]), source.text[body_start:])
     if "#GOLLY" not in settings and _value(settings, "#RULE").startswith(_HISTORICAL_LIFE + ","):
         body = body.translate(_MARKED_STATES)
-    # MCell colours live cells by age. A caller's rule, though, may lack states that matter.
-    coloured = not source.override or _value(settings, "#GAME").lower() in ("", "life")
-    cells = runlength.decode(source, body, start, _DIALECT._replace(coloured=coloured))
+    # MCell colours live cells by age. A caller's rule, though, may lack states that matter, and
+    # so may a Margolus rule, under which they are walls.
+    game = "" if "#GOLLY" in settings else _game(settings)
+    coloured = game != "margolus" and (not source.override or _game(settings) == "life")
+    cells = runlength.decode(source, body, body_start, _DIALECT._replace(coloured=coloured))
     box, grid = cells.bounding_box, source.own_grid
-    if box and grid:
-        x = grid.left + (grid.width + 1 - box.width) // 2
-        y = grid.top + (grid.height + 1 - box.height) // 2
-        return source.document(cells.translate(x, y))
-    return source.document(source.placed(cells, 0, 0))
+    in_rows = game in _ROW_GAMES and not source.override
+    if in_rows and (not grid or grid.height < 2 or (box and box.bottom > 1)):
+        raise source.error(start, "a 1-D game needs a #BOARD, and its cells in one row")
+    if not (box and grid):
+        cells = source.placed(cells, 0, 0)
+    elif game in ("", *_GOLLYS_GAMES):  # These go where Golly puts them.
+        x, y = (grid.width + 1 - box.width) // 2, (grid.height + 1 - box.height) // 2
+        cells = cells.translate(grid.left + x, grid.top + y)
+    else:  # And the rest where MCell does.
+        x, y = (grid.width - box.right) // 2, 0 if in_rows else (grid.height - box.bottom) // 2
+        cells = cells.translate(grid.left + x, grid.top + y)
+        if not (source.override or holds(grid, cells.bounding_box)):
+            source.warn(settings["#BOARD"][0], "as in MCell, cells beyond the board are left out")
+            cells = cropped(cells, grid_box(grid))
+    return source.document(_with_marks(cells, source.rule) if in_rows else cells)
 
 
 def _value(settings: _Settings, key: str) -> str:
     return settings.get(key, (0, ""))[1]
 
 
+def _game(settings: _Settings) -> str:
+    return _value(settings, "#GAME").lower() or "life"
+
+
 def _read_rule(source: Source, settings: _Settings) -> None:
-    place, game = settings.get("#GAME", (0, "Life"))
-    if game.lower() not in _GAMES and "#GOLLY" not in settings and not source.override:
-        raise source.error(place, f"MCell's game {quoted(game)} is not supported")
+    place, name = settings.get("#GAME", (0, "Life"))
+    game = "" if "#GOLLY" in settings or source.override else _game(settings)
+    if game not in ("", *_GAMES):
+        raise source.error(place, f"MCell's game {quoted(name)} is not supported")
+    if game not in ("", *_GOLLYS_GAMES) and not _value(settings, "#RULE"):
+        raise source.error(place, f"MCell's game {quoted(name)} needs a #RULE line")
     place, rule = settings.get("#GOLLY") or settings.get("#RULE") or (place, "B3/S23")
-    is_table = game.lower() == "rules table" and "#GOLLY" not in settings and not source.override
+    grid = _grid_text(source, settings)
     if rule.startswith(_HISTORICAL_LIFE):
-        rule, is_table = "LifeHistory", False
-    source.set_rule(place, ("B3/S23" if is_table else rule) + _grid_text(source, settings))
-    if is_table:
+        source.set_rule(place, "LifeHistory" + grid)
+    elif game == "rules table":
+        source.set_rule(place, "B3/S23" + grid)
         source.rule = _table_rule(source, place, rule).with_grid(source.own_grid)
+    elif game == "vote for life" and rule.isdigit():
+        from lifelab._rules.built_in.mcell import vote
+
+        source.set_rule(place, vote(rule) + grid)
+    else:
+        source.set_rule(place, rule + ",Rows" * (game in _ROW_GAMES) + grid)
+
+
+def _with_marks(cells: Cells, rule: Rule) -> Cells:
+    """Return the top row of a 1-D game's board, above the marks for the next row."""
+    grid, mark = rule.grid, rule.states - 1
+    assert grid
+    xs, ys, lengths, states = np.concatenate([np.empty((4, 0), np.int64), *runs_of(cells)], axis=1)
+    states[states == mark] = 1  # In the file it is a colour.
+    xs += box.x - grid.left if (box := cells.bounding_box) else 0
+    runs = np.append([xs, ys, lengths, states], [[0], [1], [grid.width], [mark]], axis=1)
+    rows = cells_from_runs(runs[0], runs[1], runs[2], runs[3].astype(np.uint8), mark.bit_length())
+    return rows.translate(grid.left, grid.top)
 
 
 def _grid_text(source: Source, settings: _Settings) -> str:
@@ -76,24 +131,10 @@ def _grid_text(source: Source, settings: _Settings) -> str:
 
 
 def _table_rule(source: Source, place: int, text: str) -> Rule:
-    """Return the rule of a table of next states, by state and number of firing neighbours.
+    from lifelab._rules.built_in.mcell import rules_table
 
-    It opens with three options, of which the last says that odd states fire, and not just state 1.
-    """
-    from lifelab._rules.decorator import rule
-
-    if not re.fullmatch(r"1,0,[01](,[0-9]{1,3}){1,2560},?", text):
-        cause = "a rules table is numbers that start 1,0: eight neighbours, without the cell itself"
-        raise source.error(place, cause)
-    _, _, odd_fire, *entries = map(int, text.rstrip(",").split(","))
-    states = max(2, max(entries) + 1, (len(entries) - 1) // _COUNTS + 1)
-    if states > 256:
-        raise source.error(place, "a rules table has at most 256 states")
-    table = (*entries, *[0] * (_COUNTS * states - len(entries)))
-
-    def mcell_table(state: int, neighbours: Sequence[int]) -> int:
-        firing = sum(other % 2 if odd_fire else other == 1 for other in neighbours)
-        return table[_COUNTS * state + firing]
-
-    made: Rule = rule(mcell_table, states=states)
-    return Rule("WireWorld") if made == Rule("WireWorld") else made
+    try:
+        rule = rule_of(rules_table(text))
+    except InputError as error:
+        raise source.error(place, str(error)) from None
+    return Rule("WireWorld") if rule.states == 4 and rule == Rule("WireWorld") else rule

@@ -8,6 +8,7 @@ from lifelab._cells.text import number_text
 from lifelab._errors import quoted
 from lifelab._formats import runlength
 from lifelab._formats.document import Document, credit_lines
+from lifelab._formats.lattice import aligned, as_from, misalignment
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.rules import saved
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect
@@ -66,8 +67,10 @@ def read(source: Source, start: int) -> Document:
     cells = runlength.decode(source, body, body_start, _CAPITALS if capitals else _DIALECT)
     if size and end > len(text):
         _check_whole(source, cells.bounding_box, size, position is not None)
-    cells = cells.translate(*position) if position else source.placed(cells, *size or (0, 0))
-    return source.document(cells)
+    if not source.override:
+        source.rule = as_from(source.rule, source.generation)
+    x, y = position or source.corner(cells, *size or (0, 0))
+    return source.document(aligned(cells, source.rule, source.generation, x, y))
 
 
 def _check_whole(source: Source, box: Box | None, size: tuple[int, int], placed: bool) -> None:
@@ -120,13 +123,15 @@ def _body(text: str, start: int) -> tuple[str, int]:
 
 def write(document: Document) -> Iterator[bytes]:
     """Yield the file. Golly looks for #CXRLE only at the very top."""
-    cells, rule = document.cells, saved(document.rule)
+    cells, rule = document.cells, saved(as_from(document.rule, document.generation))
     require_few_cells(cells.population, "RLE")
     x, y, width, height = cells.bounding_box or Box(0, 0, 0, 0)
+    left, top = misalignment(document.rule, document.generation, x, y)
+    x, y, width, height = x - left, y - top, width + left, height + top
     generation = f" Gen={document.generation}" if document.generation else ""
     yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
     yield credit_lines(document, "#N", "#O", "#C")
     yield f"x = {width}, y = {height}, rule = {rule.text}\n".encode()
-    yield from runlength.encode(cells, document.rule.states)
+    yield from runlength.encode(cells, document.rule.states, left, top)
     if rule.table:
         yield f"\n{rule.table}".encode(errors="replace")

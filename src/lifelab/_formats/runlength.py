@@ -187,26 +187,28 @@ def _located(source: Source, place: int, chunk: str, index: int, cause: str) -> 
     return source.error(place + int(index), cause, column=True)
 
 
-def encode(cells: Cells, states: int) -> Iterator[bytes]:
-    """Yield the RLE body of the cells' bounding box, in lines of at most 70 characters."""
+def encode(cells: Cells, states: int, left: int = 0, top: int = 0) -> Iterator[bytes]:
+    """Yield the RLE body of the cells' bounding box and a margin, in lines of 70 characters."""
     line = b""
-    for text in _tokens_text(cells, states):
+    for text in _tokens_text(cells, states, left, top):
         *full, line = re.findall(rb".{0,69}[$!.boA-X]|[0-9p-y]+.", line + text)
         yield b"\n".join([*full, b""])
     yield line + b"\n"
 
 
-def _tokens_text(cells: Cells, states: int) -> Iterator[bytes]:
+def _tokens_text(cells: Cells, states: int, left: int, top: int) -> Iterator[bytes]:
     """Yield the tokens unbroken. Each run is a record of fixed width whose padding is dropped."""
     letters = [prefix + letter for prefix in ("", *RLE_PREFIXES) for letter in LETTERS]
     symbols = np.array(["b", "o"] if states == 2 else [".", *letters[: states - 1]], np.bytes_)
-    y = 0
+    y = -top
     for xs, ys, lengths, run_states in runs_of(cells):
         if lengths.max() > LONGEST_RUN:
             raise TooLargeError(f"a run has more than {LONGEST_RUN:,} cells; save this as .mc")
         rows, gaps = offset(ys, -y), xs.copy()
         rows[1:] = ys[1:] - ys[:-1]
         gaps[1:] -= (xs[:-1] + lengths[:-1]) * (rows[1:] == 0)
+        if left:
+            gaps += np.append(True, rows[1:] != 0) * left
         fields = [_spelt(rows, b"$"), _spelt(gaps, symbols[0]), _spelt(lengths, b"")]
         fields.append(symbols.take(run_states))
         records = np.empty(len(xs), [("", field.dtype) for field in fields])

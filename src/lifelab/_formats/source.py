@@ -127,9 +127,10 @@ class Source:
 
         They go where Golly puts them. If that is outside the caller's grid, they go to its middle.
         """
-        return cells.translate(*self._corner(cells, width, height))
+        return cells.translate(*self.corner(cells, width, height))
 
-    def _corner(self, cells: Cells, width: int, height: int) -> tuple[int, int]:
+    def corner(self, cells: Cells, width: int, height: int) -> tuple[int, int]:
+        """Return where `placed` puts the cell at (0, 0)."""
         corner = top_left_on(self.own_grid, width, height)
         box, grid = cells.bounding_box, self.rule.grid
         moved = cells.translate(*corner)
@@ -142,7 +143,7 @@ class Source:
         if width and height:
             self.rule = fitted(self.rule, width, height)
         grid, corner = self.rule.grid, self.own_grid
-        x, y = (corner.left, corner.top) if corner else self._corner(cells, 0, 0)
+        x, y = (corner.left, corner.top) if corner else self.corner(cells, 0, 0)
         if grid and width and grid.width in (0, width) and grid.height in (0, height):
             x, y = grid.left if grid.width else x, grid.top if grid.height else y
         return cells.translate(x, y)

@@ -1,6 +1,5 @@
 """Say what a rule does: in words, as Wolfram's weighted totals, and in the other notations."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,20 +8,23 @@ from lifelab._errors import quoted
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.built_in.definition import Definition
+from lifelab._rules.built_in.steps import Steps
 from lifelab._rules.grid import KINDS, Grid
 from lifelab._rules.larger.meaning import Larger
 from lifelab._rules.larger.shapes import GIVEN, SHAPES, weights_of
-from lifelab._rules.names import NAMES
-from lifelab._rules.notation import behaviour_text, birth_survival, elementary_number, map_text
+from lifelab._rules.names import NAMES, POSTED_NAMES
+from lifelab._rules.notation import birth_survival, elementary_number, map_text
 from lifelab._rules.rule import Rule, automaton_of, rule_of
 from lifelab._rules.tables import CENTRE, NEIGHBOURS, by_count, by_letter
 from lifelab._rules.wolfram import WEIGHTINGS, WeightedRule, parse_weighted, simplest_weighted
+from lifelab._rules.wording import decay_words, either, fate_words, range_words
 
-_NEIGHBOURHOODS = {"": "Moore", "V": "von Neumann", "H": "hexagonal"}
+_NEIGHBOURHOODS = {"": "Moore", "V": "von Neumann", "H": "hexagonal", "HT": "tripod"}
 _COUNTED = {
     "": "its 8 neighbours",
     "V": "its 4 orthogonal neighbours",
     "H": "its 6 neighbours (all but NE and SW)",
+    "HT": "its 3 neighbours (N, W and SE)",
 }
 
 
@@ -32,7 +34,7 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
     golly_reads = automaton.built_in and rule.dimensions == 2 and automaton.text[0] != "{"
     facts: dict[str, Any] = {
         "rule": str(rule),
-        "name": next((name for name, known in NAMES.items() if known == automaton.text), None),
+        "name": _name_of(automaton.text),
         "states": rule.states,
         "neighbourhood": _neighbourhood(automaton),
         "grid": rule.grid and _grid_words(rule.grid),
@@ -52,12 +54,20 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
             facts |= {key: base[key] for key in ("births", "survivals")}
             facts["description"] += base["description"]
         facts["description"] += automaton.meaning.about
+    elif isinstance(automaton.meaning, Steps):
+        facts["neighbourhood"] = automaton.meaning.lattice or facts["neighbourhood"]
+        facts["description"] += *automaton.meaning.about, *_background_words(automaton.backgrounds)
+        facts["notations"] = {}
     if automaton.source:
         facts["description"].append("It comes from a .rule file, which a saved RLE carries along.")
     if rule.parameters:
         values = ", ".join(f"{name}={quoted(value)}" for name, value in rule.parameters.items())
         facts["description"].append(f"Its parameters are {values}.")
     return facts
+
+
+def _name_of(*texts: str) -> str | None:
+    return next((name for name, text in (NAMES | POSTED_NAMES).items() if text in texts), None)
 
 
 def _general_words(rule: Rule) -> list[str]:
@@ -90,39 +100,36 @@ def _neighbourhood(automaton: Automaton) -> str:
 def _behaviour_facts(behaviour: Behaviour, text: str) -> dict[str, Any]:
     """Return what only a 3 x 3 notation has."""
     table = behaviour.table
-    parts = birth_survival(table)
+    parts = birth_survival(table, for_golly=False)
     suffix = parts[2] if parts else ""
     weighted = None
     if behaviour.states == 2 and text.lstrip().startswith(("{", "[", "(")):
         weighted = parse_weighted("".join(text.partition(":")[0].split()))
     elif behaviour.states == 2:
         weighted = simplest_weighted(table)
-    spelling = behaviour_text(behaviour)
+    notations = _notations(behaviour, weighted)
     return {
-        "name": next((name for name, known in NAMES.items() if known == spelling), None),
+        "name": _name_of(*notations.values()),
         "neighbourhood": _NEIGHBOURHOODS[suffix],
         "births": _cases(table, suffix) if parts else None,
         "survivals": _cases(table >> CENTRE, suffix) if parts else None,
         "description": _words(behaviour, suffix if parts else None),
         "wolfram": weighted and _weighted_facts(weighted),
-        "notations": _notations(behaviour, weighted),
+        "notations": notations,
     }
 
 
 def _larger_facts(rule: Larger) -> dict[str, Any]:
     """Return what only Larger than Life has. Its counts leave out the 1 that M1 adds."""
     shape = GIVEN.get(rule.shape[0]) or SHAPES[rule.shape][0]
-    born, survives = (
-        [str(first) if first == last else f"{first} to {last}" for first, last in counts]
-        for counts in (rule.births, rule.survivals)
-    )
+    born, survives = range_words(rule.births), range_words(rule.survivals)
     cells = np.count_nonzero(weights_of(rule.shape, rule.reach))
     weighted = rule.shape[0] in "GW"
     when = "is the weighted total." if weighted else f"of its {cells:,} neighbours are alive."
     words = [f"Larger than Life, with a {shape} neighbourhood of range {rule.reach}."]
-    words += _fate_words(born, survives, when)
+    words += fate_words(born, survives, when)
     if not weighted or not any(rule.state_weights[2:]):
-        words += _decay_words(rule.states)
+        words += decay_words(rule.states)
     words += _background_words(rule.backgrounds)
     return {"neighbourhood": shape, "births": born, "survivals": survives, "description": words}
 
@@ -132,7 +139,8 @@ def _cases(table: int, suffix: str) -> list[str]:
     cases = []
     for count, every in enumerate(by_count(suffix)):
         if named := table & every:
-            letters = (letter for letter, cells in by_letter(count).items() if named & cells)
+            classes = by_letter(count, suffix)
+            letters = (letter for letter, cells in classes.items() if named & cells)
             cases.append(str(count) + ("" if named == every else "".join(letters)))
     return cases
 
@@ -142,37 +150,20 @@ def _words(behaviour: Behaviour, suffix: str | None) -> list[str]:
     table = behaviour.table
     if suffix is not None:
         born, survives = _cases(table, suffix), _cases(table >> CENTRE, suffix)
-        words = _fate_words(born, survives, f"of {_COUNTED[suffix]} are alive.")
+        words = fate_words(born, survives, f"of {_COUNTED[suffix]} are alive.")
         if not all(case.isdigit() for case in born + survives):
-            words.append("Hensel's letters after a count name the arrangements that qualify.")
+            whose = "The" if suffix else "Hensel's"
+            words.append(f"{whose} letters after a count name the arrangements that qualify.")
     elif (number := elementary_number(table)) is not None:
         above = [f"{cells:03b}" for cells in range(8) if number >> cells & 1]
-        words = [f"A dead cell is born when the three cells above it are {_either(above)}."]
+        words = [f"A dead cell is born when the three cells above it are {either(above)}."]
         words.append("A live cell always survives.")
     else:
         dead = sum(by_count(""))
         born_in, survives_in = (table & dead).bit_count(), (table >> CENTRE & dead).bit_count()
         words = [f"A dead cell is born in {born_in} of the 256 arrangements of its neighbours."]
         words.append(f"A live cell survives in {survives_in} of them.")
-    return words + _decay_words(behaviour.states) + _background_words(behaviour.backgrounds)
-
-
-def _fate_words(born: Sequence[str], survives: Sequence[str], when: str) -> list[str]:
-    return [
-        f"A dead cell is born when {_either(born)} {when}" if born else "No cell is born.",
-        f"A live cell survives when {_either(survives)} {when}"
-        if survives
-        else "No live cell survives.",
-    ]
-
-
-def _decay_words(states: int) -> list[str]:
-    if states == 2:
-        return []
-    return [
-        f"A live cell that does not survive moves up one state a step, to {states - 1} and then 0. "
-        "Until then it is no neighbour, and cannot be born."
-    ]
+    return words + decay_words(behaviour.states) + _background_words(behaviour.backgrounds)
 
 
 def _background_words(backgrounds: tuple[int, ...]) -> list[str]:
@@ -180,10 +171,6 @@ def _background_words(backgrounds: tuple[int, ...]) -> list[str]:
         return []
     state = "always alive" if backgrounds[0] else "alive in odd generations"
     return [f"The background is {state}; a pattern is the cells that differ from it."]
-
-
-def _either(items: Sequence[str]) -> str:
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} or {items[-1]}"
 
 
 def _weighted_facts(weighted: WeightedRule) -> dict[str, Any]:
@@ -213,7 +200,7 @@ def _notations(behaviour: Behaviour, weighted: WeightedRule | None) -> dict[str,
     """Return the rule's text, without its grid, in each notation that can express it."""
     texts = {}
     states = f"/{behaviour.states}" if behaviour.states > 2 else ""
-    if parts := birth_survival(behaviour.table):
+    if parts := birth_survival(behaviour.table, for_golly=False):
         born, survives, suffix = parts
         texts["B/S"] = f"B{born}/S{survives}{states}{suffix}"
         texts["S/B"] = f"{survives}/{born}{states}{suffix}"

@@ -55,12 +55,64 @@ NAMES = {
     "Waffle": "R7,C0,M1,S100..200,B75..170,NM",
 }
 
-# What the lower-case text of each such family looks like.
+# A .rule file of one of these names comes before it. They are as in LifeViewer's list of aliases.
+POSTED_NAMES = {
+    "Amoeba": "B357/S1358",
+    "Assimilation": "B345/S4567",
+    "Coagulations": "B378/S235678",
+    "DotLife": "B3/S023",
+    "EightLife": "B3/S238",
+    "Flakes": "B3/S012345678",
+    "Flock": "B3/S12",
+    "Fredkin": "B1357/S02468",
+    "Geology": "B3578/S24678",
+    "Holstein": "B35678/S4678",
+    "HoneyLife": "B38/S238",
+    "Iceballs": "B25678/S5678",
+    "Land Rush": "B36/S234578",
+    "Live Free or Die": "B2/S0",
+    "LowDeath": "B368/S238",
+    "Pseudo Life": "B357/S238",
+    "Stains": "B3678/S235678",
+    "Vote": "B5678/S45678",
+    "Walled Cities": "B45678/S2345",
+    "Goat Flock": "B2in3/S123a",
+    "LeapLife": "B2n3/S23-q",
+    "Salad": "B2i34c/S2-i3",
+    "Snowflakes": "B2ci3ai4c8/S02ae3eijkq4iz5ar6i7e",
+    "Hex Life": "B2o3m56/S2om4oH",
+    "Hexagonal Life": "B2/S34H",
+    "BelZhab": "23/23/8",
+    "Bombers": "345/24/25",
+    "Brain 6": "6/246/3",
+    "Burst": "0235678/3468/9",
+    "Faders": "2/2/25",
+    "Nova": "45678/2478/25",
+    "Prairie on fire": "345/34/6",
+    "Rake": "3467/2678/6",
+    "Snake": "03467/25/6",
+    "Spirals": "2/234/5",
+    "Swirl": "23/34/8",
+    "Worms": "3467/25/6",
+    "Factorio": "R3,C2,S2,B3,N+",
+    "Marine": "R2,C2,S4,6-9,B6-8,N@03DDEF",
+    "BBM": "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15",
+    "BounceGas": "M0,8,4,3,2,5,9,14,1,6,10,13,12,11,7,15",
+    "Critters": "M15,14,13,3,11,5,6,1,7,9,10,2,12,4,8,0",
+    "HPP_Gas": "M0,8,4,12,2,10,9,14,1,6,5,13,3,11,7,15",
+    "Rotations": "M0,2,8,12,1,10,9,11,4,6,5,14,3,7,13,15",
+    "Sand": "M0,4,8,12,4,12,12,13,8,12,12,14,12,13,14,15",
+    "StringThing": "M0,1,2,12,4,10,9,7,8,6,5,11,3,13,14,15",
+    "SwapOnDiag": "M0,8,4,12,2,10,6,14,1,9,5,13,3,11,7,15",
+    "Tron": "M15,1,2,3,4,5,6,7,8,9,10,11,12,13,14,0",
+}
+
+# What the lower-case text of each family looks like that lifelab knows only to refuse.
 _OTHER_FAMILIES = {
-    r"m(s,d)?\d+([,;]\d+){15}": "Margolus block rules",
-    r"[bs\d/]+l[ev]?": "triangular rules",
-    r"[bs\d/-]*\d-?[omp][bsomp\d/-]*h": "non-totalistic hexagonal rules",
-    r"bsfkl.*|b\d*/?s\d*/?f\d*/?k\d*/?l\d*": "BSFKL rules",
+    r"r\d+,d[01],.*|b\d[^,]*s[^,]*dp?": "deficient rules",
+    r"r\d+,i\d+,.*": "integer HROT rules",
+    r"r\d+,.*,p[\d#].*": "HROT rules with probabilities",
+    r"b\d[^,]*s[^,]*d\d[\d-]*": "extended Generations rules",
 }
 
 
@@ -70,12 +122,18 @@ def name_key(name: str) -> str:
     return re.sub("(?<=[a-z0-9])[_-](?=[a-z0-9])", "", words)
 
 
-_BY_KEY = {name_key(name): text for name, text in NAMES.items()}
+_BY_KEY = {name_key(name): text for name, text in (NAMES | POSTED_NAMES).items()}
+_POSTED_KEYS = {name_key(name) for name in POSTED_NAMES}
 
 
 def text_named(name: str) -> str | None:
     """Return the text of the rule that has this name, if one does."""
     return _BY_KEY.get(name_key(name))
+
+
+def yields_to_files(name: str) -> bool:
+    """Tell whether a name is one of POSTED_NAMES."""
+    return name_key(name) in _POSTED_KEYS
 
 
 class UnknownRuleError(InputError):
@@ -87,6 +145,10 @@ def refusal(text: str) -> InputError:
     for spelling, family in _OTHER_FAMILIES.items():
         if re.fullmatch(spelling, text):
             return InputError(f"{family} are not supported")
+    if re.fullmatch(r"r\d+,.*", text):
+        return InputError(
+            "Larger than Life is written R5,C0,M1,S34..58,B34..45,NM or R5,C2,S33-57,B34-45"
+        )
     if re.fullmatch(r"r\d+b.*|\d+,.*", text):
         return InputError("Larger than Life is written R5,C2,S33-57,B34-45 or 5,34,45,34,58")
     if text.isdigit():

@@ -28,11 +28,7 @@ from lifelab._rules.tables import (
 
 MOST_STATES = 256
 
-_BIRTH_SURVIVAL = (
-    r"(?:g(?P<lead>[0-9]+)/?(?=[bs]))?"
-    r"(?P<parts>(?:[bs/]|[0-9]-?[aceijknqrtwyz]*)+?)"
-    r"(?:/[cg](?P<tail>[0-9]+))?(?P<suffix>[vh]?)"
-)
+_LETTERS = "(?<=[0-9])(?:-[aceijknqrtwyzomp]*|[aceijknqrtwyzomp]+)"
 
 # The cells that index a MAP's bits, most significant first, by the length of its data.
 _MAP_CELLS = {
@@ -44,8 +40,14 @@ _TWO_STATE_HEXAGONAL_CELLS = (S, SE, W, CENTRE, E, NW, N)  # Golly mirrors this 
 
 
 def parse_behaviour(text: str, *, overlaid: bool = False) -> Behaviour:
-    """Return the behaviour of a rule's text, which has no grid and no spaces."""
-    text = text_named(text) or text
+    """Return the behaviour of a rule's text or name, which has no grid and no spaces."""
+    if (behaviour := spelled_behaviour(text_named(text) or text, overlaid=overlaid)) is None:
+        raise refusal(text.lower())
+    return behaviour
+
+
+def spelled_behaviour(text: str, *, overlaid: bool = False) -> Behaviour | None:
+    """Return the behaviour of a text, or None if it is in none of the 3 x 3 notations."""
     lower = text.lower()
     if lower.startswith("map"):
         return _parse_map(text[3:], overlaid)
@@ -56,18 +58,26 @@ def parse_behaviour(text: str, *, overlaid: bool = False) -> Behaviour:
                 "the one-dimensional rules are 'Rule 0' to 'Rule 255'"
             )
         return Behaviour(_elementary_table(number))
-    match = re.fullmatch(_BIRTH_SURVIVAL, lower.replace("_", "/"))
-    if not match or not set(match["parts"]) & set("bs/"):
-        raise refusal(lower)
-    return _parse_birth_survival(match)
+    bare, suffix = _split_suffix(lower)
+    if (parts := spelled_parts(bare, _LETTERS)) is None:
+        return None
+    born, survives, count = parts
+    return _generations(_part_set(born, suffix) | _part_set(survives, suffix) << CENTRE, count)
+
+
+def _split_suffix(text: str) -> tuple[str, str]:
+    """Return a lower-case text without its suffix, which may stand before a count of states."""
+    match = re.fullmatch("(.*/.*)(ht|[vh])(/[cg]?[0-9]+)|(.*?)(ht|[vh]?)", text)
+    assert match
+    return (match[1] + match[3], match[2].upper()) if match[2] else (match[4], match[5].upper())
 
 
 def suffix_of(text: str) -> str:
-    """Return "V", "H" or "" for the neighbourhood in which a two-state rule is spelled."""
+    """Return "V", "H", "HT" or "" for the neighbourhood in which a two-state rule is spelled."""
     text = (text_named(text) or text).upper()
     if text.startswith("MAP"):
         return {6: "V", 22: "H"}.get(len(text[3:].rstrip("=")), "")
-    return text[-1] if text[-1] in "VH" else ""
+    return _split_suffix(text.lower())[1]
 
 
 def behaviour_text(behaviour: Behaviour) -> str:
@@ -84,9 +94,10 @@ def behaviour_text(behaviour: Behaviour) -> str:
     return map_text(table) if number is None else f"W{number}"
 
 
-def birth_survival(table: int) -> tuple[str, str, str] | None:
-    """Return the B part, the S part and the suffix, if counts or Hensel's letters can say it."""
-    for suffix, letters in ("", False), ("V", False), ("H", False), ("", True):
+def birth_survival(table: int, *, for_golly: bool = True) -> tuple[str, str, str] | None:
+    """Return the B part, the S part and the suffix, if counts or letters can say it."""
+    ways = [("", False), ("V", False), ("H", False), ("", True), ("HT", False), ("H", True)]
+    for suffix, letters in ways[:4] if for_golly else ways:
         born, survives = (_part_text(half, suffix, letters) for half in (table, table >> CENTRE))
         if born is not None and survives is not None:
             return born, survives, suffix
@@ -110,9 +121,16 @@ def _elementary_table(number: int) -> int:
     return tabulate(lambda cells: cells & CENTRE or number >> cells // NE & 1)
 
 
-def _parse_birth_survival(match: re.Match[str]) -> Behaviour:
-    parts = re.split("/|(?<=[^/])(?=[bs])", match["parts"])
-    counts = [count for count in (*parts[2:], match["lead"], match["tail"]) if count is not None]
+def spelled_parts(text: str, letters: str) -> tuple[str, str, str] | None:
+    """Return the births, survivals and any count of states in a lower-case text with no suffix.
+
+    `letters` is the form of what may stand among the digits. None if the text has another form.
+    """
+    form = rf"(?:g([0-9]+)/?(?=[bs]))?((?:[bs/]|{letters}|[0-9])+?)(?:/?g([0-9]+)|/c([0-9]+))?"
+    if not (match := re.fullmatch(form, text.replace("_", "/"))) or not set(match[2]) & set("bs/"):
+        return None
+    parts = re.split("/|(?<=[^/])(?=[bs])", match[2])
+    counts = [count for count in (*parts[2:], *match.group(1, 3, 4)) if count is not None]
     if len(counts) > 1 or not all(count.isdigit() for count in counts):
         raise InputError("a rule has a B part, an S part and at most a number of states")
     first, second = [*parts, ""][:2]
@@ -120,9 +138,16 @@ def _parse_birth_survival(match: re.Match[str]) -> Behaviour:
         raise InputError(f"there are two {first[0].upper()} parts")
     birth_first = first.startswith("b") or second.startswith("s")
     born, survives = (first, second) if birth_first else (second, first)
-    suffix = match["suffix"].upper()
-    table = _part_set(born, suffix) | _part_set(survives, suffix) << CENTRE
-    return _generations(table, counts[0]) if counts else Behaviour(table)
+    return born.lstrip("bs"), survives.lstrip("bs"), "".join(counts)
+
+
+def generations_count(digits: str, has_b0: bool) -> int:
+    """Return the number of states that a Generations rule gives."""
+    if not 2 <= int(digits) <= MOST_STATES:
+        raise InputError(f"a Generations rule has 2 to {MOST_STATES} states")
+    if has_b0:
+        raise InputError("a Generations rule cannot have B0")
+    return int(digits)
 
 
 def _part_set(part: str, suffix: str) -> int:
@@ -132,14 +157,14 @@ def _part_set(part: str, suffix: str) -> int:
         count, most = int(digit), NEIGHBOURS[suffix].bit_count()
         if count > most:
             raise InputError(f"a cell has only {most} neighbours, not {count}")
-        if suffix and (minus or letters):
+        if suffix in ("V", "HT") and (minus or letters):
             raise InputError(f"Hensel's letters do not combine with {suffix}")
-        chosen = 0
+        chosen, classes = 0, by_letter(count, suffix)
         for letter in letters:
-            if letter not in by_letter(count):
-                known = "".join(by_letter(count)) or "no letters"
+            if letter not in classes:
+                known = "".join(classes) or "no letters"
                 raise InputError(f"{count}{letter} is not a neighbourhood; {count} takes {known}")
-            chosen |= by_letter(count)[letter]
+            chosen |= classes[letter]
         named |= chosen if letters and not minus else by_count(suffix)[count] & ~chosen
     return named
 
@@ -151,10 +176,11 @@ def _part_text(table: int, suffix: str, letters: bool) -> str | None:
         if (named := table & every) in (0, every):
             text += str(count) if named else ""
             continue
-        if not letters or any(0 != named & cells != cells for cells in by_letter(count).values()):
+        classes = by_letter(count, suffix) if letters else {}
+        if not classes or any(0 != named & cells != cells for cells in classes.values()):
             return None
-        present = "".join(letter for letter, cells in by_letter(count).items() if named & cells)
-        absent = "".join(letter for letter in by_letter(count) if letter not in present)
+        present = "".join(letter for letter, cells in classes.items() if named & cells)
+        absent = "".join(letter for letter in classes if letter not in present)
         text += str(count) + min(present, "-" + absent, key=len)
     return text
 
@@ -165,7 +191,7 @@ def _parse_map(text: str, overlaid: bool) -> Behaviour:
             mirrored = length == 22 and not (match[2] or overlaid)
             cells = _TWO_STATE_HEXAGONAL_CELLS if mirrored else order
             table = _map_table(binascii.a2b_base64(match[1] + "=="), cells)
-            return _generations(table, match[2]) if match[2] else Behaviour(table)
+            return _generations(table, match[2] or "")
     raise InputError("MAP takes 6, 22 or 86 characters of base64")
 
 
@@ -178,9 +204,4 @@ def _map_table(data: bytes, order: tuple[int, ...]) -> int:
 
 
 def _generations(table: int, count: str) -> Behaviour:
-    states = int(count)
-    if not 2 <= states <= MOST_STATES:
-        raise InputError(f"a Generations rule has 2 to {MOST_STATES} states")
-    if table & 1:
-        raise InputError("a Generations rule cannot have B0")
-    return Behaviour(table, states)
+    return Behaviour(table, generations_count(count, bool(table & 1)) if count else 2)

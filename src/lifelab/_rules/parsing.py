@@ -10,14 +10,16 @@ from lifelab._rules.automaton import Automaton
 from lifelab._rules.built_in import parse_defined
 from lifelab._rules.elementary import elementary
 from lifelab._rules.grid import Grid, parse_grid
-from lifelab._rules.names import UnknownRuleError, text_named
-from lifelab._rules.notation import parse_behaviour
+from lifelab._rules.names import UnknownRuleError, refusal, text_named, yields_to_files
+from lifelab._rules.notation import spelled_behaviour
 from lifelab._rules.places import Place, RuleFile, is_name, libraries, read_rule_file
 from lifelab._rules.recognition import automaton_with, recognised
 
 _LONGEST_TEXT = 1000
 _LONGEST_LARGER = 2_100_000  # Two digits for the weight of each cell in range 500.
 _LARGER = "(?i)r?[0-9]+,"
+_WEIGHTED = "(?i)nw-?[0-9]+,|weightedgen,"
+_LONGEST_WEIGHTED = 10_000  # MCell's games list their totals one by one.
 
 
 def parse_rule(text: StrPath, nearby: Sequence[Place] = ()) -> tuple[Automaton, Grid | None]:
@@ -27,6 +29,8 @@ def parse_rule(text: StrPath, nearby: Sequence[Place] = ()) -> tuple[Automaton, 
     name, _, grid = "".join(text.split()).partition(":")
     try:
         longest = _LONGEST_LARGER if re.match(_LARGER, name) else _LONGEST_TEXT
+        if len(name) > longest and re.match(_WEIGHTED, name):
+            longest = _LONGEST_WEIGHTED
         if len(name) + len(grid) > longest:
             raise InputError(f"a rule's text has at most {longest:,} characters")
         if not name:
@@ -42,6 +46,14 @@ def parse_rule(text: StrPath, nearby: Sequence[Place] = ()) -> tuple[Automaton, 
 def built_in(text: str) -> Automaton:
     """Return the automaton of a notation or a built-in name, with no grid and no spaces."""
     text = text_named(text) or text
+    if "|" in text:
+        from lifelab._rules.built_in.alternating import alternating
+
+        return alternating(text, built_in)
+    if text.lower().endswith(",rows") and not text.lower().endswith(",rows,rows"):
+        from lifelab._rules.built_in.rows import in_rows
+
+        return in_rows(built_in(text[: -len(",rows")]))
     if re.match(_LARGER, text):
         from lifelab._rules.larger import parse_larger
 
@@ -55,7 +67,15 @@ def built_in(text: str) -> Automaton:
         from lifelab._rules.wolfram import parse_wolfram
 
         return parse_wolfram(text).automaton()
-    return parse_defined(text) or automaton_with(parse_behaviour(text))
+    if defined := parse_defined(text):
+        return defined
+    if behaviour := spelled_behaviour(text):
+        return automaton_with(behaviour)
+    from lifelab._rules.built_in.families import parse_family
+
+    if (found := parse_family(text)) is None:
+        raise refusal(text.lower())
+    return built_in(found) if isinstance(found, str) else found
 
 
 def grid_for(automaton: Automaton, text: str) -> Grid:
@@ -68,7 +88,7 @@ def grid_for(automaton: Automaton, text: str) -> Grid:
 
 
 def _looked_up(name: str, nearby: Sequence[Place]) -> Automaton:
-    if found := _found(name, nearby):
+    if found := _found(name, [*nearby, *libraries()] if yields_to_files(name) else nearby):
         return found
     try:
         return built_in(name)

@@ -20,6 +20,7 @@ NEIGHBOURS = {
     "": NW | N | NE | W | E | SW | S | SE,
     "V": N | W | E | S,
     "H": NW | N | W | E | S | SE,
+    "HT": N | W | SE,
 }
 
 # One picture of each of Hensel's classes. Counts 5 to 7 are the negatives of counts 3 to 1.
@@ -54,7 +55,17 @@ _PICTURES = {
         "z": NE | W | E | SW,
     },
 }
-_CLOCKWISE = (NW, N, NE, E, SE, S, SW, W)
+# And of the hexagonal ones: ortho, meta and para. Count 4 is the negative of count 2.
+_HEXAGONAL_PICTURES = {
+    2: {"o": N | E, "m": N | SE, "p": N | S},
+    3: {"o": N | E | SE, "m": N | E | S, "p": N | SE | W},
+}
+
+# By suffix: the pictures, the neighbours clockwise, and how many places one turn moves them.
+_LETTERS = {
+    "": (_PICTURES, (NW, N, NE, E, SE, S, SW, W), 2),
+    "H": (_HEXAGONAL_PICTURES, (N, E, SE, S, W, NW), 1),
+}
 
 
 def tabulate(lives: Callable[[int], object]) -> int:
@@ -92,20 +103,28 @@ def by_count(suffix: str) -> tuple[int, ...]:
 
 
 @cache
-def by_letter(count: int) -> dict[str, int]:
-    """Return, for each of Hensel's letters for `count`, its neighbourhoods round a dead cell."""
-    negative = NEIGHBOURS[""] if count > 4 else 0
+def by_letter(count: int, suffix: str = "") -> dict[str, int]:
+    """Return, for each of the letters for `count`, its neighbourhoods round a dead cell."""
+    if suffix not in _LETTERS:
+        return {}
+    pictures, ring, turn = _LETTERS[suffix]
+    negative = NEIGHBOURS[suffix] if 2 * count > len(ring) else 0
+    ignored = [0] if len(ring) == 8 else [0, NE, SW, NE | SW]
     return {
-        letter: sum(1 << (image ^ negative) for image in _images(picture))
-        for letter, picture in _PICTURES.get(min(count, 8 - count), {}).items()
+        letter: sum(
+            1 << (image ^ negative | others)
+            for image in _images(picture, ring, turn)
+            for others in ignored
+        )
+        for letter, picture in pictures.get(min(count, len(ring) - count), {}).items()
     }
 
 
-def _images(picture: int) -> set[int]:
+def _images(picture: int, ring: tuple[int, ...], turn: int) -> set[int]:
     """Return the rotations and reflections of a neighbourhood."""
-    places = [place for place, cell in enumerate(_CLOCKWISE) if picture & cell]
+    places = [place for place, cell in enumerate(ring) if picture & cell]
     return {
-        sum(_CLOCKWISE[(turn + mirror * place) % 8] for place in places)
-        for turn in (0, 2, 4, 6)
+        sum(ring[(start + mirror * place) % len(ring)] for place in places)
+        for start in range(0, len(ring), turn)
         for mirror in (1, -1)
     }

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton, Overlay
+from lifelab._rules.counts import Ranges, joined
 from lifelab._rules.grid import Grid
-from lifelab._rules.larger.meaning import Larger, Ranges
+from lifelab._rules.larger.meaning import Larger
 from lifelab._rules.larger.shapes import weights_of
 from lifelab._rules.notation import MOST_STATES
 
@@ -23,13 +24,8 @@ def parse_larger(text: str) -> Automaton | None:
     if evans := re.fullmatch(",".join([f"({_N})"] * 5), text):
         reach, *born, least, most = evans.groups()
         text = f"R{reach},C0,M1,S{least}..{most},B{'..'.join(born)},NM"
-    if not re.match("R[0-9]+,", text):
+    if not (match := re.fullmatch(_MCELL, text) or re.fullmatch(_HROT, text)):
         return None
-    match = re.fullmatch(_MCELL, text) or re.fullmatch(_HROT, text)
-    if not match:
-        raise InputError(
-            "Larger than Life is written R5,C0,M1,S34..58,B34..45,NM or R5,C2,S33-57,B34-45"
-        )
     return _automaton(_meaning(match), re.sub("^R0+", "R", text))
 
 
@@ -45,7 +41,7 @@ def _meaning(match: re.Match[str]) -> Larger:
         raise InputError(f"after the comma, NW takes one digit for each of the {states} states")
     own = int(match["middle"] == "1" and shape[0] != "W")  # NW has its own weight for the cell.
     most = int(weights.clip(0).sum()) * max(state_weights) + own
-    births, survivals = _counts(match["b"], most, 0), _counts(match["s"], most, own)
+    births, survivals = listed_counts(match["b"], most), listed_counts(match["s"], most, own)
     flips = shape == "L" or match["grid"] == "L"
     rule = Larger(reach, states, shape, births, survivals, state_weights, flips)
     if states > 2 and rule.backgrounds != (0,):
@@ -53,7 +49,7 @@ def _meaning(match: re.Match[str]) -> Larger:
     return rule
 
 
-def _counts(text: str, most: int, own: int) -> Ranges:
+def listed_counts(text: str, most: int, own: int = 0) -> Ranges:
     """Return a list such as 4-7,9 as ranges, less what the cell itself adds."""
     ranges = []
     for part in filter(None, text.replace("..", "-").split(",")):
@@ -64,12 +60,7 @@ def _counts(text: str, most: int, own: int) -> Ranges:
             raise InputError(f"{part} is not a range of counts from 0 to {most}")
         if last >= own:
             ranges.append((max(first - own, 0), last - own))
-    joined: list[tuple[int, int]] = []
-    for first, last in sorted(ranges):
-        if joined and first <= joined[-1][1] + 1:
-            first, last = joined[-1][0], max(last, joined.pop()[1])
-        joined.append((first, last))
-    return tuple(joined)
+    return joined(ranges)
 
 
 def _automaton(rule: Larger, text: str) -> Automaton:
@@ -87,8 +78,7 @@ def _automaton(rule: Larger, text: str) -> Automaton:
 
 def larger_grid(automaton: Automaton, grid: Grid) -> Grid:
     """Return the grid that Golly makes of one in such a rule's text: no side is below 2r."""
-    assert isinstance(automaton.meaning, Larger)
-    if not (grid.width or grid.height):
+    if not isinstance(automaton.meaning, Larger) or not (grid.width or grid.height):
         return grid
     least = 2 * automaton.radius
     return replace(grid, width=max(grid.width, least), height=max(grid.height, least))
@@ -97,9 +87,8 @@ def larger_grid(automaton: Automaton, grid: Grid) -> Grid:
 def larger_text(automaton: Automaton) -> str:
     """Return the rule's own text, or its HROT spelling where Golly would refuse that."""
     rule, text = automaton.meaning, automaton.text
-    assert isinstance(rule, Larger)
     # Under M1 a live cell counts itself, so Golly takes no survival at 0. Nor does it take gaps.
-    if not re.search(r",M1,S0+\.|,,|[SB],[0-9]|,$", text):
+    if not isinstance(rule, Larger) or not re.search(r",M1,S0+\.|,,|[SB],[0-9]|,$", text):
         return text
     if ",M1," in text and rule.survivals and rule.shape[0] != "W":
         return re.sub(",S0+", ",S1", text)  # Older versions know no HROT.
