@@ -62,7 +62,7 @@ def test_a_built_in_rule_is_its_text(text):
     rule = Rule(text)
     assert len(pickle.dumps(rule)) < 250
     assert Rule(str(rule)) == pickle.loads(pickle.dumps(rule)) == rule
-    assert len(set(automaton_of(rule).names)) == rule.states
+    assert len(set(automaton_of(rule).about.names)) == rule.states
     assert len(explain(rule, text)["description"]) > 1
 
 

@@ -44,7 +44,7 @@ def test_a_copy_keeps_its_function_names_and_chance(clone):
     make = lifelab.rule(names=["off", "on"], colours=["black", (1, 2, 3)])
     rule = make(lambda state, neighbours, random, *, p=0.5: random.random() < p)
     assert clone(rule).with_parameters(p=0.25) == rule.with_parameters(p=0.25)
-    assert automaton_of(clone(rule)).colours == ((0, 0, 0), (1, 2, 3))
+    assert automaton_of(clone(rule)).about.colours == ((0, 0, 0), (1, 2, 3))
     simulation = lifelab.Simulation(lifelab.soup(9, 9, rule=rule))
     twin = clone(simulation)
     assert [*simulation.frames(3)] == [*twin.frames(3)]

@@ -107,9 +107,11 @@ def test_a_rule_past_the_limit_is_refused():
 )
 def test_a_file_may_be_saved_in_any_usual_way(text):
     found = Rule(written(text))
-    assert (str(found), automaton_of(found).colours) == ("Drift", ())
+    assert (str(found), automaton_of(found).about.colours) == ("Drift", ())
     assert found == Rule(written(DRIFT))
-    saved = [line.partition("#")[0].strip() for line in automaton_of(found).source.splitlines()]
+    saved = [
+        line.partition("#")[0].strip() for line in automaton_of(found).about.file_text.splitlines()
+    ]
     assert saved[:9] == TIDY.splitlines()
     assert evolve([[0, 0, 0], [2, 0, 0], [0, 0, 0]], 1, rule=found)[1].tolist() == [0, 2, 0]
 
@@ -151,13 +153,13 @@ def test_a_broken_file_gets_its_line_and_cause(text, message):
 def test_names_and_colours_are_kept():
     looks = "@NAMES\n1 slow\x1bone\n9 none\n@COLORS\n0 0 0 10 20 30 fade\n1 9 8 256 blue\nwords\n"
     automaton = automaton_of(pickle.loads(pickle.dumps(Rule(written(DRIFT + looks)))))
-    assert automaton.names == ("state 0", "slow one", "state 2")
-    assert automaton.colours == (None, (9, 8, 255), (10, 20, 30))
+    assert automaton.about.names == ("state 0", "slow one", "state 2")
+    assert automaton.about.colours == (None, (9, 8, 255), (10, 20, 30))
 
 
 def test_a_file_of_colours_alone_dresses_a_built_in_rule():
     found = Rule(written("@RULE Seeds\n@COLORS\n1 9 8 7"))
-    assert (found, automaton_of(found).colours) == (Rule("B2/S"), (None, (9, 8, 7)))
+    assert (found, automaton_of(found).about.colours) == (Rule("B2/S"), (None, (9, 8, 7)))
 
 
 def test_a_life_like_table_is_that_rule_under_its_own_name():
@@ -211,7 +213,11 @@ def test_a_python_rule_is_written_as_a_tree_with_its_looks():
 
     name, text = rule_section(automaton_of(life))
     back = automaton_of(Rule(written(text)))
-    assert (back.text, back.names, back.colours[1]) == (name, ("a", "b", "c", "d"), (1, 2, 3))
+    assert (back.text, back.about.names, back.about.colours[1]) == (
+        name,
+        ("a", "b", "c", "d"),
+        (1, 2, 3),
+    )
     expected = (BOARD + np.roll(BOARD, (1, 1), (0, 1)) + 2 * np.roll(BOARD, -1, 1)) % 4
     assert_array_equal(walked(back.tree, BOARD), expected)
     assert rule_section(automaton_of(rule(lambda s, n, random: random.randrange(2)))) is None

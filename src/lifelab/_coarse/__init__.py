@@ -58,10 +58,12 @@ def coarse_grain(
 def _as_a_line(rule: Rule) -> Rule:
     """Return a table that reads only its own row, as Golly's one-dimensional ones do, as 1-D."""
     automaton = automaton_of(rule)
-    if automaton.source and automaton.tree and not any(automaton.backgrounds):
+    if automaton.about.file_text and automaton.tree and not any(automaton.backgrounds):
         (diagram,) = automaton.tree.diagrams()
         if diagram.reach[1] == 0:
-            return rule_of(recognised(replace(automaton, meaning=diagram, dimensions=1, source="")))
+            about = automaton.about._replace(file_text="")
+            line = replace(automaton, meaning=diagram, dimensions=1, about=about)
+            return rule_of(recognised(line))
     return rule
 
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from lifelab._errors import InputError, quoted
 from lifelab._rules import Automaton, Rule, automaton_of
-from lifelab._rules.automaton import Colour
-from lifelab._rules.python.options import checked_colour
+from lifelab._rules.about import Colour, checked_colour
 
 Palette = NDArray[np.uint8]  # A row of red, green and blue for each value of a pixel.
 
@@ -73,7 +72,7 @@ def scheme_for(
     """Return the scheme for a rule, or for so many states. `colours` is a user's list or dict."""
     automaton = subject if isinstance(subject, Automaton) else None
     count = subject if isinstance(subject, int) else subject.states
-    own = dict(enumerate(automaton.colours if automaton else ()))
+    own = dict(enumerate(automaton.about.colours if automaton else ()))
     given, look = _given(colours, count, automaton), theme_named(theme)
     if not own.get(0):  # The rule's colours were chosen for a background that it does not give.
         paper = np.array(given.get(0) or look.background)
@@ -103,7 +102,7 @@ def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int
             "colours is a list such as ['white', 'black'], or a dict such as {1: 'red'}, "
             f"not {quoted(colours)}"
         )
-    names, limit = (automaton.names, count) if automaton else ((), 256)
+    names, limit = (automaton.about.names, count) if automaton else ((), 256)
     given = {}
     for key, colour in colours.items() if isinstance(colours, Mapping) else enumerate(colours):
         state = names.index(key) if key in names else key

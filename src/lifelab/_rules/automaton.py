@@ -6,15 +6,17 @@ Invariant: the diagrams act on the cells that differ from the background.
 """
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from lifelab._errors import TooLargeError
+from lifelab._rules.about import About
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.diagram import Diagram, Draw, Offset, Parity
+from lifelab._rules.layout import Layout
 from lifelab._rules.tree import (
     CENTRE_FIRST,
     MOORE,
@@ -26,10 +28,9 @@ from lifelab._rules.tree import (
 )
 
 if TYPE_CHECKING:
+    from lifelab._rules.program import Program
     from lifelab._rules.python.calls import Calls
     from lifelab._rules.python.model import Model
-
-Colour = tuple[int, int, int]
 
 
 class Meaning(Hashable, Protocol):
@@ -59,12 +60,33 @@ class Automaton:
     radius: int = 1
     backgrounds: tuple[int, ...] = (0,)  # The true state of the cells held as 0, in turn.
     built_in: bool = True  # The text alone gives this rule, on any machine.
-    names: tuple[str, ...] = ()  # One for each state, or none.
-    colours: tuple[Colour | None, ...] = ()  # Likewise. None leaves a state to the theme.
+    about: About = About()  # noqa: RUF009 (a tuple)
     overlay: Overlay | None = None
     model: "Model | None" = None  # The user's function, if it came from one.
     calls: "Calls | None" = None  # How to call that, if it has no diagram.
-    source: str = ""  # The text of the .rule file, if it came from one.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.about.names
+
+    @property
+    def source(self) -> str:
+        return self.about.file_text
+
+    @cached_property
+    def layout(self) -> Layout:
+        """What a cell holds."""
+        return self.program.layout if self.program else Layout.counted(self.states)
+
+    @property
+    def program(self) -> "Program | None":
+        """The phases of a step, if the rule came from Python."""
+        return None
+
+    @property
+    def parameters(self) -> Mapping[str, float]:
+        """The values of the parameters in the program's graphs."""
+        return {}
 
     @property
     def planes(self) -> int:

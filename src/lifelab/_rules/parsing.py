@@ -80,7 +80,7 @@ def built_in(text: str) -> Automaton:
 
 def grid_for(automaton: Automaton, text: str) -> Grid:
     """Return the grid that a text means after this rule's own."""
-    if not re.match(_LARGER, automaton.text) or automaton.source:
+    if not re.match(_LARGER, automaton.text) or automaton.about.file_text:
         return parse_grid(text)
     from lifelab._rules.larger import larger_grid
 

@@ -29,4 +29,4 @@ def recognised(automaton: Automaton) -> Automaton:
         known = elementary(number_of(automaton.diagrams[0]))
     if known is None:
         return automaton
-    return replace(known, names=automaton.names, colours=automaton.colours, model=automaton.model)
+    return replace(known, about=automaton.about, model=automaton.model)

@@ -100,7 +100,7 @@ def _state_names(rule: Rule) -> list[str]:
     automaton = automaton_of(rule)
     if isinstance(automaton.meaning, Behaviour) and automaton.model is None:
         return []
-    return list(automaton.names) or [f"state {state}" for state in range(rule.states)]
+    return list(automaton.about.names) or [f"state {state}" for state in range(rule.states)]
 
 
 def _as_text(name: str) -> str:

@@ -114,7 +114,7 @@ def _styled(lines: list[str], ink: Codes, paper: Codes, pattern: Pattern) -> lis
     levels = np.abs(state_colours(pattern.rule, "dark")[..., None] - _CUBE_LEVELS).argmin(axis=2)
     cube = (16 + levels @ np.array([36, 6, 1])).tolist()
     # States 0 and 1 are in the terminal's own colours, unless the rule has others.
-    has_paper, has_ink = (any(automaton_of(pattern.rule).colours[:count]) for count in (1, 2))
+    has_paper, has_ink = (any(automaton_of(pattern.rule).about.colours[:count]) for count in (1, 2))
 
     @cache
     def style(ink: int, paper: int) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.diagram import Diagram
 from lifelab._rules.tree import Order
@@ -54,7 +55,9 @@ def defined(
         text,
         Definition(text, function, len(legend), neighbours, about),
         len(legend),
-        names=tuple(name for name, _ in legend),
-        colours=tuple((rgb[0], rgb[1], rgb[2]) if rgb else None for rgb in colours),
+        about=About(
+            tuple(name for name, _ in legend),
+            tuple((rgb[0], rgb[1], rgb[2]) if rgb else None for rgb in colours),
+        ),
         overlay=overlay,
     )

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from lifelab._errors import InputError, LifelabWarning, quoted
+from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.diagram import Diagram
 from lifelab._rules.python.calls import Calls
@@ -95,8 +96,7 @@ class Model:
             options.dimensions,
             options.radius,
             built_in=False,
-            names=options.names,
-            colours=options.colours,
+            about=About(options.names, options.colours),
             model=replace(self, obstacle=""),
         )
         if isinstance(found, Diagram):

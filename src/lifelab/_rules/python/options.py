@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from lifelab._errors import InputError, quoted, whole_number
-from lifelab._rules.automaton import Colour
+from lifelab._rules.about import Colour, checked_colour
 from lifelab._rules.diagram import Offset
 from lifelab._rules.notation import MOST_STATES
 
@@ -114,21 +112,3 @@ def _name(name: object) -> str:
     if not isinstance(text, str) or not text.strip() or not text.isprintable():
         raise InputError(f"a state's name is one line of text, not {quoted(name)}")
     return text
-
-
-def checked_colour(colour: Any) -> Colour | None:
-    if colour is None:
-        return None
-    try:
-        if isinstance(colour, str):
-            from PIL.ImageColor import getrgb
-
-            colour = getrgb(colour)[:3]
-        elif any(isinstance(part, float | np.floating) for part in colour) and max(colour) <= 1:
-            colour = [round(255 * part) for part in colour]  # As Matplotlib has them.
-        red, green, blue = bytes(map(whole_number, colour, "rgb"))
-    except (TypeError, ValueError):
-        raise InputError(
-            f"a colour is a name, '#rrggbb' or (red, green, blue) up to 255, not {quoted(colour)}"
-        ) from None
-    return red, green, blue

@@ -10,7 +10,8 @@ from pathlib import PurePath
 import numpy as np
 
 from lifelab._errors import InputError, TooLargeError, quoted, warn, warnings_gathered
-from lifelab._rules.automaton import Automaton, Colour
+from lifelab._rules.about import Colour
+from lifelab._rules.automaton import Automaton
 from lifelab._rules.places import Place, RuleFile, is_name, libraries
 from lifelab._rules.recognition import recognised
 from lifelab._rules.rule_files.sections import Section, sections_of
@@ -67,17 +68,18 @@ def _automaton(file: RuleFile, sections: dict[str, Section], built_in: _BuiltIn)
         except TooLargeError as error:
             raise TooLargeError(*sections[kind].heading.error(str(error)).args) from None
         source = _source(name, sections | {kind: sections[kind].respelled(spellings)})
-        automaton = replace(_fastest(tree, namesake), text=name, built_in=False, source=source)
+        automaton = replace(_fastest(tree, namesake), text=name, built_in=False)
+        about = automaton.about._replace(file_text=source)
     elif namesake and sections:
-        automaton = namesake
+        automaton, about = namesake, namesake.about
     else:
         cure = "; save it as UTF-8" if "\0" in file.text else ""
         raise InputError(f"{file.label}:{file.first_line}: there is no @TABLE or @TREE{cure}")
     if "NAMES" in sections:
-        automaton = replace(automaton, names=_names(sections["NAMES"], automaton.states))
+        about = about._replace(names=_names(sections["NAMES"], automaton.states))
     if "COLORS" in sections:
-        automaton = replace(automaton, colours=_colours(sections["COLORS"], automaton.states))
-    return automaton
+        about = about._replace(colours=_colours(sections["COLORS"], automaton.states))
+    return replace(automaton, about=about)
 
 
 def _name(file: RuleFile, section: Section | None) -> str:

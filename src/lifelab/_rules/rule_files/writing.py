@@ -23,12 +23,12 @@ _GOLLYS_TABLES = {"Langtons-Loops": "4f16da7ab432e829"}
 def rule_section(automaton: Automaton) -> tuple[str, str] | None:
     """Return a name for the rule that Golly cannot mistake, and its section, if it can have one."""
     name = automaton.text
-    if automaton.source:
-        body = automaton.source.partition("\n")[2]
+    if automaton.about.file_text:
+        body = automaton.about.file_text.partition("\n")[2]
         spellable = re.fullmatch("[A-Za-z0-9_+-]+", name)
         mistaken = re.fullmatch(_GOLLYS_OWN, re.sub(_SUFFIX, "", name)) or _is_edited(automaton)
         if spellable and not mistaken:
-            return name, automaton.source
+            return name, automaton.about.file_text
     elif automaton.golly_tree:
         body = "".join(f"{line}\n" for line in _lines(automaton))
     else:
@@ -51,11 +51,11 @@ def _is_edited(automaton: Automaton) -> bool:
 def _lines(automaton: Automaton) -> Iterator[str]:
     assert automaton.golly_tree
     yield from tree_lines(automaton.golly_tree)
-    if automaton.names:
+    if automaton.about.names:
         yield "@NAMES"
-        yield from (f"{state} {name}" for state, name in enumerate(automaton.names))
-    if any(automaton.colours):
+        yield from (f"{state} {name}" for state, name in enumerate(automaton.about.names))
+    if any(automaton.about.colours):
         yield "@COLORS"
-        for state, colour in enumerate(automaton.colours):
+        for state, colour in enumerate(automaton.about.colours):
             if colour:
                 yield " ".join(map(str, [state, *colour]))
