@@ -1,5 +1,6 @@
 """The colours of numbers: one of Matplotlib's colour maps, laid over a range of values."""
 
+import math
 from collections.abc import Iterable
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from lifelab._errors import InputError, quoted
 from lifelab._pictures.palette import Palette, Theme, blend
-from lifelab._rules.python.options import checked_colour
+from lifelab._rules.about import checked_colour
 
 LEVELS = 256
 
@@ -31,6 +32,28 @@ class ColourScale(NamedTuple):
             places = np.clip(shares * count, 0, count - 1)
         return np.nan_to_num(places, nan=count).astype(np.uint16)
 
+    def ticks(self, gaps: int) -> list[tuple[float, str]]:
+        """Return round values with at most so many gaps, as shares of the range and as text."""
+        from matplotlib.ticker import MaxNLocator
+
+        size = max(-self.low, self.high, 1e-300)  # The locator cannot take every size.
+        unit = 1 if 1e-6 < size < 1e15 else 10.0 ** math.floor(math.log10(size))
+        low, high = self.low / unit, self.high / unit
+        locator = MaxNLocator(
+            gaps, steps=[1, 2, 5, 10], integer=self.whole, min_n_ticks=2 - self.whole
+        )
+        slack = (high - low) / 1000
+        ticks = [
+            tick
+            for tick in map(float, locator.tick_values(low, high))
+            if low - slack <= tick <= high + slack
+        ]
+        digits = max(6, 4 + math.floor(math.log10(max(-low, high) / (high - low))))
+        return [
+            ((tick - low) / (high - low), f"{tick * unit + 0.0:.{digits}g}")
+            for tick in ticks or [low, high]
+        ]
+
 
 def colour_map(chosen: Any = None, levels: int = LEVELS) -> Palette:
     """Return colours from low to high: of a Matplotlib map or its name, or through some colours."""
@@ -40,7 +63,8 @@ def colour_map(chosen: Any = None, levels: int = LEVELS) -> Palette:
     if isinstance(chosen, str):
         if chosen not in colormaps:
             raise InputError(
-                f"Matplotlib has no colour map {quoted(chosen)}; try 'viridis', 'magma' or 'RdBu'"
+                f"Matplotlib has no colour map {quoted(chosen)}; "
+                "give one such as 'viridis', 'magma' or 'RdBu', or a list of colours"
             )
         chosen = colormaps[chosen]
     places = np.linspace(0, 1, levels)

@@ -1,6 +1,6 @@
 """Which cells a view shows: a box of pixels at a zoom."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,22 @@ class Viewport(NamedTuple):
                 states = states[:, ::2] | states[:, 1::2] * (states[:, ::2] == 0)
             samples[rows] = states
         return samples
+
+    def means(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """Return each pixel's mean of an array that lies from (0, 0), or NaN beyond the array."""
+        (x, y, width, height), zoom = self
+        means = np.full((height, width), np.nan)
+        whole = in_pixels(Box(0, 0, *values.shape[::-1]), zoom)
+        left, right = max(x, 0), min(x + width, whole.right)
+        top, bottom = max(y, 0), min(y + height, whole.bottom)
+        if left < right and top < bottom:
+            part = values[top << zoom : bottom << zoom, left << zoom : right << zoom]
+            for _ in "xy" if zoom else ():
+                starts = np.arange(0, part.shape[1], min(1 << zoom, part.shape[1]))
+                sums = np.add.reduceat(part, starts, axis=1, dtype=np.float64)
+                part = (sums / np.diff(starts, append=part.shape[1])).T
+            means[top - y : bottom - y, left - x : right - x] = part
+        return means
 
     def outside(self, grid: Grid | None) -> NDArray[np.bool_]:
         """Tell which pixels lie beyond the grid."""
