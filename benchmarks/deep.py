@@ -106,7 +106,7 @@ def run_lifelab(
 
     details = {"engines": engines, "added": peak - idle, "shared": sum(map(sum, shared))}
     if engine == "hashlife":
-        details["widths"] = simulation._engine._workers.records["widths"].sum(axis=0).tolist()
+        details["widths"] = simulation._run.engine._workers.records["widths"].sum(axis=0).tolist()
     return Run(population, seconds, details)
 
 

@@ -192,9 +192,11 @@ class Launch:
 
 
 def on_device(operation):
-    def apply(*operands):
-        result = operation(*(x.host if isinstance(x, DeviceArray) else x for x in operands))
-        return DeviceArray(operands[0].gpu, np.asarray(result))
+    def apply(*operands, **options):
+        given = (x.host if isinstance(x, DeviceArray) else x for x in operands)
+        result = DeviceArray(operands[0].gpu, np.asarray(operation(*given, **options)))
+        result.card = operands[0].card
+        return result
 
     return apply
 
@@ -205,10 +207,12 @@ class DeviceArray:
     def __init__(self, gpu, host):
         self.gpu, self.host, self.card = gpu, host, gpu.current
         self.shape, self.size, self.dtype = host.shape, host.size, host.dtype
+        self.flags = host.flags
 
     real = property(on_device(np.real))
     any, max, reshape = on_device(np.any), on_device(np.max), on_device(np.ndarray.reshape)
-    __ne__ = on_device(operator.ne)
+    __ne__, __eq__, __hash__ = on_device(operator.ne), on_device(operator.eq), None
+    __xor__, sum = on_device(operator.xor), on_device(np.sum)
     __getitem__, __rsub__ = on_device(operator.getitem), on_device(lambda a, b: b - a)
 
     def __setitem__(self, index, values):
@@ -313,6 +317,9 @@ class EmulatedCupy:
         return array
 
     def asarray(self, array, order=None):
+        if isinstance(array, DeviceArray):
+            assert array.flags.c_contiguous
+            return array
         self.bytes_copied += array.nbytes
         return DeviceArray(self, np.array(array, order=order or "K"))
 

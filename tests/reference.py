@@ -39,11 +39,11 @@ def life_step(cells, born=(3,), survives=(2, 3), boundary="wrap"):
     return np.where(cells, np.isin(count, survives), np.isin(count, born)).astype(np.uint8)
 
 
-def reference_step(states, rule="B3/S23", boundary=None, generation=0):
+def reference_step(states, rule="B3/S23", boundary=None, generation=0, outside=False):
     """One generation of any rule, from `generation`.
 
     With no `boundary`, the edges are those of the rule's grid, or wrapped if it has none.
-    Cells past a dead edge are the background: 0, except under B0.
+    Cells past a dead edge are 0. Past a :P grid, or with `outside`, they are the background.
     """
     table, count, history = _notation(rule)
     states = np.asarray(states, np.uint8)
@@ -53,7 +53,7 @@ def reference_step(states, rule="B3/S23", boundary=None, generation=0):
         padded = _joined(states, grid)
     else:
         boundary = boundary or ("dead" if grid and grid.kind == "P" else "wrap")
-        padded = _padded(states, boundary, background(rule, generation))
+        padded = _padded(states, boundary, background(rule, generation) if outside or grid else 0)
     near = [padded[y : y + height, x : x + width] for y in range(3) for x in range(3)]
 
     index = np.zeros(states.shape, int)
@@ -69,10 +69,10 @@ def reference_step(states, rule="B3/S23", boundary=None, generation=0):
     return np.where(lives & (states <= 1), 1, older).astype(np.uint8)
 
 
-def reference_evolve(states, steps, rule="B3/S23", boundary=None, generation=0):
+def reference_evolve(states, steps, rule="B3/S23", boundary=None, generation=0, outside=False):
     """`steps` generations of reference_step."""
     for step in range(steps):
-        states = reference_step(states, rule, boundary, generation + step)
+        states = reference_step(states, rule, boundary, generation + step, outside)
     return np.asarray(states, np.uint8)
 
 
@@ -93,7 +93,8 @@ def reference_pattern(pattern, steps):
     edges = tuple("wrap" if tube and side else "dead" for side in _sides(grid))
 
     states = pattern.to_numpy(box=(x, y, width, height)) ^ background(rule, start)
-    states = reference_evolve(states, steps, rule, None if grid and grid.finite else edges, start)
+    edges = None if grid and grid.finite else edges
+    states = reference_evolve(states, steps, rule, edges, start, outside=True)
     states = states ^ background(rule, start + steps)
 
     rows, columns = np.nonzero(states)

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from reference import SAMPLE_RULES, background, random_states, reference_evolve, reference_step
+from reference import SAMPLE_RULES, random_states, reference_evolve, reference_step
 
 import lifelab
 from lifelab._compiler.targets import runnable_targets
 from lifelab._engines import batch
-from lifelab._engines.protocol import Resources
+from lifelab._engines.protocol import Resources, advance
 from lifelab._errors import TooLargeError
 from lifelab._rules import Rule
+from lifelab._rules.layout import Layout
 
 LIFE = Rule("B3/S23")
 TORUS = (True, True)
@@ -21,12 +22,19 @@ EDGES = [(True, True), (True, False), (False, True), (False, False)]
 TWO_THREADS = Resources(2, None)
 
 
-def evolve_stack(states, steps, rule, wraps, *rest):
-    return batch.perform(batch.Run(states, steps, rule, wraps, batch.Record.FINAL), *rest)
+def job_of(states, rule, wraps, resources):
+    edges = tuple("wrap" if wrap else "dead" for wrap in wraps)
+    layout = Layout.counted(rule.states)
+    return batch.Job([states], layout, [rule], edges, 0, "dense", resources)
 
 
-def stack_populations(states, steps, rule, wraps, *rest):
-    return batch.perform(batch.Run(states, steps, rule, wraps, batch.Record.POPULATIONS), *rest)
+def evolve_stack(states, steps, rule, wraps, resources, report):
+    return batch.final_arrays(job_of(states, rule, wraps, resources), steps, report)[0]
+
+
+def stack_populations(states, steps, rule, wraps, resources, report):
+    job = job_of(states, rule, wraps, resources)
+    return batch.recorded(job, steps, 1, batch.Kind.TOTALS, report)[0]
 
 
 def ignore(fraction):
@@ -35,12 +43,12 @@ def ignore(fraction):
 
 @pytest.fixture
 def lanes(monkeypatch):
-    monkeypatch.setattr(batch.Grouping, "beats_dense", lambda *_: True)
+    monkeypatch.setattr(batch.grouping.Grouping, "beats_dense", lambda *_: True)
 
 
 @pytest.fixture(params=["lanes", "dense"])
 def either_route(request, monkeypatch):
-    monkeypatch.setattr(batch.Grouping, "beats_dense", lambda *_: request.param == "lanes")
+    monkeypatch.setattr(batch.grouping.Grouping, "beats_dense", lambda *_: request.param == "lanes")
 
 
 def check(shape, steps, rule=LIFE, wraps=TORUS):
@@ -48,19 +56,26 @@ def check(shape, steps, rule=LIFE, wraps=TORUS):
     start = random_states(shape, rule, seed=sum(shape))
     boundary = tuple("wrap" if wrap else "dead" for wrap in wraps[::-1])
     history = [start]
-    for generation in range(steps):
-        true = history[-1] ^ background(rule, generation)
-        later = np.array([reference_step(board, rule, boundary, generation) for board in true])
-        history.append(later ^ background(rule, generation + 1))
+    for _ in range(steps):
+        history.append(np.array([reference_step(board, rule, boundary) for board in history[-1]]))
     arguments = start.copy(), steps, rule, wraps, TWO_THREADS, ignore
     assert_array_equal(evolve_stack(*arguments), history[-1], strict=True)
     assert_array_equal(stack_populations(*arguments), np.count_nonzero(history, (2, 3)).T)
     assert_array_equal(arguments[0], start)
     every = np.swapaxes(history, 0, 1)
     counts = (every[..., None] == np.arange(rule.states)).sum(axis=(2, 3))
-    for record, expected in (batch.Record.STATES, every), (batch.Record.COUNTS, counts):
-        run = batch.Run(start, steps, rule, wraps, record)
-        assert_array_equal(batch.perform(run, TWO_THREADS, ignore), expected, strict=True)
+    job, totals = job_of(start, rule, wraps, TWO_THREADS), np.count_nonzero(every, (2, 3))
+    for kind, expected in zip(batch.Kind, (every, totals, counts), strict=True):
+        for stride in 1, 2, 3:
+            (table,), kept = (
+                batch.recorded(job, steps, stride, kind, ignore),
+                range(0, steps, stride),
+            )
+            assert_array_equal(table, expected[:, [*kept, steps]], strict=True)
+    stack = batch.OpenStack(job)
+    for generation in steps // 2, steps:
+        advance(stack, generation)
+        assert_array_equal(stack.taken(batch.Kind.BOARDS)[0], history[generation], strict=True)
 
 
 @pytest.mark.parametrize("rule", SAMPLE_RULES)
@@ -87,12 +102,12 @@ def test_every_instruction_set(target, width, lanes, monkeypatch):
 @pytest.mark.parametrize("rule", ["B03/S23", "345/2/4"])
 def test_work_cut_into_many_tasks_calls_and_slices(rule, either_route, monkeypatch):
     for name in (
-        "grouping._VECTORS_PER_TASK",
+        "grouping._VECTORS_PER_PART",
         "lanes._GATES_PER_CALL",
-        "sharing._GATES_PER_THREAD",
+        "planning._GATES_PER_THREAD",
     ):
         monkeypatch.setattr(f"lifelab._engines.batch.{name}", 1)
-    monkeypatch.setattr(batch.sharing, "SLICE", 0.001)
+    monkeypatch.setattr(batch.running, "SLICE", 0.001)
     check((19, 9, 70), 7, Rule(rule), (False, True))
 
 
@@ -119,10 +134,10 @@ def test_a_population_too_large_for_a_narrow_lane(lanes):
 
 
 @pytest.mark.parametrize(
-    ("shape", "unused"), [((200, 64, 64), "on_dense"), ((1, 2048, 2048), "across_lanes")]
+    ("shape", "unused"), [((200, 64, 64), "DensePart"), ((1, 2048, 2048), "LanesPart")]
 )
 def test_the_route_suits_the_stack(shape, unused, monkeypatch):
-    monkeypatch.delattr(batch.sharing, unused)
+    monkeypatch.delattr(batch.planning, unused)
     empty = np.zeros(shape, np.uint8)
     assert not evolve_stack(empty, 100, LIFE, TORUS, TWO_THREADS, ignore).any()
 
@@ -165,6 +180,8 @@ def test_results_that_cannot_fit_are_refused():
         ("B0123478/S01234678", ("dead", "wrap")),
         ("345/2/4", ("wrap", "dead")),
         ("B3/S23:P13,9", None),
+        ("B03/S23:P13,9", None),
+        ("B0123478/S01234678:P13,9", None),
         ("B03/S23:K13*,9", None),
     ],
 )

@@ -15,8 +15,7 @@ import pytest
 from shell import LIFELAB, assert_refused, lifelab
 
 from lifelab import Rule, Simulation, load, named, soup
-from lifelab._cli import checkpoint
-from lifelab._cli.pattern_argument import PatternArgument
+from lifelab._simulation import checkpoint
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -89,8 +88,7 @@ def test_a_signal_saves_the_run(number, raised, monkeypatch):
         yield 7 / steps
 
     monkeypatch.setattr(checkpoint, "slices", slices)
-    given = PatternArgument("soup:256x256", "B34/S34:T", None, 1, None, None, False)
-    keeper = checkpoint.Checkpoint(Path("kept.rle"), given, START, 100)
+    keeper = checkpoint.Checkpoint(Path("kept.rle"), START, 100, 1, "a soup")
     with pytest.raises(raised):
         keeper.run(Simulation(START), interval=math.inf)
     assert (load("kept.rle"), kept_generation()) == (START.evolve(7), 7)

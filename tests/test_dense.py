@@ -136,7 +136,7 @@ def test_a_board_that_follows_the_cells_meets_the_edges(monkeypatch, rule, grid)
     expected = [start.evolve(steps) for steps in (100, 550, 1300)]
     monkeypatch.setattr(dense, "_SMALL_GRID", 0)
     simulation = Simulation(start, engine="dense")
-    assert isinstance(simulation._engine, dense.Growing)
+    assert isinstance(simulation._run.engine, dense.Growing)
     for pattern in expected:
         simulation.advance(pattern.generation - simulation.generation)
         assert simulation.pattern == pattern

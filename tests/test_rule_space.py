@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 
 import lifelab
 from lifelab import LifelabError, Rule
-from lifelab._arrays import sweep
 from lifelab._compiler.targets import runnable_targets
+from lifelab._engines.batch import planning
 
 COIN = lifelab.rule(lambda state, neighbours, random: random.random() < 0.5)
 
@@ -25,11 +25,10 @@ def from_tables(count, cells):
 
 
 def by_table(board, steps, rule, boundary="wrap"):
-    """Generations 0 to `steps`. Past a dead edge lies the background."""
+    """Generations 0 to `steps`."""
     boards, table = [board], rule.table
-    for generation in range(steps):
-        beyond = {"constant_values": rule.background(generation)}
-        padded = np.pad(boards[-1], 1, **({"mode": "wrap"} if boundary == "wrap" else beyond))
+    for _ in range(steps):
+        padded = np.pad(boards[-1], 1, mode="wrap" if boundary == "wrap" else "constant")
         places = np.ndindex((3,) * board.ndim)
         cells = (padded[*map(slice, at, np.add(at, board.shape))] for at in places)
         boards.append(table[*cells])
@@ -109,8 +108,8 @@ def test_bad_data_is_named(options, cause):
 )
 @pytest.mark.parametrize("boundary", ["wrap", "dead"])
 def test_each_board_follows_its_own_table(rules, shape, boundary, monkeypatch):
-    monkeypatch.setattr(sweep, "_BYTES_AT_ONCE", 32)
-    monkeypatch.delattr(sweep, "run_on_host")  # No rule gets a kernel of its own.
+    monkeypatch.setattr(planning, "_TABLES_AT_ONCE", 32)
+    monkeypatch.delattr(planning, "_compiled")  # No rule gets a kernel of its own.
     rules = rules()
     boards = np.random.default_rng(0).integers(2, size=(len(rules), *shape))
     expected = np.array([by_table(b, 5, r, boundary) for b, r in zip(boards, rules, strict=True)])
@@ -153,7 +152,7 @@ def test_a_dask_stack_gives_the_same():
 
 
 def test_a_long_run_of_few_rules_compiles_them(monkeypatch):
-    monkeypatch.delattr(sweep, "in_true_states")
+    monkeypatch.delattr(planning, "_by_tables")
     blinker = np.pad([[1, 1, 1]], [(2, 2), (1, 1)])
     final = lifelab.evolve(blinker, 10**12 + 1, rule=["B3/S23", "B/S"])
     assert_array_equal(final, [blinker.T, 0 * blinker])

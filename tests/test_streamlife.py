@@ -85,7 +85,7 @@ def test_long_streams_that_pass_or_meet(lane):
         simulation.advance(steps)
     expected = start.evolve(6003, engine="hashlife")
     assert (simulation.pattern, simulation.population) == (expected, expected.population)
-    assert simulation._engine.bounding_box() == expected.bounding_box
+    assert simulation._run.engine.bounding_box() == expected.bounding_box
 
 
 def test_passing_streams_take_far_fewer_rows_and_are_noticed():

@@ -147,14 +147,13 @@ class Pattern:
         seed: Seed = None,
     ) -> "Pattern":
         """Return the pattern `steps` generations later. The options are those of `Simulation`."""
-        preload("lifelab._simulation")
-        from lifelab._simulation import Simulation
+        preload("lifelab._engines.loop")
+        from lifelab._engines.loop import evolved
+        from lifelab._engines.protocol import Resources
 
-        running = Simulation(
-            self, engine=engine, threads=threads, memory=memory, progress=progress, seed=seed
-        )
-        running.advance(steps)
-        return running.pattern
+        steps = whole_number(steps, "steps")
+        resources = Resources.checked(threads, memory).seeded(seed, self.rule)
+        return self._of(evolved(self._document, steps, engine, resources, progress))
 
     def predecessor(
         self, *, margin: int | None = None, timeout: float | None = 60

@@ -5,31 +5,37 @@ reach, and runs as a small board with the true boundary. Its pieces are joined i
 they lie on the whole board, so the one false seam, or false edge, is beyond the halo. Its influence
 spoils the halo, which is then dropped, and nothing else.
 
-Dask may hold most of a board between rounds, so chunks wait packed, at one bit a cell and plane.
+Dask may hold most of a board between rounds, so states wait packed, at one bit a cell and plane.
 That is why the graph is written here, one task a chunk and round, and not by `map_overlap`.
 
-Invariant: each round starts at an even generation, where a B0 rule has its first background. Where
-a rule depends on position, the pieces of a row start at whole words of 64 cells.
+Invariant: where a rule depends on position, pieces start at even places, and those of a row at
+whole words of 64 cells.
 """
 
 import math
-from collections.abc import Callable
 from functools import partial
 from itertools import accumulate, product
+from operator import getitem
 from typing import Any, NamedTuple
 
+import dask.array as da
 import numpy as np
+from dask.base import tokenize
+from dask.highlevelgraph import HighLevelGraph
 from numpy.typing import NDArray
 
-from lifelab._arrays.job import Job
-from lifelab._cells import checked_states, pack, unpack
-from lifelab._cells.states import States
+from lifelab._cells import pack, unpack
+from lifelab._engines.batch import Job, final_arrays
+from lifelab._engines.protocol import Resources
 from lifelab._errors import InputError
 from lifelab._host.counts import ceil_div
-from lifelab._rules import automaton_of
+from lifelab._host.memory import memory_errors
+from lifelab._rules import automaton_of, is_plain
+from lifelab._rules.layout import Field, Layout
+from lifelab._simulation.boards import checked_field
+from lifelab._simulation.jobs import check_own_states
 
-Packed = NDArray[np.uint8]  # [plane, ..., x // 8]
-Advance = Callable[[Job], States]
+Chunk = list[NDArray[Any]]  # Each field as [board, ...], or states as [plane, board, ..., x // 8].
 
 _SHALLOWEST, _DEEPEST = 64, 512  # Cells in a halo.
 _SIDE_PER_HALO = 16  # Here, repeating the halo's work costs about as much as the exchange.
@@ -57,100 +63,118 @@ class _Reach(NamedTuple):
         return np.concatenate([np.arange(start, stop) + at for _, start, stop, at in self.pieces])
 
 
-def evolve_lazily(job: Job, advance: Advance) -> Any:
-    """Return a Dask array, in the chunks of the job's, of its board or stack after its steps.
+def lazy_arrays(job: Job, steps: int, stacked: bool) -> list[Any]:
+    """Return each field after some steps, as a Dask array in the chunks of the job's.
 
-    A board on a twisted grid is gathered into one chunk. `advance` does a job on a NumPy array.
+    A board is gathered into one chunk if its grid is twisted, or a step has no limit to its reach.
     """
-    board, rule = job.boards, job.rule
-    if any(map(math.isnan, board.shape)):
-        raise InputError("the Dask array's size is unknown; call its compute_chunk_sizes() first")
-    if board.dtype.kind not in "biufcO":
-        raise InputError(f"cells must be numbers or Booleans, not {board.dtype.name}")
-    like = np.empty((0,) * board.ndim, np.uint8)
-    cells = board.map_blocks(_checked_chunk, rule.states, dtype=np.uint8, meta=like)
-    if job.steps == 0 or board.size == 0:
+    given = max(job.arrays, key=lambda array: array.npartitions).chunks
+    fields = zip(job.arrays, job.layout.fields, strict=True)
+    cells = [_checked(array, field, job, stacked).rechunk(given) for array, field in fields]
+    if steps == 0 or job.boards == 0:
         return cells
 
-    axes = range(board.ndim - rule.dimensions, board.ndim)
-    depth = _depth([board.chunks[axis] for axis in axes], job.steps, rule.radius, rule.dimensions)
-    halo = depth * rule.radius
-    units = {axis: 1 if axis < axes[-1] or automaton_of(rule).uniform else 64 for axis in axes}
-    least = {
-        axis: math.inf if rule.grid else _LEAST_SIDE_PER_HALO * halo + 2 * (units[axis] - 1)
-        for axis in axes
-    }
-    cells = cells.rechunk(
-        {axis: _joined(board.chunks[axis], least[axis], units[axis]) for axis in axes}
-    )
-    reaches = [_reaches(sizes, 0, 1, False) for sizes in cells.chunks[: axes[0]]]
-    for axis, wraps in zip(axes, job.wraps[::-1], strict=True):
-        reaches.append(_reaches(cells.chunks[axis], halo, units[axis], wraps))
-    if all(cells.numblocks[axis] == 1 for axis in axes):
-        depth = job.steps
+    automata, axes = {automaton_of(rule) for rule in job.rules}, range(1, len(given))
+    radius = max(each.radius for each in automata)
+    gathered = any(rule.grid and not is_plain(rule.grid) for rule in job.rules)
+    depth = _depth(list(given[1:]), steps, radius, len(axes))
+    units = [1] * len(given)
+    if not all(each.uniform for each in automata):
+        units[1:] = [2] * (len(axes) - 1) + [64]
+    least = math.inf if gathered else _LEAST_SIDE_PER_HALO * depth * radius
+    sizes = {axis: _joined(given[axis], least + 2 * units[axis] - 2, units[axis]) for axis in axes}
+    cells = [array.rechunk(sizes) for array in cells]
+    # A piece from round the back does no harm where some boards have other edges.
+    kinds = {rule.grid: job._replace(rules=[rule]) for rule in job.rules}.values()
+    reaches = [_reaches(cells[0].chunks[0], 0, 1, False)]
+    for axis in axes:
+        wraps = any(kind.edges[-axis] == "wrap" for kind in kinds)
+        reaches.append(_reaches(cells[0].chunks[axis], depth * radius, units[axis], wraps))
+    if all(cells[0].numblocks[axis] == 1 for axis in axes):
+        depth = steps
     resources = job.resources._replace(most_threads=job.resources.most_threads or 1)
-    job = job._replace(boards=None, resources=resources)
-    return _in_rounds(cells, job, depth, reaches, advance).rechunk(board.chunks)
+    job = job._replace(arrays=[], resources=resources)
+    return [array.rechunk(given) for array in _in_rounds(cells, job, steps, depth, reaches)]
 
 
 def _in_rounds(
-    cells: Any, job: Job, depth: int, reaches: list[list[_Reach]], advance: Advance
-) -> Any:
-    """Return the Dask array that packs each chunk, runs the rounds, and unpacks the last."""
-    from dask.array import Array
-    from dask.base import tokenize
-    from dask.highlevelgraph import HighLevelGraph
-
-    steps, automaton = job.steps, automaton_of(job.rule)
-    if cells.npartitions * ceil_div(steps, depth) > _MOST_TASKS:
+    cells: list[Any], job: Job, steps: int, depth: int, reaches: list[list[_Reach]]
+) -> list[Any]:
+    """Return the Dask arrays that pack each chunk, run the rounds, and unpack the last."""
+    first = cells[0]
+    if first.npartitions * ceil_div(steps, depth) > _MOST_TASKS:
         raise InputError(
             f"this needs more than {_MOST_TASKS:,} Dask tasks, one for each chunk and {depth} "
             "steps; use larger chunks, or store the result of fewer steps and evolve that"
         )
-    name = f"evolve-{tokenize(cells, automaton.digest, str(job.rule), *job._replace(rule=None))}"  # type: ignore[arg-type]
-    packed = f"packed-{name}"
-    # The job is a task of its own, so that the rule is sent once.
-    tasks: dict[Any, tuple[Any, ...]] = {f"job-{name}": (partial(Job, *job),)}
-    for place in np.ndindex(cells.numblocks):
+    rules = [(automaton_of(rule).digest, str(rule)) for rule in job.rules]
+    token = tokenize(cells, steps, repr(rules), job.boundary, job.engine, repr(job.resources))
+    rounds, names = f"evolve-{token}", [f"field{index}-{token}" for index in range(len(cells))]
+    # The job is a task of its own, so that the rules are sent once.
+    tasks: dict[Any, tuple[Any, ...]] = {f"job-{token}": (partial(Job, *job),)}
+    for place in np.ndindex(first.numblocks):
         own = [along[index] for along, index in zip(reaches, place, strict=True)]
         around = list(product(*([piece.chunk for piece in reach.pieces] for reach in own)))
-        tasks[packed, 0, *place] = pack, (cells.name, *place), automaton.planes
+        chunk = [(array.name, *place) for array in cells]
+        tasks[rounds, 0, *place] = partial(_packed, job.layout.states), chunk
         for done in range(0, steps, depth):
             span = min(depth, steps - done)
-            run = partial(_round, advance, own, done, span)
-            inputs = [(packed, done, *at) for at in around]
-            tasks[packed, done + span, *place] = run, f"job-{name}", inputs
-        tasks[name, *place] = unpack, (packed, steps, *place), cells.chunks[-1][place[-1]]
-    graph = HighLevelGraph.from_collections(name, tasks, dependencies=[cells])
-    return Array(graph, name, cells.chunks, meta=cells)
-
-
-def _round(
-    advance: Advance, reaches: list[_Reach], done: int, steps: int, job: Job, chunks: list[Packed]
-) -> Packed:
-    """Return a chunk after a round, given it and its neighbours in reading order."""
-    parts = np.empty([len(reach.pieces) for reach in reaches], object)
-    for index, chunk in zip(np.ndindex(parts.shape), chunks, strict=True):
-        parts[index] = _part(
-            chunk, [reach.pieces[i] for reach, i in zip(reaches, index, strict=True)]
+            inputs = [(rounds, done, *at) for at in around]
+            tasks[rounds, done + span, *place] = (
+                partial(_round, own, done, span),
+                f"job-{token}",
+                inputs,
+            )
+    graph = HighLevelGraph.from_collections(rounds, tasks, dependencies=cells)
+    results = []
+    for index, (name, array) in enumerate(zip(names, cells, strict=True)):
+        layer = {}
+        for place in np.ndindex(first.numblocks):
+            field = getitem, (rounds, steps, *place), index
+            width = first.chunks[-1][place[-1]]
+            layer[name, *place] = (unpack, field, width) if job.layout.states else field
+        whole = HighLevelGraph(
+            {**graph.layers, name: layer}, {**graph.dependencies, name: {rounds}}
         )
-    stacked = len(reaches) > job.rule.dimensions
-    places = tuple(reach.places() for reach in reaches[stacked:][::-1])
-    chance = job.resources.chance._replace(
-        board=reaches[0].pieces[0].place if stacked else 0,
+        results.append(da.Array(whole, name, first.chunks, meta=array))
+    return results
+
+
+@memory_errors()
+def _round(reaches: list[_Reach], done: int, steps: int, job: Job, chunks: list[Chunk]) -> Chunk:
+    """Return a chunk after a round, given it and its neighbours in reading order."""
+    parts = np.empty((len(job.layout.fields), *(len(reach.pieces) for reach in reaches)), object)
+    for index, chunk in zip(np.ndindex(parts.shape[1:]), chunks, strict=True):
+        pieces = [reach.pieces[i] for reach, i in zip(reaches, index, strict=True)]
+        for field, array in enumerate(chunk):
+            parts[field, *index] = _part(array, pieces, job.layout)
+    (_, _, boards, first), *_ = reaches[0].pieces
+    whole = all(len(reach.pieces) == 1 for reach in reaches)
+    places = None if whole else tuple(reach.places() for reach in reaches[:0:-1])
+    chance = job.resources.chance._replace(board=first, places=places)
+    job = job._replace(
+        arrays=[np.block(field.tolist()) for field in parts],
+        rules=job.rules[first : first + boards] if len(job.rules) > 1 else job.rules,
         generation=done,
-        places=None if job.rule.grid else places,
+        resources=job.resources._replace(chance=chance),
     )
-    resources = job.resources._replace(chance=chance)
-    later = advance(job._replace(boards=np.block(parts.tolist()), steps=steps, resources=resources))
-    return pack(later[*(reach.own for reach in reaches)], len(chunks[0]))
+    check_own_states(job)
+    later = final_arrays(job, steps, lambda _: None)
+    return _packed(job.layout.states, [each[*(reach.own for reach in reaches)] for each in later])
 
 
-def _part(chunk: Packed, pieces: list[_Piece]) -> States:
-    *others, columns = pieces
+def _packed(states: int, arrays: list[NDArray[Any]]) -> Chunk:
+    if states:
+        return [pack(arrays[0], (states - 1).bit_length())]
+    return [np.ascontiguousarray(array) for array in arrays]
+
+
+def _part(array: NDArray[Any], pieces: list[_Piece], layout: Layout) -> NDArray[Any]:
+    *others, columns = (slice(piece.start, piece.stop) for piece in pieces)
+    if not layout.states:
+        return array[*others, columns]
     first, skipped = divmod(columns.start, 8)
-    octets = chunk[:, *(slice(piece.start, piece.stop) for piece in others), first:]
-    return unpack(octets, columns.stop - 8 * first)[..., skipped:]
+    return unpack(array[:, *others, first:], columns.stop - 8 * first)[..., skipped:]
 
 
 def _reaches(sizes: tuple[int, ...], halo: int, unit: int, wraps: bool) -> list[_Reach]:
@@ -173,13 +197,12 @@ def _reaches(sizes: tuple[int, ...], halo: int, unit: int, wraps: bool) -> list[
 
 
 def _depth(chunks: list[tuple[int, ...]], steps: int, radius: int, dimensions: int) -> int:
-    """Return the generations in a round: even, unless one round does them all."""
+    """Return the generations in a round."""
     side = min((max(sizes) for sizes in chunks if len(sizes) > 1), default=0)
     halo = side // _SIDE_PER_HALO
     if dimensions < 3:  # A solid halo is too dear for this.
         halo = max(halo, _SHALLOWEST, steps * radius // _FEW_ROUNDS)
-    wanted = max(1, min(halo, _DEEPEST) // radius)
-    return min(wanted + wanted % 2, steps)
+    return min(max(1, min(halo, _DEEPEST) // radius), steps)
 
 
 def _joined(sizes: tuple[int, ...], least: float, unit: int) -> tuple[int, ...]:
@@ -193,10 +216,22 @@ def _joined(sizes: tuple[int, ...], least: float, unit: int) -> tuple[int, ...]:
     return (*joined[:-1], sum(joined[-1:]) + rest)
 
 
-def _checked_chunk(chunk: Any, states: int, block_info: Any = None) -> States:
-    """Return a chunk as states, or say where it is on the board and what is wrong with it."""
+def _checked(array: Any, field: Field, job: Job, stacked: bool) -> Any:
+    """Return a field whose chunks are checked as they are computed."""
+    if array.dtype.kind not in "biufcO":
+        raise InputError(f"cells must be numbers or Booleans, not {array.dtype.name}")
+    like = np.empty((0,) * array.ndim, field.dtype)
+    check = partial(_checked_chunk, field, job.layout, stacked)
+    return array.map_blocks(check, dtype=field.dtype, meta=like)
+
+
+def _checked_chunk(
+    field: Field, layout: Layout, stacked: bool, chunk: Any, block_info: Any = None
+) -> NDArray[Any]:
+    """Return a chunk in its field's type, or say where it is and what is wrong with it."""
     try:
-        return checked_states(chunk, states)
+        given = chunk if stacked else chunk[0]
+        return checked_field(given, field, layout, Resources(1, None)).reshape(chunk.shape)
     except InputError as error:
-        corner = [int(start) for start, _ in block_info[0]["array-location"]]
+        corner = [int(start) for start, _ in block_info[0]["array-location"]][not stacked :]
         raise InputError(f"in the chunk that starts at {corner}, {error}") from None

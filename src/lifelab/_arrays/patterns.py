@@ -1,33 +1,45 @@
 """A Pattern's populations as an array. They count the cells that it holds, as `population` does."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._cells.tally import state_counts
-from lifelab._errors import TooLargeError, whole_number
-from lifelab._host.memory import require_memory
+from lifelab._engines.batch import Kind
+from lifelab._engines.batch.home import Home
+from lifelab._engines.protocol import Resources, Samples, advance, record, take_sample
+from lifelab._engines.registry import open_engine
+from lifelab._host.counts import ceil_div
+from lifelab._host.progress import Report
 from lifelab._pattern import Pattern, cells_of
-from lifelab._simulation import Simulation
 
 
-def pattern_populations(
-    pattern: Pattern, steps: int, by_state: bool, **options: Any
+def pattern_record(
+    pattern: Pattern,
+    steps: int,
+    every: int,
+    kind: Kind,
+    name: str,
+    resources: Resources,
+    report: Report,
 ) -> NDArray[np.int64]:
-    """Return [generation], or [generation, state]. State 0 counts as 0 on an unbounded grid."""
-    steps, grid = whole_number(steps, "steps"), pattern.rule.grid
-    columns = pattern.rule.states if by_state else 1
-    size = 8 * (steps + 1) * columns
-    require_memory(size, "the table of populations", "take fewer steps", budget=options["memory"])
-    table = np.zeros((steps + 1, columns), np.int64)
-    for row, frame in zip(table, Simulation(pattern, **options).frames(steps), strict=True):
-        if frame.population >> 63:
-            raise TooLargeError("this population is too large for int64; use Simulation.frames")
-        if not by_state:
-            row[0] = frame.population
-            continue
-        for state, count in state_counts(cells_of(frame)).items():
-            row[state] = count
-        row[0] = grid.width * grid.height - frame.population if grid and grid.finite else 0
-    return table if by_state else table[:, 0]
+    """Return [sample], or [sample, state]. State 0 counts as 0 on an unbounded grid."""
+    rule, start, by_state = pattern.rule, pattern.generation, kind is Kind.COUNTS
+    shape = rule.states if by_state else 1, 1, ceil_div(steps, every) + 1
+    tables: NDArray[np.int64] = Home().empty(shape, np.int64, kind.value, resources.memory)
+    samples = Samples(start, every, list(tables), by_state and rule.states > 2)
+    engine = open_engine(name, cells_of(pattern), rule, start, resources)
+    take_sample(engine, samples, 0)
+    while engine.generation < (last := start + steps - steps % every):
+        record(engine, last, samples)
+        report((engine.generation - start) / steps)
+    if steps % every:
+        advance(engine, start + steps, report)
+        take_sample(engine, samples, -1)
+    table = tables[:, 0]
+    if not by_state:
+        return table.reshape(-1)
+    if rule.states == 2:
+        table[1] = table[0]
+    table[0] = (
+        rule.grid.width * rule.grid.height - table[0] if rule.grid and rule.grid.finite else 0
+    )
+    return table.T.copy()

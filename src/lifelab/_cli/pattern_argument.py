@@ -58,7 +58,11 @@ class PatternArgument(NamedTuple):
 
     def open(self) -> Pattern:
         """Return the pattern. A file of its name comes before any other meaning."""
-        text, rule = self.source, chosen_rule(self.rule)
+        return self.under(chosen_rule(self.rule))
+
+    def under(self, rule: Rule | None) -> Pattern:
+        """Do the same, for a caller that has already read --rule."""
+        text = self.source
         kind = "file" if is_file(text) else text.lower().partition(":")[0] if ":" in text else ""
         has_chance = rule and not automaton_of(rule).deterministic
         if kind != "soup" and self.density is not None:
@@ -68,11 +72,11 @@ class PatternArgument(NamedTuple):
                 "--seed is only for a soup, such as soup:256x256, or a rule with chance"
             )
         if not self.live_cells:
-            return self._under(rule, kind)
-        live = self._under(None, kind).live_cells()
+            return self._read(rule, kind)
+        live = self._read(None, kind).live_cells()
         return live.with_rule(rule) if rule else live
 
-    def _under(self, rule: Rule | None, kind: str) -> Pattern:
+    def _read(self, rule: Rule | None, kind: str) -> Pattern:
         text = self.source
         if kind not in ("soup", "seed"):
             if kind == "file" or Path(text).suffix or Path(text).name != text:

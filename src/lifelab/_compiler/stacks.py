@@ -39,7 +39,7 @@ class Stack(NamedTuple, Generic[T]):
     steps: T
     populations: T  # address for the first board's population after the first step
     populations_stride: T  # entries from one board's to the next one's
-    tables: T  # if the rules are data, the address of their entries: [group, parity, entry, lane]
+    tables: T  # if the rules are data, the address of their entries: [group, entry, lane]
 
 
 class Variant(NamedTuple):
@@ -62,8 +62,7 @@ def stack_kernel(rule: Automaton | Form, target: Target, variant: Variant) -> Ke
         result = swapped.choose(stack.front, stack.back) + group * writer.size
         phases: list[AnyCircuit] = []
         if isinstance(rule, Form):
-            table = 2 * group + (stack.phase + age & 1)
-            phases += [TableStep(rule, stack.tables.pointer(writer.vector) + table * rule.value)]
+            phases += [TableStep(rule, stack.tables.pointer(writer.vector) + group * rule.value)]
         else:
             phases += circuits(rule, ternary=target.ternary)
         for circuit in code.each_phase(phases, stack.phase + age):

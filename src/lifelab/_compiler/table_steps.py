@@ -2,8 +2,6 @@
 
 The rule is a list of *entries*, each a vector that is all ones in the lanes whose rule gives a live
 cell in that case. The cells choose among the entries through a tree of selections.
-
-Invariant: reversing the entries exchanges live and dead in the neighbourhood.
 """
 
 from collections.abc import Sequence

@@ -180,14 +180,14 @@ class _Walk:
 
 @cache
 def pack_program(planes: int) -> Program:
-    """Return pack(*stack, background, states, words): a thread for each word of one plane."""
-    code, stack, (background, states, words) = _begin("pack", 3)
+    """Return pack(*stack, states, words): a thread for each word of one plane."""
+    code, stack, (states, words) = _begin("pack", 2)
     row, word = code.thread // stack.words, code.thread % stack.words
     with code.when(row < stack.boards * stack.height):
         cells = code.array(states, BYTE) + row * stack.width + word * BITS
         packed = [Variable(code.constant(0)) for _ in range(planes)]
         with code.loop((stack.width - word * BITS).at_most(BITS)) as bit:
-            state = cells[bit].resized(WORD) ^ background
+            state = cells[bit].resized(WORD)
             for plane, bits in enumerate(packed):
                 bits.value |= (state >> plane & 1) << bit
         for plane, bits in enumerate(packed):
@@ -198,25 +198,25 @@ def pack_program(planes: int) -> Program:
 
 @cache
 def unpack_program(planes: int) -> Program:
-    """Return unpack(*stack, background, words, states): a thread for each cell."""
-    code, stack, (background, words, states) = _begin("unpack", 3)
+    """Return unpack(*stack, words, states): a thread for each cell."""
+    code, stack, (words, states) = _begin("unpack", 2)
     row, x = code.thread // stack.width, code.thread % stack.width
     with code.when(row < stack.boards * stack.height):
-        state = background
+        state = code.constant(0)
         for plane in range(planes):
             bits = code.array(words)[_row_start(stack, planes, row, plane) + x // BITS]
-            state ^= (bits.resized(WORD) >> x % BITS & 1) << plane
+            state |= (bits.resized(WORD) >> x % BITS & 1) << plane
         code.array(states, BYTE)[code.thread] = state.resized(BYTE)
     return code.program()
 
 
 @cache
 def count_program(planes: int) -> Program:
-    """Return count(*stack, counters, words, table, columns, column).
+    """Return count(*stack, counters, words, totals).
 
-    With `counters` threads a board, it adds each board's population to table[board, column].
+    With `counters` threads a board, it adds each board's population to totals[board].
     """
-    code, stack, (counters, words, table, columns, column) = _begin("count", 5)
+    code, stack, (counters, words, totals) = _begin("count", 3)
     board, size = code.thread // counters, stack.height * stack.words
     with code.when(board < stack.boards):
         first, population = code.array(words) + board * planes * size, Variable(code.constant(0))
@@ -225,7 +225,7 @@ def count_program(planes: int) -> Program:
             for plane in range(1, planes):
                 occupied |= first[index + plane * size]
             population.value += code.intrinsic("llvm.ctpop", occupied).resized(WORD)
-        code.array(table, WORD).add_atomically(board * columns + column, population.value)
+        code.array(totals, WORD).add_atomically(board, population.value)
     return code.program()
 
 

@@ -125,14 +125,19 @@ def record_by_stopping(engine: Engine, target: int, samples: Samples) -> float:
         sample = samples.after(engine.generation)
         engine.work(due := samples.generation(sample))
         if engine.generation == due:
-            if (population := engine.population()) >> 63:
-                raise TooLargeError("this population is too large for int64; use Simulation.frames")
-            samples.tables[0][0, sample] = population
-            if samples.by_state:
-                counts = state_counts(engine.cells())
-                for state, table in enumerate(samples.tables[1:], 1):
-                    table[0, sample] = counts.get(state, 0)
+            take_sample(engine, samples, sample)
     return 0
+
+
+def take_sample(engine: Engine, samples: Samples, sample: int) -> None:
+    """Write the present generation of one board as a sample."""
+    if (population := engine.population()) >> 63:
+        raise TooLargeError("this population is too large for int64; use Simulation.frames")
+    samples.tables[0][0, sample] = population
+    if samples.by_state:
+        counts = state_counts(engine.cells())
+        for state, table in enumerate(samples.tables[1:], 1):
+            table[0, sample] = counts.get(state, 0)
 
 
 def progress_to(engine: Advancing, target: int) -> Iterator[int]:

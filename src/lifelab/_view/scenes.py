@@ -18,7 +18,6 @@ from lifelab._cells.tally import highest_state
 from lifelab._cells.text import number_text
 from lifelab._errors import InputError, TooLargeError, quoted, whole_number
 from lifelab._host.counts import ceil_div
-from lifelab._host.loading import preload
 from lifelab._host.memory import require_memory
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, document_of
@@ -233,15 +232,14 @@ def _boards(
 ) -> Iterator[States]:
     if rule is None or not chosen[-1]:
         return iter([start])
-    preload("lifelab._arrays.frames")
-    from lifelab._arrays import spacetime
-    from lifelab._arrays.frames import boards_at
+    running = Simulation(start, rule=rule, seed=options.seed)
 
-    if start.ndim == 1 and len(chosen) == chosen[-1] + 1:  # A row's step is quicker than a call.
-        seed, progress = options.seed, options.progress
-        rows: States = spacetime(start, chosen[-1], rule=rule, seed=seed, progress=progress)
-        return iter(rows)
-    return boards_at(start, chosen, rule, options.seed, options.progress)
+    def at(generation: int) -> States:
+        running.advance(generation - running.generation)
+        board: States = running.board
+        return board
+
+    return map(at, chosen)
 
 
 def _frame(board: States, step: int, rule: Rule | None) -> Frame:

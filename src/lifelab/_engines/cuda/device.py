@@ -65,4 +65,9 @@ def open_device(number: int | None = None) -> Device:
         raise UnavailableError(f"the cuda engine needs {lacking} ({error})") from error
 
 
+def device_of(array: Any) -> Device:
+    """Return the card that has an array, or for one on the host, the current card."""
+    return open_device(None if isinstance(array, np.ndarray) else int(array.__dlpack_device__()[1]))
+
+
 _device = lru_cache(maxsize=None)(Device)

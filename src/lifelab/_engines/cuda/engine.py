@@ -7,7 +7,7 @@ from lifelab._engines.cuda.boards import checked_boards
 from lifelab._engines.cuda.device import open_device
 from lifelab._engines.dense.board import require_board
 from lifelab._engines.protocol import Resources
-from lifelab._rules import Rule
+from lifelab._rules import Rule, automaton_of
 
 
 class Cuda:
@@ -21,7 +21,7 @@ class Cuda:
         self._box = grid_box(grid)
         require_board(self._box, rule, resources)
         shape, wraps = StackSize(1, grid.height, grid.width), grid.kind == "T"
-        self._boards = checked_boards(device, shape, rule.with_grid(None), (wraps, wraps))
+        self._boards = checked_boards(device, shape, automaton_of(rule), (wraps, wraps))
         self._boards.upload(cells.bitmap(self._box).words[None], generation)
 
     @property
@@ -32,7 +32,8 @@ class Cuda:
         return self._boards.work(target)
 
     def population(self) -> int:
-        return self._boards.populations()[0]
+        with self._boards.device.active():
+            return int(self._boards.populations().get()[0])
 
     def cells(self) -> Bitmap:
         return Bitmap(self._boards.download()[0], self._box)

@@ -1,0 +1,124 @@
+"""What an engine offers for some boards of a stack, and how their record is kept.
+
+Invariant: a part takes and gives true states.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from enum import Enum
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._cells.bitmap import occupied
+from lifelab._cells.tally import by_state
+from lifelab._engines.protocol import SLICE, Samples
+from lifelab._rules import Automaton
+
+
+class Kind(Enum):
+    """What is kept of a generation. The values name a table of them in a message."""
+
+    BOARDS = "the space-time diagram"  # [board, ...]
+    TOTALS = "the table of populations"  # [board]
+    COUNTS = "the table of each state's count"  # [board, state]
+
+
+class Part(ABC):
+    """Some boards in motion. `name`, `generation` and `work` are those of any engine."""
+
+    name = "dense"
+    arrays: list[Any] | None = None  # The present boards themselves, if it holds them as arrays.
+
+    @property
+    @abstractmethod
+    def generation(self) -> int: ...
+
+    @abstractmethod
+    def work(self, target: int) -> float: ...
+
+    @abstractmethod
+    def take(self, kind: Kind, outs: list[Any]) -> None:
+        """Write what is kept of the present generation, to an array for each field."""
+
+    def record(self, kind: Kind, target: int, samples: Samples) -> None:
+        """Do as `work` towards a sample's generation, and take each sample on the way."""
+        deadline = perf_counter() + SLICE
+        while self.generation < target and perf_counter() < deadline:
+            sample = samples.after(self.generation)
+            self.work(due := samples.generation(sample))
+            if self.generation == due:
+                self.take(kind, [table[:, sample] for table in samples.tables])
+
+    def finishing(self, kind: Kind, target: int, outs: list[Any]) -> Iterator[None]:
+        """Work up to a generation, yielding after each slice, and take it."""
+        while self.generation < target:
+            self.work(target)
+            yield
+        self.take(kind, outs)
+
+    def following(self, kind: Kind, target: int, samples: Samples) -> Iterator[None]:
+        """Take every sample from the present one on, and the target as the last."""
+        self.take(kind, [table[:, 0] for table in samples.tables])
+        last = samples.generation(samples.after(target) - 1)
+        while self.generation < last:
+            self.record(kind, last, samples)
+            yield
+        if last < target:
+            yield from self.finishing(kind, target, [table[:, -1] for table in samples.tables])
+
+
+class OnBackground(Part):
+    """A part that holds the cells which differ from a B0 rule's background, as true states.
+
+    On a :P grid the background lies past the edges, as in Golly, and an engine's edges are 0.
+    """
+
+    def __init__(self, held: Part, automaton: Automaton, cells: int) -> None:
+        self.name, self._held, self._automaton, self._cells = held.name, held, automaton, cells
+
+    @property
+    def generation(self) -> int:
+        return self._held.generation
+
+    def work(self, target: int) -> float:
+        return self._held.work(target)
+
+    def take(self, kind: Kind, outs: list[Any]) -> None:
+        self._held.take(kind, outs)
+        self._correct(kind, outs[0], self.generation)
+
+    def record(self, kind: Kind, target: int, samples: Samples) -> None:
+        first, period = samples.after(self.generation), self._automaton.period
+        self._held.record(kind, target, samples)
+        stop = samples.after(self.generation)
+        for sample in range(first, min(first + period, stop)):
+            alike = samples.tables[0][:, sample:stop:period]
+            self._correct(kind, alike, samples.generation(sample))
+
+    def _correct(self, kind: Kind, taken: Any, generation: int) -> None:
+        if self._automaton.background(generation):
+            whole, two_states = (1 if kind is Kind.BOARDS else self._cells), slice(2)
+            changed = taken[..., two_states] if kind is Kind.COUNTS else taken
+            changed[...] = whole - changed
+
+
+def count_packed(
+    kind: Kind, planes: NDArray[Any], axes: tuple[int, ...], cells: int, out: NDArray[Any]
+) -> None:
+    """Write the populations, or each state's count, of packed boards that lie along `axes`."""
+
+    def write(bits: NDArray[Any], where: NDArray[Any]) -> None:
+        ones = np.bitwise_count(bits).sum(axis=axes, dtype=np.int64)
+        where[...] = ones.ravel()[: where.size].reshape(where.shape)  # Lanes may be left over.
+
+    if kind is Kind.TOTALS:
+        write(occupied(planes), out)
+        return
+    counts = np.zeros((out.shape[-1], *out.shape[:-1]), np.int64)
+    for state, bits in by_state(planes) if len(planes) > 1 else [(1, planes[0])]:
+        write(bits, counts[state])
+    counts[0] = cells - counts.sum(axis=0)
+    out[...] = np.moveaxis(counts, 0, -1)

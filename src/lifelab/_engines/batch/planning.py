@@ -1,0 +1,140 @@
+"""Cut a stack into parts, and choose the engine of each. The choice affects only the speed.
+
+Invariant: a board's run is what it would be, at its place, in a stack all under its rule.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+from lifelab._cells.states import States
+from lifelab._compiler.circuit import has_circuits
+from lifelab._compiler.table_steps import Form
+from lifelab._engines.batch.dense import DensePart, boards_per_part
+from lifelab._engines.batch.grouping import Grouping, gates_of
+from lifelab._engines.batch.job import Job
+from lifelab._engines.batch.lanes import LanesPart
+from lifelab._engines.batch.part import Kind, OnBackground, Part
+from lifelab._rules import Automaton, Rule, automaton_of
+
+_GATES_PER_THREAD = 1 << 30  # Times cells. With fewer, waking a thread does not pay.
+_GATES_PER_PACKING = 500  # Packing and unpacking a cell take as long as so many gates.
+_LARGEST_APART = 1 << 23  # Cells. Threads share each board that has more.
+_TABLES_AT_ONCE = 1 << 13
+
+
+class Demand(NamedTuple):
+    """What a run is for: so many steps, with something taken after every `stride`."""
+
+    steps: int
+    stride: int
+    kind: Kind
+
+
+class Plan(NamedTuple):
+    """Some parts of a stack, each with the way to open it, and the threads that share them."""
+
+    parts: list[tuple[slice, Callable[[], Part]]]
+    workers: int = 1
+
+
+def plans(job: Job, demand: Demand) -> Iterator[Plan]:
+    """Yield plans that between them cover the stack."""
+    if len(job.rules) == 1:
+        if job.boards:
+            yield _plan(job, slice(0, job.boards), demand)
+        return
+    from lifelab._engines.batch.tables import has_table, tables_if_faster
+
+    for alike in _stretches(job, slice(0, job.boards), has_table):
+        if "reflect" in job.boundary or not has_table(job.rules[alike.start]):
+            yield from _compiled(job, alike, demand)
+            continue
+        for boards in _cut(alike, _TABLES_AT_ONCE):
+            if (tables := tables_if_faster(job.part(boards), demand.steps)) is None:
+                yield from _compiled(job, boards, demand)
+            else:
+                yield _by_tables(job, boards, demand, tables)
+
+
+def _compiled(job: Job, boards: slice, demand: Demand) -> Iterator[Plan]:
+    """Yield a plan for each stretch of boards that share a kernel."""
+    for alike in _stretches(job, boards, _kernel):
+        yield _plan(job, alike, demand)
+
+
+def _kernel(rule: Rule) -> Hashable:
+    return automaton_of(rule), rule.grid
+
+
+def _plan(stack: Job, boards: slice, demand: Demand) -> Plan:
+    job = stack.part(boards)
+    if job.engine == "cuda":
+        from lifelab._engines.batch.gpu import GpuPart
+
+        return Plan([(boards, partial(_opened, GpuPart, stack, boards))])
+    automaton = job.automaton
+    if job.boards == 1 and demand.stride >= demand.steps:  # It may skip a cycle there.
+        return Plan([(boards, partial(_opened, DensePart, stack, boards))])
+    workers = _workers(job, automaton, demand)
+    if has_circuits(automaton) and not job.glued and "reflect" not in job.edges:
+        grouping = Grouping.best(job)
+        if grouping.beats_dense(job, demand.stride, demand.kind, workers):
+            maker, size = partial(LanesPart, grouping, None), grouping.boards_per_part(workers)
+            return _shared(maker, stack, _cut(boards, size), workers)
+    # Threads take a part each while there are plenty, and otherwise share each part.
+    if 1 < workers <= job.boards and job.cells <= _LARGEST_APART:
+        stack = stack._replace(resources=stack.resources._replace(most_threads=1))
+    else:
+        workers = 1
+    return _shared(DensePart, stack, _cut(boards, boards_per_part(job, workers)), workers)
+
+
+def _by_tables(stack: Job, boards: slice, demand: Demand, tables: States) -> Plan:
+    job = stack.part(boards)
+    grouping, workers = Grouping.best(job), _workers(job, Form(tables.shape[1]), demand)
+
+    def opened(part: slice) -> Part:
+        own = tables[part.start - boards.start : part.stop - boards.start]
+        return LanesPart(grouping, own, stack.part(part))
+
+    parts = _cut(boards, grouping.boards_per_part(workers))
+    return Plan([(part, partial(opened, part)) for part in parts], workers)
+
+
+def _shared(maker: Callable[[Job], Part], stack: Job, parts: list[slice], workers: int) -> Plan:
+    return Plan([(part, partial(_opened, maker, stack, part)) for part in parts], workers)
+
+
+def _opened(maker: Callable[[Job], Part], stack: Job, boards: slice) -> Part:
+    job = stack.part(boards)
+    automaton = job.automaton
+    if not any(automaton.backgrounds):
+        return maker(job)
+    held = job.arrays[0] ^ automaton.background(job.generation)
+    return OnBackground(maker(job._replace(arrays=[held])), automaton, job.cells)
+
+
+def _workers(job: Job, rule: Automaton | Form, demand: Demand) -> int:
+    """Return the threads that a stack can keep busy. Python's own steps would only queue."""
+    if job.boards == 1 or not (gates := int(gates_of(rule))):
+        return 1
+    packings = demand.steps // demand.stride + 1 if demand.kind is Kind.BOARDS else 1
+    work = job.boards * job.cells * (demand.steps * gates + packings * _GATES_PER_PACKING)
+    wanted = work // _GATES_PER_THREAD
+    return min(wanted, job.resources.threads) if wanted > 1 else 1
+
+
+def _stretches(job: Job, boards: slice, key: Callable[[Rule], object]) -> Iterator[slice]:
+    """Yield the boards in a row whose rules have one key."""
+    start = boards.start
+    for _, alike in groupby(job.rules[boards], key):
+        stop = start + len([*alike])
+        yield slice(start, stop)
+        start = stop
+
+
+def _cut(boards: slice, size: int) -> list[slice]:
+    starts = range(boards.start, boards.stop, size)
+    return [slice(start, min(start + size, boards.stop)) for start in starts]
