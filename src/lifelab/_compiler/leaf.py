@@ -59,13 +59,17 @@ class LeafKernel(NamedTuple):
     """A rule's base case, advance(leaves, squares, count, middles, steps, phase), and its leaves.
 
     `squares` holds four int32 indices into `leaves` for each square: nw, ne, sw, se. The middle of
-    each, `steps` after a generation of parity `phase`, goes to `middles` as a leaf. There may be
-    as many steps as half a leaf's side.
+    each, `steps` after a generation of parity `phase`, goes to `middles` as a leaf.
     """
 
     advance: Kernel
     shape: LeafShape
+    whole_steps: int  # The most that a call may take. At radius 1, half a leaf's side.
     table: object = None  # What the machine code points into, kept alive with it.
+
+
+def has_leaf_kernel(automaton: Automaton) -> bool:
+    return has_circuits(automaton) or automaton.tree is not None
 
 
 @lru_cache(maxsize=256)
@@ -73,10 +77,13 @@ def leaf_kernel(automaton: Automaton, target: Target) -> LeafKernel:
     """Return the base case of a rule that has circuits or a tree."""
     if has_circuits(automaton) and not _better_as_tree(automaton, target):
         shape = LeafShape(_CIRCUIT_LEVEL, automaton.planes)
-        return LeafKernel(Kernel(write_circuit_kernel(automaton, target), target), shape)
+        return LeafKernel(
+            Kernel(write_circuit_kernel(automaton, target), target), shape, _SIDE // 2
+        )
     shape, tree = LeafShape(_TREE_LEVEL, automaton.planes), automaton.tree
     assert tree is not None
-    return LeafKernel(Kernel(write_tree_kernel(tree, shape, target), target), shape, tree.table)
+    kernel = Kernel(write_tree_kernel(tree, shape, target), target)
+    return LeafKernel(kernel, shape, shape.side // 2, tree.table)
 
 
 def _better_as_tree(automaton: Automaton, target: Target) -> bool:

@@ -2,8 +2,9 @@
 
 A small job stays on the dense engine, which is done before Numba could load. Any other starts on
 tiles if it looks like a large soup, or if HashLife would have to stop too often to be counted; else
-on HashLife. From then on the engine's rate is reviewed, ever less often, against what `rivals` can
-tell of each other engine that runs the rule:
+on HashLife. A rule that is not `local` gains less there, and always starts on the dense engine.
+From then on the engine's rate is reviewed, ever less often, against what `rivals` can tell of each
+other engine that runs the rule:
 
 - A predictable rival takes over if it would be clearly faster.
 - Any other is given a *trial*, if it looks faster or if nothing can be told, and if that is a
@@ -109,7 +110,7 @@ class Auto:
         self._automaton, self._resources = automaton, resources
         self._engines, self._open = engines, open_
         self._engine: Engine = _Resting(cells, generation)
-        self._small = True  # Whether the job has so far been too small for any but dense.
+        self._small = automaton.local  # Whether the job is so far too small for any but dense.
         self._dense_seconds = 0.0  # Estimated, so that a small job never depends on the clock.
         self._seconds = 0.0  # Measured, since then.
         self._pace, self._review_at = _Pace(), _FIRST_REVIEW
@@ -185,6 +186,9 @@ class Auto:
     def _start(self, samples: Samples | None) -> None:
         """Choose the first engine by sight."""
         with interrupts_allowed():
+            if not self._automaton.local:
+                self._hand_over(["dense"], self.cells())
+                return
             cells, (predictable, *others) = self.cells(), self._rivals
             names = [predictable, *others[:1]]
             often = samples and rivals.beats_stopping(
@@ -232,6 +236,8 @@ class Auto:
         if speed_up is not None and speed_up < _RELUCTANCE:
             return 0
         if speed_up is None:
+            if left * _BLIND_SHARE < rivals.starting_seconds():
+                return 0
             length = min(tenure, left * _BLIND_SHARE)
         elif rival in PREDICTABLE:
             if tenure < min(_PATIENCE, left / speed_up * _BLIND_SHARE):

@@ -24,18 +24,22 @@ class _Entry(NamedTuple):
 
 
 def _base_case(rule: Rule) -> str | None:
-    """The rule is a circuit or a decision tree, which `_compiler.leaf` makes a kernel of."""
-    if not support.circuit(rule) or automaton_of(rule).tree is not None:
+    """The rule has a kernel that advances a square of four leaves."""
+    from lifelab._compiler.leaf import has_leaf_kernel
+    from lifelab._compiler.wide_leaf import wide_logic
+
+    if has_leaf_kernel(automaton_of(rule)) or wide_logic(automaton_of(rule)):
         return None
-    return "runs only rules that can be put as a circuit or a decision tree on 3 x 3 cells"
+    return "runs only a decision tree on 3 x 3 cells, or a small circuit of radius up to 8"
 
 
-_ON_THE_PLANE = support.plane, support.no_chance, support.radius_one
+_ON_THE_PLANE = support.plane, support.no_chance
+_NEAR = *_ON_THE_PLANE, support.radius_one
 _ENTRIES = {
     "dense": _Entry("dense", "open_dense"),
-    "tiles": _Entry("tiles", "Tiles", (*_ON_THE_PLANE, support.circuit)),
+    "tiles": _Entry("tiles", "Tiles", (*_NEAR, support.circuit)),
     "hashlife": _Entry("hashlife", "HashLife", (*_ON_THE_PLANE, _base_case)),
-    "streamlife": _Entry("hashlife.streamlife", "StreamLife", (*_ON_THE_PLANE, support.two_states)),
+    "streamlife": _Entry("hashlife.streamlife", "StreamLife", (*_NEAR, support.two_states)),
     "cuda": _Entry("cuda", "Cuda", (support.circuit, support.plain_finite_grid)),
 }
 ENGINES = ("auto", *_ENTRIES)
@@ -69,7 +73,7 @@ def open_engine(
         preload(package)
         engine: Engine = getattr(import_module(package), _ENTRIES[name].maker)(*job)
         return engine
-    if not automaton_of(rule).local or any(need(rule) for need in _ON_THE_PLANE):
+    if any(need(rule) for need in _ON_THE_PLANE):
         return _open_chosen("dense", *job)
     return Auto(
         cells,

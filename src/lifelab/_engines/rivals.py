@@ -51,6 +51,11 @@ def dense_seconds(automaton: Automaton, box: Box | None) -> float:
 
 def _price(automaton: Automaton) -> float:
     """Return what a cell costs, in cells of Life."""
+    if not automaton.local:
+        from lifelab._compiler.wide_leaf import wide_logic
+
+        if steps := wide_logic(automaton):
+            return max(1, steps[0].size / _LIFE_GATES)
     if not has_circuits(automaton):
         return _CELL_WITHOUT_CIRCUITS / _CELL
     gates = circuits(automaton, ternary=host_target().ternary)[0].size()

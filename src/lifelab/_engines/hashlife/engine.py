@@ -15,8 +15,9 @@ import numpy as np
 
 from lifelab._cells import Box, Cells, tree_of
 from lifelab._cells.algebra import combined, union
-from lifelab._compiler.leaf import leaf_kernel
+from lifelab._compiler.leaf import has_leaf_kernel, leaf_kernel
 from lifelab._compiler.targets import host_target
+from lifelab._compiler.wide_leaf import wide_kernel
 from lifelab._engines.hashlife import batches, measures, solver, trees
 from lifelab._engines.hashlife.solver import SHORT, Step
 from lifelab._engines.hashlife.store import Chore, Store
@@ -75,16 +76,20 @@ class HashLife:
     _motion: Motion | None = None
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
-        self._period = automaton_of(rule).period
+        automaton, tree = automaton_of(rule), tree_of(cells)
+        self._period = automaton.period
         self._first_generation = generation
-        self._kernel = leaf_kernel(automaton_of(rule), host_target())
+        if has_leaf_kernel(automaton):
+            self._kernel = leaf_kernel(automaton, host_target())
+        else:
+            corner = (0, 0) if automaton.uniform else (tree.x % 2, tree.y % 2)
+            self._kernel = wide_kernel(automaton, host_target(), corner)
         shape, budget = self._kernel.shape, resources.budget
         self._base_level = shape.level + 1
         self._least_level = max(self._base_level + 2, 4)  # A root's grandchildren are nodes.
         scratch = self._scratch_leaves, shape.size // 4
         self._workers = Workers(resources.threads, scratch, budget // _WORKERS_SHARE)
 
-        tree = tree_of(cells)
         level = max(tree.level, self._least_level)
         for_tables = budget - self._workers.most_bytes - budget // _SCRATCH_SHARE - _OVERHEAD
         room = trees.room_for(tree, level, shape)
@@ -172,7 +177,7 @@ class HashLife:
 
     def _stride(self, target: int) -> int:
         """Return the length of the next step."""
-        if self._phase():  # Under a flashing background, whole steps start at even generations.
+        if self._phase():  # Under a rule of two steps, whole steps start at even generations.
             return 1
         age = max(self.generation - self._first_generation, 16)
         return min(1 << (age.bit_length() - 1), target - self.generation)
@@ -180,10 +185,12 @@ class HashLife:
     def _begin(self, steps: int) -> None:
         """Start a step, or widen the universe if the cells might outrun its root's result."""
         universe, phase = self._universe, self._phase()
-        if universe.level < self._least_level or 8 * steps > 1 << universe.level or self._spread():
+        whole_steps = self._kernel.whole_steps
+        reach = steps * (self._kernel.shape.side // 2 // whole_steps)
+        if universe.level < self._least_level or 8 * reach > 1 << universe.level or self._spread():
             self._widen()
             return
-        depth, whole_steps = universe.level - self._base_level, self._kernel.shape.side // 2
+        depth = universe.level - self._base_level
         plan = solver.plan_step(
             self._kernel.advance.address,
             whole_steps,
