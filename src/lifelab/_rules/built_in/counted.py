@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lifelab._errors import InputError
+from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.built_in.steps import Steps, checked_states, count_words
 from lifelab._rules.counts import Counts, Ranges, live_only, ranges_of, ranges_text
@@ -77,7 +78,7 @@ def bsfkl(match: re.Match[str]) -> Automaton:
     )
     steps = Steps((builder.diagram(builder.table(Sum.cell(HERE, 3), nodes)),), about)
     text = "/".join(letter + part for letter, part in zip("BSFKL", parts, strict=True))
-    return replace(steps.automaton(text), names=("dead", "alive", "destructive"))
+    return replace(steps.automaton(text), about=About(("dead", "alive", "destructive")))
 
 
 def cubic(match: re.Match[str]) -> Automaton:

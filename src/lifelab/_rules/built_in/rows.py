@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lifelab._errors import InputError
+from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.built_in.steps import Steps, checked_states, count_words
 from lifelab._rules.counts import Counts, live_only, ranges_of
@@ -61,7 +62,7 @@ def in_rows(line: Automaton) -> Automaton:
     automaton = Steps((builder.diagram(root),), (about,)).automaton(
         line.text.replace(" ", "") + ",Rows"
     )
-    return replace(automaton, colours=(None,) * mark + ((128, 128, 128),))
+    return replace(automaton, about=About(colours=(None,) * mark + ((128, 128, 128),)))
 
 
 def _range(digits: str, most: int) -> int:
