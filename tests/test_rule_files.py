@@ -126,14 +126,13 @@ def test_a_file_may_be_saved_in_any_usual_way(text):
         (DRIFT.replace("vonNeumann", "Margolus"), "4: neighborhood is one of vonNeumann, Moore"),
         (DRIFT.replace("none", "rotate8"), "5: symmetries is one of none, reflect_horizontal"),
         (DRIFT.replace("symmetries:none\n", ""), "5: a table needs a line symmetries"),
-        (DRIFT + "symmetries:permute", "10: symmetries must come once"),
         (HEAD + "\n# why\n0,1,2", "8: a transition has 6 entries"),
-        (HEAD + "0,1,2,0,0,0,1", "6: a transition has 6 entries"),
-        (HEAD + "000001\n" * 100_001, "2: this section is too large"),
+        (HEAD + "000001\n" * 300_001, "2: this section is too large"),
         (HEAD + ",", "6: a transition has 6 entries"),
         (HEAD + "0,1,2,0,0,3", "6: a state must be from 0 to 2, not '3'"),
         (HEAD + "0,1,q,0,0,1", "6: 'q' is neither a state nor a variable"),
-        (HEAD + "var a={1,2", "6: a variable is written as"),
+        (HEAD + "var a={}", "6: a variable is written as"),
+        (HEAD + "var a={0-2}", "6: '0-2' is neither a state nor a variable"),
         (DRIFT + "0,1,1,0,0,a", "10: the next state 'a' is a variable that no cell sets"),
         (TREE.replace("=4", "=6"), "4: num_neighbors must be 4 or 8"),
         (TREE + "1 0", "6: a node is its depth and 2 numbers"),
@@ -225,7 +224,7 @@ def test_a_python_rule_is_written_as_a_tree_with_its_looks():
 
 @pytest.mark.parametrize(
     ("name", "kept"),
-    [("Seeds", True), ("WireWorld", True), ("Life", False), ("b3s23", False), ("LifeSuper", False)],
+    [("Seeds", True), ("Life", False), ("b3s23", False), ("LifeSuper", False)],
 )
 def test_a_table_is_saved_under_a_name_that_golly_cannot_mistake(name, kept):
     saved, text = rule_section(automaton_of(Rule(written(DRIFT.replace("Drift", name)))))

@@ -45,7 +45,7 @@ class Lookup(Digested):
         """Return the next state of each of some neighbourhoods of 3 x 3 cells."""
         dy, dx = self.ranges
         total = sum(w * cells[x - dx, y - dy] for (y, x), w in np.ndenumerate(self.weights))
-        return self.entries.take(total, mode="clip")
+        return self.entries.take(np.asarray(total), mode="clip")
 
     def diagrams(self) -> tuple[Diagram, ...]:
         builder = DiagramBuilder(self.states)

@@ -46,7 +46,10 @@ class Listed(Protocol):
 
 
 class Tree(Digested):
-    """From `node = root`, `node = table[node + state]` for each offset ends at the next state."""
+    """From `node = root`, `node = table[node + state]` for each offset ends at the next state.
+
+    An offset may come more than once.
+    """
 
     root = 0
 

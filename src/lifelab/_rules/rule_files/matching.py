@@ -1,27 +1,25 @@
 """Turn a table's transitions into one tree, without listing the neighbourhoods that they match.
 
-Each transition becomes small trees whose leaves are its next state and *unmatched*. Laying one
-tree over another fills its unmatched leaves from the one below, so the first transition wins.
-Neighbouring trees are laid over each other in rounds, all at once, until one is left.
-
-Invariant: level k reads one cell, its equal nodes are one, and its node 0 matches nothing.
+Each transition becomes small trees whose leaves are its next state and *unmatched*. `merging` then
+makes one of them all.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._rules.tree import CENTRE_FIRST, CENTRE_TWICE, Order, Tree, too_large, tree_from
+from lifelab._errors import TooLargeError
+from lifelab._rules.rule_files.merging import MOST_AT_ONCE, Levels
+from lifelab._rules.tree import CENTRE_FIRST, CENTRE_TWICE, Order, Tree, too_large
 
 Orders = list[list[int]] | None  # How a transition's neighbours may be arranged; None for anyhow.
-Nodes = NDArray[np.int32]
 
-_MOST_WORK = 40_000_000  # Entries worked on by NumPy: a second or two.
-_MOST_AT_ONCE = 1 << 22  # Those of one level in one round, which bound the memory.
-_NODE_WORK = 16  # What a node costs there, besides its entries.
+_MOST_WORK = 200_000_000  # Counted in the entries that NumPy would work on meanwhile: some seconds.
+_ENTRY_WORK = 4  # What an entry that is kept costs. This bounds the memory.
 _PYTHON_WORK = 128  # What a step costs in Python.
 
 
@@ -42,8 +40,7 @@ class Matcher:
         self._states, self._work = states, 0
         self._offsets = [(0, 0), *sorted(ring, key=CENTRE_FIRST.index)]
         self._places = [ring.index(offset) for offset in self._offsets[1:]]
-        # Each level's nodes, by their rows of children. Below the last, leaf n + 1 is state n.
-        self._nodes = [{bytes(4 * states): 0} for _ in self._offsets]
+        self._levels = Levels(states, tuple(self._offsets))
         self._matches: dict[tuple[frozenset[Conditions], bool, int], int] = {}
         self._roots: list[int] = []
 
@@ -57,14 +54,20 @@ class Matcher:
 
     def tree(self) -> Tree:
         """Return the tree, in which a cell that matches nothing stays as it is."""
-        root = self._merged(self._roots or [0])
-        shared = self._finished(root, CENTRE_TWICE)
-        if shared.table.size * self._states > 2 * _MOST_AT_ONCE:
+        roots = self._roots or [0]
+        try:
+            root = self._levels.merged(roots)
+            shared = self._levels.tree(root, CENTRE_TWICE)
+        except TooLargeError:
+            return self._levels.chained(roots)
+        if shared.table.size * self._states > 2 * MOST_AT_ONCE:
             return shared  # To read the centre only once, each state might need its own copy.
         self._roots, anything = [root], [Condition((1 << self._states) - 1)] * len(self._places)
-        for state in range(self._states):
-            self.add([Condition(1 << state), *anything], None, state)
-        return self._finished(self._merged(self._roots), CENTRE_FIRST)
+        with suppress(TooLargeError):
+            for state in range(self._states):
+                self.add([Condition(1 << state), *anything], None, state)
+            return self._levels.tree(self._levels.merged(self._roots), CENTRE_FIRST)
+        return shared
 
     def spend(self, work: int) -> None:
         """Count some work towards the limit."""
@@ -87,61 +90,13 @@ class Matcher:
                     groups[group & states] = left | {rest}
                     if group & ~states:
                         groups[group & ~states] = left
-            row, nodes = np.zeros(self._states, np.int32), self._nodes[level]
+            row = np.zeros(self._states, np.int32)
             for group, left in groups.items():
                 if left:
                     row[_members(group)] = self._match(level + 1, left, anyhow, result)
-            self.spend(self._states)
-            self._matches[key] = nodes.setdefault(row.tobytes(), len(nodes))
+            self.spend(_ENTRY_WORK * self._states)
+            self._matches[key] = self._levels.node(level, row.tobytes())
         return self._matches[key]
-
-    def _rows(self) -> list[Nodes]:
-        """Return each level's children: (nodes, states)."""
-        joined = (np.frombuffer(b"".join(nodes), np.int32) for nodes in self._nodes)
-        return [rows.reshape(-1, self._states) for rows in joined]
-
-    def _merged(self, trees: list[int]) -> int:
-        """Return the tree in which the first of some trees that matches wins."""
-        roots = np.array(trees, np.int32)
-        while len(roots) > 1:
-            roots = self._laid(*np.pad(roots, (0, len(roots) % 2)).reshape(-1, 2).T)
-        return int(roots[0])
-
-    def _laid(self, uppers: Nodes, lowers: Nodes) -> Nodes:
-        """Return the trees that are each upper one where that matches, and elsewhere the lower."""
-        rows = self._rows()
-        gaps = [np.arange(self._states + 1) == 0]  # Whether each node leaves anything unmatched.
-        for children in reversed(rows):
-            gaps.insert(0, gaps[0][children].any(axis=1))
-
-        def lay(level: int, upper: Nodes, lower: Nodes) -> Nodes:
-            laid = np.where(upper == 0, lower, upper)
-            mixed = gaps[level][upper] & (upper != 0) & (lower != 0) & (upper != lower)
-            if mixed.any():
-                keys = upper[mixed].astype(np.int64) << 32 | lower[mixed]
-                pairs, places = np.unique(keys, return_inverse=True)
-                self.spend(len(pairs) * (self._states + _NODE_WORK))
-                if len(pairs) * self._states > _MOST_AT_ONCE:
-                    raise too_large()
-                below = lay(level + 1, rows[level][pairs >> 32], rows[level][pairs & 0xFFFFFFFF])
-                nodes, texts = self._nodes[level], below.view(f"V{4 * self._states}").ravel()
-                numbers = [nodes.setdefault(row, len(nodes)) for row in texts.tolist()]
-                laid[mixed] = np.array(numbers)[places]
-            return laid
-
-        return lay(0, uppers, lowers)
-
-    def _finished(self, root: int, order: Order) -> Tree:
-        """Return a tree that reads some cells. A second look at the centre serves the unmatched."""
-        rows, states = dict(zip(self._offsets, self._rows(), strict=True)), self._states
-        leaves = np.array([range(states), *([state] * states for state in range(states))], np.int32)
-        levels = [leaves]  # As nodes that read the centre: unmatched gives its state back.
-        for offset in reversed(CENTRE_FIRST):
-            unread = np.arange(len(levels[0]), dtype=np.int32)[:, None]
-            levels.insert(0, rows.get(offset, np.broadcast_to(unread, (len(unread), states))))
-        if order == CENTRE_FIRST:  # Nothing is unmatched, so each leaf is just its state.
-            levels[-2:] = [levels[-2] - 1]
-        return tree_from(order, levels, root)
 
 
 def _choices(cases: frozenset[Conditions], anyhow: bool) -> Iterator[tuple[int, Conditions]]:

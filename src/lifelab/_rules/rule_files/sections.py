@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from lifelab._errors import InputError, quoted
+from lifelab._errors import InputError, quoted, warn
 from lifelab._rules.places import RuleFile
 
 _LINE = re.compile(r"(?m)^[^\S\n]*+([^#\n]+)")
@@ -20,6 +20,9 @@ class Line(NamedTuple):
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.label}:{self.number}: {cause}")
+
+    def warn(self, doubt: str) -> None:
+        warn(str(self.error(doubt)))
 
     def whole(self, text: str, what: str, least: int, most: int) -> int:
         """Return the number that a part of the line spells."""

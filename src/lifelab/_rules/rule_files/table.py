@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import chain, product
+from itertools import product
 from typing import NamedTuple
 
 from lifelab._errors import quoted
@@ -33,25 +33,31 @@ _NEIGHBOURHOODS = {
     ),
     "oneDimensional": _Neighbourhood((W, E), {"reflect": (2, False)}),
 }
-_MOST_LINES = 100_000
+_MOST_LINES = 300_000  # Enough to list every neighbourhood of four states.
 _SETTINGS = "n_states", "neighborhood", "symmetries"
-_SETTING = r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)"
+_SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
+# Golly reads a number up to its last digit. That is right unless more digits follow, as in 0-3.
+_NUMBER = re.compile(r"\+?([0-9]+)([^0-9]*)")
 
 
 def read_table(section: Section) -> tuple[Tree, list[str]]:
     """Return the tree, and each line as Golly would spell it."""
-    lines, settings = section.lines(_MOST_LINES), dict[str, Line]()
+    lines = list(section.lines(_MOST_LINES))
+    settings: dict[str, Line] = {}
     for line in lines:
-        setting = re.fullmatch(_SETTING, line.text)
-        if not setting or (key := setting[1].lower().replace("bour", "bor")) in settings:
-            lines = chain([line], lines)
+        if setting := _SETTING.fullmatch(line.text):
+            key, value = setting[1].lower().replace("bour", "bor"), line._replace(text=setting[2])
+            if settings.get(key, value).text != value.text:
+                line.warn(f"as in Golly, the last {key} line holds for the whole table")
+            settings[key] = value
+        elif len(settings) < len(_SETTINGS):
             break
-        settings[key] = line._replace(text=setting[2])
     if missing := [key for key in _SETTINGS if key not in settings]:
         cause = f"a table needs a line {missing[0]}:... before its variables and transitions"
-        raise next(lines, section.heading).error(cause)
+        first = next((line for line in lines if not _SETTING.fullmatch(line.text)), section.heading)
+        raise first.error(cause)
     table = _Table(*(settings[key] for key in _SETTINGS))
-    spellings = [*table.settings, *map(table.read, lines)]
+    spellings = [*table.settings, *map(table.read, lines[len(_SETTINGS) :])]
     return table.matcher.tree(), spellings
 
 
@@ -59,7 +65,8 @@ class _Table:
     """A table that is being read, after its settings."""
 
     def __init__(self, states: Line, neighbourhood: Line, symmetries: Line) -> None:
-        self.states = states.whole(states.text, "n_states", 2, MOST_STATES)
+        count = _NUMBER.fullmatch(states.text)
+        self.states = states.whole(count[1] if count else states.text, "n_states", 2, MOST_STATES)
         name = _choice(neighbourhood, "neighborhood", [*_NEIGHBOURHOODS])
         self.neighbourhood = _NEIGHBOURHOODS[name]
         symmetry = _choice(
@@ -68,12 +75,13 @@ class _Table:
         self.settings = f"n_states:{self.states}", f"neighborhood:{name}", f"symmetries:{symmetry}"
         self.orders = self._orders(symmetry)
         self.variables: dict[str, tuple[int, ...]] = {}
+        self.doubts: set[str] = set()
         self.matcher = Matcher(self.states, self.neighbourhood.ring)
 
     def read(self, line: Line) -> str:
         """Take a variable or a transition, and return its usual spelling."""
-        if setting := re.fullmatch(_SETTING, line.text):
-            raise line.error(f"{setting[1]} must come once, at the top of the table")
+        if _SETTING.fullmatch(line.text):
+            return ""
         return self._define(line) if re.match(r"(?i)var\s", line.text) else self._add(line)
 
     def _orders(self, name: str) -> Orders:
@@ -92,12 +100,29 @@ class _Table:
 
     def _define(self, line: Line) -> str:
         words = re.findall(r"[^\s=,{}]+", line.text)
-        if len(words) < 3 or line.text.count("{") != line.text.count("}"):
+        if len(words) < 3:
             raise line.error(f"a variable is written as var a={{0,1}}, not {quoted(line.text)}")
         self.matcher.spend(len(words) * self.states)
+        words[2:] = [self._plain(line, word) for word in words[2:]]
         states = (state for word in words[2:] for state in self._states(line, word))
         self.variables[words[1]] = tuple(dict.fromkeys(states))
         return f"var {words[1]}={{{','.join(words[2:])}}}"
+
+    def _plain(self, line: Line, word: str) -> str:
+        """Return a word without what Golly passes over behind a state, such as the ] of {1]."""
+        if word in self.variables or word.isdigit() or not (number := _NUMBER.fullmatch(word)):
+            return word
+        if re.search(r"\w", number[2]):
+            self._doubt(
+                line, "word", f"{quoted(word)} is no variable, so as in Golly it is a state"
+            )
+        return number[1]
+
+    def _doubt(self, line: Line, kind: str, doubt: str) -> None:
+        """Warn of the first line of a kind that Golly may not read as its author meant."""
+        if kind not in self.doubts:
+            self.doubts.add(kind)
+            line.warn(doubt)
 
     def _states(self, line: Line, word: str) -> tuple[int, ...]:
         if word in self.variables:
@@ -109,14 +134,18 @@ class _Table:
     def _words(self, line: Line) -> list[str]:
         """Return the cell, its neighbours and its next state. Words after them are a remark."""
         words, size = re.findall(r"[^\s,;]+", line.text) or [""], len(self.neighbourhood.ring) + 2
-        if self.states <= 10 and "," not in line.text and len(words[0]) > 1 and words[0].isdigit():
-            words[:1] = words[0]
+        digits = re.match("[0-9]{2,}", words[0]) if words[0] not in self.variables else None
+        if self.states <= 10 and "," not in line.text and digits:
+            words[:1] = digits[0]
         if len(words) < size or any(w.isdigit() or w in self.variables for w in words[size:][:1]):
-            raise line.error(
+            cause = (
                 f"a transition has {size} entries here (the cell, its neighbours and its next "
                 f"state), but {quoted(line.text)} has {len(words)}"
             )
-        return words[:size]
+            if len(words) < size:
+                raise line.error(cause)
+            self._doubt(line, "length", f"{cause}; as in Golly, only the first {size} count")
+        return [self._plain(line, word) for word in words[:size]]
 
     def _add(self, line: Line) -> str:
         *inputs, output = words = self._words(line)
