@@ -172,7 +172,7 @@ REFUSED = [
     ("", "f: there is no pattern"),
     ("Dear Bob,\nno pattern here", "f:1: 'Dear Bob,' starts no pattern"),
     ("<!DOCTYPE html>\n<p>3o!", "f:1: this is a web page"),
-    ("3o!".encode("utf-16"), "UTF-8"),
+    ("3o!".encode("utf-16-le"), "UTF-8"),
     (b"PK\x03\x04", "zip archive"),
     ("x = 3, y = 3\nbo$\n  2?o$3o!", "f:3:4: '?' is not a cell"),
     ("bo$2?o$\n3o!", "f:1:5: '?' is not a cell"),

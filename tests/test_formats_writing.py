@@ -147,6 +147,7 @@ def test_bgolly_reads_back_what_is_saved(rule, suffix, tmp_path):
         ("saved.rle", "B36/S23", (-7, 4), 12),
         ("saved.rle.gz", "B36/S23", (-7, 4), 12),
         ("saved.mc", "B36/S23", (-7, 4), 12),
+        ("saved.counted.mc", "B36/S23", (-7, 4), 12),
         ("saved.lif", "B36/S23", (-7, 4), 0),
         ("saved.cells", "B36/S23", (0, 0), 0),
         ("saved.npy", "B3/S23", (0, 0), 0),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lifelab._cells import Box, Cells
 from lifelab._cells.grids import grid_box, spanning
 from lifelab._cells.text import number_text
+from lifelab._formats.parameter_lines import with_parameter_lines
 from lifelab._rules import Rule
 
 
@@ -51,7 +52,8 @@ def credit_lines(document: Document, name: str, author: str, comment: str) -> by
         for prefix, text in ((name, document.name), (author, document.author))
         if text
     ]
-    lines += [f"{comment} {line}" for text in document.comments for line in _lines(text)]
+    comments = with_parameter_lines(document.comments, document.rule)
+    lines += [f"{comment} {line}" for text in comments for line in _lines(text)]
     return "".join(f"{line.rstrip()}\n" for line in lines).encode(errors="replace")
 
 

@@ -18,6 +18,7 @@ from lifelab._formats.source import SECOND_PATTERN, Source
 from lifelab._rules import automaton_of
 
 _BATCH = 1 << 16  # Lines written at a time.
+_WORD = "(?![OoXx]{2})[A-Za-z]{2}"  # Golly passes over a line of prose.
 _USUAL_POINT = re.compile("(-?[0-9]{1,20}) (-?[0-9]{1,20})")
 
 
@@ -27,7 +28,7 @@ def read(source: Source, start: int) -> Document:
     x = y = 0
     for place, line in source.lines():
         tag = line[:2].upper()
-        if line[0] != "#" and place < start:
+        if line[0] != "#" and (place < start or re.match(_WORD, line)):
             source.add_comment(line)
         elif line[0] in ".*Oo":
             if stray := re.search("[^.*Oo]", line):

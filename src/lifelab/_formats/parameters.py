@@ -63,7 +63,11 @@ def with_saved_parameters(rule: Rule, data: Mapping[str, Any], label: str) -> Ru
 
 def _given(rule: Rule) -> frozenset[str]:
     """Return the names of the parameters that the caller has set."""
-    return frozenset(getattr(automaton_of(rule).model, "given", ()))
+    model = automaton_of(rule).model
+    if model is None or hasattr(model, "given"):
+        return frozenset(getattr(model, "given", ()))
+    defaults = model.function.__kwdefaults__ or {}
+    return frozenset(k for k, v in model.parameters.items() if repr(v) != repr(defaults.get(k)))
 
 
 def _data_or_mark(value: object) -> Any:

@@ -6,6 +6,7 @@ that somebody typed.
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from lifelab._errors import InputError, TooLargeError, quoted
@@ -22,6 +23,7 @@ from lifelab._formats import (
     typed,
 )
 from lifelab._formats.document import Document
+from lifelab._formats.parameter_lines import taken_parameters
 from lifelab._formats.rules import split_table
 from lifelab._formats.source import Source
 from lifelab._formats.typed.lines import is_comment
@@ -37,7 +39,7 @@ _LONGEST_CODE = 1 << 20
 _SIGNATURES: dict[str, Reader] = {
     r"(?i)\[M2\]": macrocell.read,
     r"(?i)#MCell\b": mcell.read,
-    r"(?i)#Life\s*1\.0[0-9]\b": lif.read,
+    r"(?i)#Life\s*1\.0[0-9]": lif.read,
     esri.KEY: esri.read,
     r"(?i)x\s*=": rle.read,
 }
@@ -78,10 +80,13 @@ def read(
     source.places = places
     try:
         if isinstance(data, str):
-            return _read_text(source, with_plain_lines(data.removeprefix("\ufeff")))
-        return _read_unpacked(source, data)
+            document = _read_text(source, with_plain_lines(data.removeprefix("\ufeff")))
+        else:
+            document = _read_unpacked(source, data)
     except TooLargeError as error:
         raise TooLargeError(f"{label}: {error}") from None
+    rule, comments = taken_parameters(document.rule, document.comments, label)
+    return replace(document, rule=rule, comments=comments)
 
 
 def _read_unpacked(source: Source, data: bytes) -> Document:
@@ -96,6 +101,7 @@ def _read_unpacked(source: Source, data: bytes) -> Document:
 
 
 def _read_text(source: Source, text: str) -> Document:
+    text = text.rstrip("\n\x1a") + "\n" if "\x1a" in text[-3:] else text  # DOS ended files so.
     source.text, table = split_table(_without_tags(text), source.label)
     if table:
         source.has_table = True

@@ -39,7 +39,9 @@ def read(source: Source, start: int) -> Document:
     body_start = len(text)
     for place, line in source.lines():
         if line.upper().startswith("#CXRLE"):
-            position = _read_extension(source, place, line) or position
+            # One below a comment was carried over from an older file, if another stands above.
+            if not (position and (source.comments or source.name or source.author)):
+                position = _read_extension(source, place, line) or position
         elif re.match(r"#r\s+\S+$|#R\s+[0-9]*[A-Za-z/]\S*$|(?i:rule\s*=)", line):
             if not has_rule:
                 source.set_rule(place, re.sub(r"^(?i:#r|rule\s*=)\s*", "", line))
@@ -107,7 +109,7 @@ def _read_header(source: Source, place: int, line: str) -> tuple[tuple[int, int]
     if rule and (shared := re.fullmatch(_RULE_THEN_CELLS, rule)):
         rule, end = shared[1], header.start(3) + shared.start(2)
     if rule:
-        source.set_rule(place, rule.rstrip(", \t"))
+        source.set_rule(place, re.sub(r"(?i)[\s,]+[a-z]+\s*=.*", "", rule).rstrip(", \t"))
     return size, end
 
 

@@ -12,6 +12,7 @@ from lifelab._cells.grids import holds
 from lifelab._errors import InputError, quoted, warn
 from lifelab._formats.document import Document
 from lifelab._formats.limits import MOST_DIGITS
+from lifelab._formats.parameter_lines import PARAMETER
 from lifelab._formats.rules import TABLE_PREFIXES, spellings, unsaved_error
 from lifelab._rules import Grid, Rule, automaton_of, fitted, rule_of
 from lifelab._rules.names import UnknownRuleError
@@ -78,7 +79,10 @@ class Source:
                 with suppress(InputError):
                     self.own_grid = Rule().with_grid(spelling.partition(":")[2]).grid
                     break
-            given_again = (unsaved or self.has_table) and not automaton_of(self.override).built_in
+            automaton = automaton_of(self.override)
+            given_again = (unsaved or self.has_table) and not automaton.built_in
+            if automaton.model and PARAMETER in self.text:  # Some values make it a notation.
+                given_again = True
             if given_again and not self.override.grid:
                 self.rule = self.override.with_grid(self.own_grid)
             return

@@ -6,6 +6,7 @@ meant, and if two readings give different cells, the file is refused and both ar
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import dropwhile
@@ -33,6 +34,35 @@ _SIZE = r"\s*([1-9][0-9]{0,9})(?:[\s,;xX\u00d7]+([1-9][0-9]{0,9}))?[\s,;]*"
 
 def read(source: Source) -> Document:
     """Read a text that has no signature."""
+    header = positions.wide_header(source) if source.format in ("", "positions") else None
+    if not header:
+        return _read_board(source)
+    try:
+        listed = _read_board(positions.narrowed(source, header))
+    except InputError as error:
+        with suppress(InputError):
+            return _as_matrix(source)
+        raise error from None
+    try:
+        _as_matrix(source)
+    except InputError:
+        return listed
+    doubt = source.error(header.place, "this may head a list of positions, or a matrix")
+    cure = f"choose with {option('format', 'positions')} or 'matrix'"
+    raise ChoiceError.of(doubt, cure, "format", ["positions", "matrix"])
+
+
+def _as_matrix(source: Source) -> Document:
+    """Read a table whose columns happen to have x and y among their names."""
+    attempt = copy(source)
+    attempt.format = source.format or "matrix"
+    board = sorted_lines(attempt)
+    if source.format or not board.rows:
+        raise InputError("it is no matrix")
+    return _only_reading(attempt, board)
+
+
+def _read_board(source: Source) -> Document:
     board = sorted_lines(source)
     if not board.rows:
         keep_notes(source, board)

@@ -1,14 +1,18 @@
-"""A list of positions: a row for each cell, under a header such as x,y or row,col,state."""
+"""A list of positions: a row for each cell, under a header such as x,y or row,col,state.
+
+Any further columns are cut away first, since their words would make rows look like notes.
+"""
 
 import re
-from itertools import filterfalse, islice
+from copy import copy
+from itertools import filterfalse, islice, pairwise
 
 from lifelab._cells.positions import cells_at
 from lifelab._errors import InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source
-from lifelab._formats.typed.fields import fields_of, number_in
-from lifelab._formats.typed.lines import Line, SortedLines, is_blank
+from lifelab._formats.typed.fields import fields_of, number_in, split
+from lifelab._formats.typed.lines import Line, SortedLines, is_blank, is_comment
 
 _COLUMNS = {
     **dict.fromkeys(["x", "col", "cols", "column", "columns"], "x"),
@@ -16,6 +20,67 @@ _COLUMNS = {
     **dict.fromkeys(["state", "value", "alive"], "state"),
     **dict.fromkeys(["", "index", "id"], "name"),
 }
+_MOST_TITLES = 20
+
+
+def wide_header(source: Source) -> Line | None:
+    """Return the line that names x, y and other columns, if one stands above a row of numbers."""
+    lines = [Line(*line) for line in islice(source.lines(), _MOST_TITLES)]
+    for header, row in pairwise(line for line in lines if not is_blank(line)):
+        if re.search(r"(?i)\b(y|rows?)\b", header.text[:4096]):
+            names, numbers = _names(source, header), split(source, row, _delimiter(header))
+            kept = [name for name in names if name in ("x", "y")]
+            is_wide = len(set(names)) < len(names) or not set(names) <= set(_COLUMNS.values())
+            is_row = sum(number_in(n) is not None for n in numbers) > 1
+            if sorted(kept) == ["x", "y"] and is_wide and is_row:
+                return header
+    return None
+
+
+def narrowed(source: Source, header: Line) -> Source:
+    """Return the source with only the columns of the position and the state, line for line."""
+    start = source.text.rfind("\n", 0, header.place) + 1
+    first, *lines = source.text[start:].split("\n")
+    delimiter = _delimiter(header)
+    names = _names(source, Line(start, first))
+    kept = [names.index(name) for name in ("x", "y", "state") if name in names]
+    texts, depths, place = [",".join(names[at] for at in kept)], set[str](), start + len(first) + 1
+    for text in lines:
+        fields, place = split(source, Line(place, text), delimiter), place + len(text) + 1
+        if is_blank(Line(place, text)) or is_comment(text.lstrip()):
+            texts.append(text)
+            continue
+        if len(fields) == len(names) + 1 and fields[-1].strip():
+            fields = fields[_is_named(names, fields, len(texts) - 1) :]
+        if len(fields) <= max(kept) or "".join(fields[len(names) :]).strip():
+            cause = f"the header has {len(names)} columns, and this row has {len(fields)}"
+            raise source.error(place - 1, cause)
+        if delimiter == " " and len(fields) < len(names):
+            raise source.error(place - 1, "a column of this row is missing")
+        numbers = (_whole(source, place - 1, fields[at].strip(), names[at]) for at in kept)
+        texts.append(",".join(map(str, numbers)))
+        depths.update(
+            fields[at].strip() for at in range(len(fields)) if names[at : at + 1] == ["z"]
+        )
+    if len(depths) > 1:
+        cause = "a pattern is flat, and z varies; if that is the state, head its column 'state'"
+        raise source.error(header.place, cause)
+    if source.rule.states > 2 and "state" not in names:
+        source.warn(header.place, "no column is headed 'state', so every cell is in state 1")
+    narrow = copy(source)
+    narrow.text, narrow.format = source.text[:start] + "\n".join(texts), "positions"
+    return narrow
+
+
+def _delimiter(line: Line) -> str:
+    return next((each for each in ";\t," if each in re.sub('"[^"]*"', "", line.text)), " ")
+
+
+def _names(source: Source, header: Line) -> list[str]:
+    """Return the columns of a header that may have spaces within its names."""
+    line = header._replace(text=header.text.lstrip("# ").rstrip(",; \t"))
+    names = (name.strip().lower() for name in split(source, line, _delimiter(header)))
+    return [_COLUMNS.get(name, name) for name in names]
 
 
 def is_headed(board: SortedLines) -> bool:

@@ -1,0 +1,124 @@
+"""A file keeps a Python rule's parameters as data, and those that the caller has set win."""
+
+import json
+from enum import Enum
+from fractions import Fraction
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from lifelab import LifelabError, Rule, load, loads, rule, soup
+from lifelab._formats import encode
+from lifelab._formats.parameters import parameter_data, with_saved_parameters
+from lifelab._pattern import document_of
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@rule
+def grass(state, neighbours, random, *, growth=0.01, loss=0.5):
+    return random.random() > loss if state else random.random() < growth
+
+
+@rule(states=3)
+def flu(state, neighbours, *, threshold=2):
+    return int(neighbours.count(1) >= threshold) if state == 0 else 2
+
+
+@rule
+def counting(state, neighbours, *, born=3):
+    return sum(neighbours) == born
+
+
+def saved(pattern, suffix=".rle"):
+    return encode(document_of(pattern), suffix)
+
+
+@pytest.mark.parametrize("suffix", [".rle", ".mc", ".cells", ".lif"])
+def test_the_function_gets_the_files_parameters(suffix):
+    start = soup(8, 8, seed=1, rule=grass.with_parameters(growth=0.13, loss=0.2))
+    data = saved(start.with_metadata(comments=["Sown"]), suffix)
+    back = loads(data, rule=grass)
+    assert (back, back.comments) == (start, ("Sown",))
+    assert back.rule.parameters == {"growth": 0.13, "loss": 0.2}
+    chosen = loads(data, rule=grass.with_parameters(loss=0.9))
+    assert chosen.rule.parameters == {"growth": 0.13, "loss": 0.9}
+
+
+@pytest.mark.parametrize(("model", "name"), [(flu, "threshold"), (counting, "born")])
+def test_so_does_one_that_is_saved_as_a_table_or_a_notation(model, name):
+    start = soup(8, 8, seed=1, rule=model.with_parameters(**{name: 4}).with_grid("T8,8"))
+    alone = loads(saved(start))
+    assert alone == start
+    for data in saved(start), saved(alone):
+        back = loads(data, rule=model)
+        assert (back, back.rule.parameters) == (start, {name: 4})
+    changed = saved(alone.with_rule(model.with_parameters(**{name: 5}).with_grid("T8,8")))
+    assert loads(changed, rule=model).rule.parameters == {name: 5}
+
+
+def test_another_function_keeps_its_own():
+    def weeds(state, neighbours, random, *, growth=0.3):
+        return random.random() < growth
+
+    with pytest.warns(UserWarning, match="<text>: the file's parameters are those of grass"):
+        assert loads(saved(soup(4, 4, rule=grass)), rule=weeds).rule.parameters == {"growth": 0.3}
+
+
+def test_a_stored_file_keeps_its_parameters():
+    stored = load(Path(__file__).parent / "fixtures" / "parameters.rle", rule=grass)
+    assert stored.rule == grass.with_parameters(growth=0.13).with_grid("T8,8")
+
+
+class Wind(Enum):
+    CALM = "calm"
+    WEST = "west"
+
+
+class Pair(NamedTuple):
+    a: int
+    b: int
+
+
+@rule
+def idle(state, neighbours, *, value=None, wind=Wind.CALM, pair=Pair(1, 2), tool=abs):  # noqa: B008
+    return state
+
+
+VALUES = [
+    *[True, 1, 1.0, 1e-300, float("inf"), 10**40, 2j, Fraction(1, 3), range(2, 9, 3)],
+    *[" two\nlines [/code] @RULE é ", [1, (2, [])], {(1, 2): {3}, "tuple": frozenset()}],
+    *[np.float32(0.1), np.eye(2, dtype=bool), list(range(2000))],
+]
+
+
+def test_values_come_back_as_they_were():
+    model = idle.with_parameters(value=VALUES, wind=Wind.WEST, pair=Pair(3, 4))
+    data = saved(loads("o!", rule=model))
+    assert max(map(len, data.splitlines())) < 1100
+    assert repr(loads(data, rule=idle).rule.parameters) == repr(model.parameters)
+
+
+def test_what_is_no_data_is_asked_for():
+    data = saved(loads("o!", rule=idle.with_parameters(tool=min)))
+    with pytest.raises(LifelabError, match=r"set it again, with with_parameters\(tool="):
+        loads(data, rule=idle)
+    assert loads(data, rule=idle.with_parameters(tool=max)).rule.parameters["tool"] is max
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[1,", '{"eval":"1"}', '{"array":["object",[],[1]]}', '{"fraction":[1,0]}', "[" * 9999],
+    ids=range(5),
+)
+def test_damaged_values_are_refused(text):
+    with pytest.raises(LifelabError, match="damaged"):
+        loads(f"#C lifelab parameter idle.value = {text}\nx = 1, y = 1\no!", rule=idle)
+
+
+def test_a_parameter_that_has_gone_is_named():
+    data = json.loads(json.dumps(parameter_data(grass)))
+    with pytest.warns(UserWarning, match="run.npz: the rule has no parameter '(growth|loss)'"):
+        assert with_saved_parameters(Rule(), data, "run.npz") == Rule()
