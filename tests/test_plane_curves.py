@@ -85,3 +85,9 @@ def test_a_cycle_is_skipped_between_samples_that_are_far_apart():
     assert recorded(engine, 0, 10**15 + 1, 2, 1).ravel().tolist() == [14 - population, population]
     later = recorded(engine, engine.generation, 1, 2, 1)
     assert later.ravel().tolist() == [14 - population, population]
+
+
+def test_populations_of_a_pattern_never_stop_tiles(monkeypatch):
+    monkeypatch.setattr("lifelab._engines.tiles.engine.record_by_stopping", None)
+    curve = lifelab.populations(lifelab.named("gosper-gun"), 3000, every=30, engine="tiles")
+    assert curve.tolist() == list(range(36, 537, 5))

@@ -1,9 +1,9 @@
 """Wait for the whole of a pattern to come back, which serves for any rule and grid."""
 
-import hashlib
 from typing import NamedTuple
 
 from lifelab._analysis.fate import Undecided
+from lifelab._engines.cycles import Sightings, digest
 from lifelab._errors import InputError
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, cells_of, document_of
@@ -31,7 +31,7 @@ def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence
             "again; it has no period to find"
         )
     lattice = 1 if automaton.uniform else 2  # Some rules tell odd rows or columns from even ones.
-    seen: dict[bytes, tuple[int, int, int]] = {}
+    seen = Sightings[tuple[int, int, int]](steps + 1)
     area = steps * _AREA_A_STEP
     with progress_bar("Settling", enabled=progress) as report:
         for age, frame in enumerate(Simulation(pattern).frames(steps)):
@@ -41,11 +41,10 @@ def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence
             area -= box.width * box.height
             if area < 0 or box.width * box.height > _LARGEST_AREA:
                 return Undecided(age, "it is too large to compare generation by generation")
-            setting = *box[2:], box.x % lattice, box.y % lattice, age % automaton.period
-            digest = hashlib.sha256(repr(setting).encode())
-            digest.update(cells_of(frame).bitmap(box).words.data)
-            since, x, y = seen.setdefault(digest.digest(), (age, box.x, box.y))
-            if since < age:
+            setting = box.x % lattice, box.y % lattice, age % automaton.period
+            key = digest(cells_of(frame).bitmap(box), *setting)
+            if first := seen.earlier(key, (age, box.x, box.y)):
+                since, x, y = first
                 return Recurrence(since, age - since, (box.x - x, box.y - y))
             report(age / steps)
     return Undecided(steps, f"the budget is {steps:,} steps")

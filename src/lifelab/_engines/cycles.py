@@ -1,35 +1,66 @@
-"""Skip the whole turns of a cycle, once a bounded board has entered one.
+"""Tell when cells come back, and skip the whole turns of the cycle that they are then in.
 
-This is Brent's method. The board is looked at every `_STRIDE` generations and compared with one
-earlier board, which is replaced at doubling intervals. At first only that board's checksum is kept,
-so a run that never repeats needs no more memory. When a checksum comes back, the board is copied,
-and only a later match with the copy, cell for cell, proves a period.
+Boards are the same if their SHA-256 is, so none is ever copied.
 """
 
+import hashlib
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
 from lifelab._cells import Bitmap, Cells
-from lifelab._cells.algebra import identical
+from lifelab._cells.bitmap import bands
 from lifelab._engines.dense import Dense
-from lifelab._engines.protocol import Resources, Samples, record, record_by_stopping
+from lifelab._engines.protocol import Samples, record, record_by_stopping
 from lifelab._host.interrupts import interrupts_allowed
-from lifelab._host.memory import fits
+
+T = TypeVar("T")
 
 # A whole number of passes of any depth. It is even, so a flashing background is in step too.
 _STRIDE = 960
 WORTH_WATCHING = 8 * _STRIDE
+_REMEMBERED = 1024  # Looks at a board that is to be skipped.
+
+
+class Sightings(Generic[T]):
+    """When each of some boards was first seen.
+
+    After the first `most`, only the boards at doubling intervals are remembered. That is Brent's
+    method: it still finds any cycle, but not its first turn.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._most, self._looks = most, 0
+        self._first: dict[Hashable, T] = {}
+
+    def earlier(self, key: Hashable, when: T) -> T | None:
+        """Note a board, and return when it was seen before, if it was."""
+        first, self._looks = self._first.get(key), self._looks + 1
+        if first is None and (self._looks <= self._most or self._looks.bit_count() == 1):
+            self._first[key] = when
+        return first
+
+
+def digest(cells: Bitmap, *setting: object) -> bytes:
+    """Return the key of a board's cells, wherever they lie, and of what else sways their future."""
+    whole = hashlib.sha256(repr((cells.box[2:], setting)).encode())
+    for plane in cells.words:
+        for rows in bands(*plane.shape):
+            whole.update(plane[rows].tobytes())
+    return whole.digest()
 
 
 class CycleSkipper:
-    """A dense engine, with the generations that it was spared added on."""
+    """A dense engine, with the generations that it was spared added on.
 
-    def __init__(self, engine: Dense, resources: Resources) -> None:
-        self._budget = resources.memory
+    It looks at the board every `_STRIDE` generations. A sum of its words is far quicker than its
+    digest, so that is taken only of a board whose sum has come back.
+    """
+
+    def __init__(self, engine: Dense) -> None:
         self.name = engine.name
         self._engine = engine
-        self._skipped = 0
-        self._period = 0
-        self._checksum: int | None = None
-        self._earlier: Bitmap | None = None
-        self._earlier_generation = self._patience = 0
+        self._skipped = self._period = 0
+        self._sums, self._digests = Sightings[int](_REMEMBERED), Sightings[int](_REMEMBERED)
 
     @property
     def generation(self) -> int:
@@ -42,7 +73,6 @@ class CycleSkipper:
         if target == engine.generation:
             return 0
         if self._period or target - engine.generation < WORTH_WATCHING:
-            self._checksum = self._earlier = None
             return engine.work(target)
         next_look = engine.generation // _STRIDE * _STRIDE + _STRIDE
         engine.work(next_look)
@@ -63,24 +93,9 @@ class CycleSkipper:
         return self._engine.cells()
 
     def _look(self) -> None:
-        """Compare the board with the earlier one, or put it in that one's place."""
-        generation = self._engine.generation
-        elapsed = generation - self._earlier_generation
+        now = self._engine.generation
         with interrupts_allowed():
-            now = self._engine.view()
-            checksum = int(now.words.sum())
-            alike = checksum == self._checksum
-            repeats = alike and self._earlier is not None and identical(self._earlier, now)
-        if repeats:
-            self._period, self._earlier = elapsed, None
-            return
-        if self._checksum is None:
-            self._patience = _STRIDE
-        elif elapsed >= self._patience:
-            self._patience = 2 * elapsed
-        elif not alike or self._earlier is not None:
-            return
-        self._checksum, self._earlier_generation, self._earlier = checksum, generation, None
-        if alike and fits(3 * now.words.nbytes, self._budget):
-            with interrupts_allowed():
-                self._earlier = self._engine.cells()
+            board = self._engine.view()
+            if self._sums.earlier(int(board.words.sum()), now) is not None:
+                since = self._digests.earlier(digest(board, board.box), now)
+                self._period = 0 if since is None else now - since

@@ -91,5 +91,5 @@ def _open_chosen(
     """Return an engine that `auto` chose. The dense one then also skips cycles."""
     job = cells, rule, generation, resources
     if name == "dense" and automaton_of(rule).deterministic:
-        return CycleSkipper(open_dense(*job), resources)
+        return CycleSkipper(open_dense(*job))
     return open_engine(name, *job)

@@ -8,6 +8,7 @@ such change is taken again at half the length, and a leap of one is mmand's own 
 
 import logging
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from numbers import Real
 
@@ -15,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifelab._cells import Bitmap, Box
+from lifelab._cells.algebra import identical
 from lifelab._cells.box import grown
 from lifelab._cells.states import States
 from lifelab._engines.dense.board import Board
@@ -61,13 +63,12 @@ def game_of_life(
     if viz:
         from lifelab._view.watch import watch
 
-        watch(_every_generation(start, visible, steps, stop_when_stable), tick=tick)
-    if stop_when_stable:
-        generation, end = _until_stable(start, visible, steps)
-        if generation < steps:
-            _log.info("State is stable after %d steps", generation)
-    else:
-        end = _evolved(start, steps)
+        shown = _leaps(start, visible, steps, 1, stop=stop_when_stable)
+        watch((cells.bitmap(visible).to_states() for _, cells in shown), tick=tick)
+    longest = (min(visible.width, visible.height) + 1) // 2 if stop_when_stable else steps
+    ((generation, end),) = deque(_leaps(start, visible, steps, longest, stop=stop_when_stable), 1)
+    if generation < steps:
+        _log.info("State is stable after %d steps", generation)
     return end.bitmap(visible).to_states()
 
 
@@ -76,27 +77,23 @@ def gosper_glider_gun() -> States:
     return np.pad(named("gosper-gun").to_numpy(), 1)
 
 
-def _until_stable(cells: Bitmap, visible: Box, steps: int) -> tuple[int, Bitmap]:
-    """Return generation `steps`, or else the last that changed a visible cell, and its cells."""
-    generation, leap, longest = 0, _FIRST_LEAP, (min(visible.width, visible.height) + 1) // 2
+def _leaps(
+    cells: Bitmap, visible: Box, steps: int, longest: int, *, stop: bool
+) -> Iterator[tuple[int, Bitmap]]:
+    """Yield the start, and each generation that is reached with its cells.
+
+    The last is `steps` or, with `stop`, perhaps the last that changed a visible cell.
+    """
+    generation, leap = 0, _FIRST_LEAP if stop else steps
+    yield generation, cells
     while leap := min(leap, longest, steps - generation):
         before = _evolved(cells, leap - 1)
-        after = _evolved(before, 1)
-        if _differ(before, after, grown(visible, 1 - leap)):
-            generation, cells, leap = generation + leap, after, leap * 2
-        else:
+        after, inner = _evolved(before, 1), grown(visible, 1 - leap)
+        if stop and identical(before.bitmap(inner), after.bitmap(inner)):
             leap //= 2
-    return generation, cells
-
-
-def _every_generation(cells: Bitmap, visible: Box, steps: int, stop: bool) -> Iterator[States]:
-    """Yield the visible cells of the start and of each generation that the run reaches."""
-    yield cells.bitmap(visible).to_states()
-    for _ in range(steps):
-        before, cells = cells, _evolved(cells, 1)
-        if stop and not _differ(before, cells, visible):
-            return
-        yield cells.bitmap(visible).to_states()
+        else:
+            generation, cells, leap = generation + leap, after, leap * 2
+            yield generation, cells
 
 
 def _evolved(cells: Bitmap, steps: int) -> Bitmap:
@@ -106,11 +103,6 @@ def _evolved(cells: Bitmap, steps: int) -> Bitmap:
     )
     advance(board, steps)
     return board.view()
-
-
-def _differ(before: Bitmap, after: Bitmap, box: Box) -> bool:
-    """Return whether any cell in `box` differs between two generations."""
-    return bool(Bitmap(before.words ^ after.words, after.box).bitmap(box).words.any())
 
 
 def _start(

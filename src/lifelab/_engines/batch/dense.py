@@ -42,7 +42,7 @@ class DensePart(Part):
         self._threads = job.resources.threads_for(job.boards * job.cells)
         self._board = board = _opened(job, self._threads)
         skips = job.engine == "auto" and job.automaton.deterministic
-        self._engine = CycleSkipper(board, job.resources) if skips else board
+        self._engine = CycleSkipper(board) if skips else board
 
     @property
     def generation(self) -> int:
