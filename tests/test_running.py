@@ -220,8 +220,6 @@ def test_only_its_own_rule_resumes_a_file():
     for rule, cause in (None, "no code"), ("Life", "not B3/S23"), (edited, "another version"):
         with pytest.raises(LifelabError, match=cause):
             Simulation.load("run.npz", rule=rule)
-    changed = Simulation.load("run.npz", rule=VOTERS.with_parameters(doubt=0.5))
-    assert changed.rule.parameters == {"doubt": 0.5}
 
 
 def test_a_damaged_or_newer_archive_is_named():

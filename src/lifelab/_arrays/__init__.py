@@ -138,7 +138,7 @@ def _checked(
     seed: Seed,
     lazy: bool = False,
 ) -> tuple[Job, Form]:
-    rules = checked_rules(rule)
-    warn_if_draws_repeat(board, seed, each_rule(rules))
-    resources = seeded(resources, seed, each_rule(rules))
+    listed = each_rule(rules := checked_rules(rule))
+    warn_if_draws_repeat(board, seed, listed)
+    resources = seeded(resources, seed, listed)
     return checked_job(board, rules, boundary, engine, resources, lazy=lazy)

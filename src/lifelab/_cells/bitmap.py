@@ -6,7 +6,7 @@ their temporaries stay in cache and a board that barely fits in memory needs lit
 Invariant: the spare bits at the end of each row are 0, and the words never change.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -185,9 +185,11 @@ def is_compact(box: Box, population: int) -> bool:
     return max(box.width, 64) * box.height <= max(_ALWAYS_COMPACT, _AREA_PER_CELL * population)
 
 
-def bands(height: int, row_words: int) -> Iterator[slice]:
+def bands(height: int, row_words: int) -> Iterable[slice]:
     """Cut `height` rows into slices of about BAND_WORDS words."""
     step = max(1, BAND_WORDS // max(1, row_words))
+    if 0 < height <= step:
+        return [slice(0, height)]
     return (slice(top, min(top + step, height)) for top in range(0, height, step))
 
 

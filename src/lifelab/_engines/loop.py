@@ -25,11 +25,7 @@ def slices(engine: Advancing, steps: int) -> Iterator[float]:
 
 def watch(fractions: Iterator[float], progress: bool) -> None:
     """Go through some slices, with a progress bar if one is wanted."""
-    if not progress:  # Even a bar that is off would take a tenth of a small step.
-        for _ in fractions:
-            pass
-        return
-    with progress_bar("Evolving") as report:
+    with progress_bar("Evolving", enabled=progress) as report:
         for fraction in fractions:
             report(fraction)
 

@@ -5,7 +5,6 @@ later one. A call that raises leaves it so too. Ctrl-C is held back during `work
 other call short.
 """
 
-from collections.abc import Iterator
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
@@ -140,18 +139,12 @@ def take_sample(engine: Engine, samples: Samples, sample: int) -> None:
             table[0, sample] = counts.get(state, 0)
 
 
-def progress_to(engine: Advancing, target: int) -> Iterator[int]:
-    """Work up to the generation `target`, yielding the generations gained in each slice.
-
-    Ctrl-C is not held back, so this is for an engine that is dropped if it comes. `Simulation` has
-    the loop for one that is kept.
-    """
-    while (before := engine.generation) < target:
-        engine.work(target)
-        yield engine.generation - before
-
-
 def advance(engine: Advancing, target: int, report: Report = lambda fraction: None) -> None:
-    """Do all of `progress_to`, reporting the generation as a fraction of the target."""
-    for _ in progress_to(engine, target):
+    """Work up to the generation `target`, reporting the generation as a fraction of that.
+
+    Ctrl-C is not held back, so this is for an engine that is dropped if it comes. `loop` has the
+    way for one that is kept.
+    """
+    while engine.generation < target:
+        engine.work(target)
         report(engine.generation / target)

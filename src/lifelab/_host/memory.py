@@ -1,8 +1,7 @@
 """How much memory this process may count on, so that a job too large is refused up front."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ContextDecorator
 from functools import cache
 
 from lifelab._errors import TooLargeError
@@ -53,16 +52,16 @@ def require_memory(size: int, what: str, advice: str, *, budget: int | None = No
         )
 
 
-@contextmanager
-def memory_errors() -> Iterator[None]:
+class memory_errors(ContextDecorator):  # noqa: N801 (as contextlib names its own)
     """Turn a failed allocation into a LifelabError. Use it on a block, or as a decorator."""
-    try:
-        yield
-    except TooLargeError:
-        raise
-    except MemoryError as error:
-        cause = "the machine ran out of memory; try a smaller job, or a lower limit on its memory"
-        raise TooLargeError(cause) from error
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        if isinstance(error, MemoryError) and not isinstance(error, TooLargeError):
+            cure = "try a smaller job, or a lower limit on its memory"
+            raise TooLargeError(f"the machine ran out of memory; {cure}") from error
 
 
 def size_text(size: int) -> str:

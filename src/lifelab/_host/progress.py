@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from lifelab._host.notebook import in_notebook
 
 Report = Callable[[float], None]  # Takes the fraction of a job that is done.
 
+_NO_BAR = nullcontext[Report](lambda fraction: None)
 _PATIENCE = 0.5  # Seconds before a bar appears: short jobs show none and never import Rich.
 
 
@@ -18,12 +19,13 @@ def notice(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
-@contextmanager
-def progress_bar(label: str, *, enabled: bool = True) -> Iterator[Report]:
+def progress_bar(label: str, *, enabled: bool = True) -> AbstractContextManager[Report]:
     """Give a function that takes the fraction of the job that is done, and shows it."""
-    if not (enabled and (_watched() or in_notebook())):
-        yield lambda fraction: None
-        return
+    return _bar(label) if enabled and (_watched() or in_notebook()) else _NO_BAR
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Report]:
     due = time.monotonic() + _PATIENCE
     show = None
     with ExitStack() as stack:

@@ -20,6 +20,7 @@ Rules: TypeAlias = RuleLike | Iterable[RuleLike]
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_ONE_RULE = str, bytes, Rule, Mapping, Set
 _FEW = 3  # A Wolfram list whose number is below 256 says little with more colours, or more range.
 
 # The arrays that `evolve` has returned, by their id and the integer seed that they were run with.
@@ -28,7 +29,7 @@ _returned = WeakValueDictionary[tuple[int, int], Any]()
 
 def checked_rules(rule: Rules) -> Rule | list[Rule]:
     """Return one rule, or a list of them for a sequence. A Wolfram list starts with a number."""
-    if isinstance(rule, str | bytes | Rule | Mapping | Set) or not np.iterable(rule):
+    if isinstance(rule, _ONE_RULE) or not np.iterable(rule):
         return Rule(rule)  # type: ignore[arg-type]
     listed: list[Any] = list(rule)
     if not (listed and isinstance(listed[0], Number)):
@@ -54,13 +55,19 @@ def each_rule(rules: Rule | list[Rule]) -> list[Rule]:
 
 def seeded(resources: Resources, seed: Seed, rules: Sequence[Rule]) -> Resources:
     """Return the resources with a user's seed, which some of the rules may need."""
-    drawing = (rule for rule in rules if not automaton_of(rule).deterministic)
-    return resources.seeded(seed, next(drawing, rules[0]))
+    for rule in rules:
+        if not automaton_of(rule).deterministic:
+            break
+    return resources.seeded(seed, rule)
 
 
 def remember_seed(result: Any, seed: Seed, rules: Sequence[Rule]) -> None:
     """Note a board that `evolve` returns, for `warn_if_draws_repeat`."""
-    if isinstance(seed, Integral) and not all(automaton_of(rule).deterministic for rule in rules):
+    if (
+        seed is not None
+        and isinstance(seed, Integral)
+        and not all(automaton_of(rule).deterministic for rule in rules)
+    ):
         for array in result if isinstance(result, tuple) else [result]:
             with suppress(TypeError):  # Not every kind of array can be weakly referred to.
                 _returned[id(array), int(seed)] = array
@@ -68,7 +75,7 @@ def remember_seed(result: Any, seed: Seed, rules: Sequence[Rule]) -> None:
 
 def warn_if_draws_repeat(board: Any, seed: Seed, rules: Sequence[Rule]) -> None:
     """Warn if a board that `evolve` returned is to go on with the seed that it came by."""
-    if isinstance(seed, Integral) and _returned:
+    if seed is not None and isinstance(seed, Integral) and _returned:
         arrays = board if isinstance(board, tuple) else [board]
         if any((id(array), int(seed)) in _returned for array in arrays) and not all(
             automaton_of(rule).deterministic for rule in rules

@@ -30,7 +30,7 @@ class Form(NamedTuple):
 
     def given(self, arrays: list[Any]) -> Any:
         """Return the user's value, from an array [board, ...] for each field."""
-        shaped = [array.reshape(*self.stack, *array.shape[1:]) for array in arrays]
+        shaped = [array.reshape(self.stack + tuple(array.shape[1:])) for array in arrays]
         if self.tensor:
             from lifelab._engines.cuda.borrowing import as_tensor
 
@@ -50,6 +50,8 @@ def on_gpu(array: object) -> bool:
 
 def fields_of(board: Any, layout: Layout, dimensions: int) -> tuple[list[Any], tuple[int, ...]]:
     """Return a board's arrays, whose values are not yet checked, and the shape that they fill."""
+    if type(board) is np.ndarray and not layout.record:
+        return [board], board.shape
     arrays = [
         each if is_dask_array(each) or on_gpu(each) else as_array(each)
         for each in _values(board, layout)
@@ -99,7 +101,8 @@ def checked_field(values: Any, field: Field, layout: Layout, resources: Resource
     try:
         if field.states or field.kind is bool:
             threads = resources.threads_for(array.size)
-            checked = checked_states(array, field.states or 2, threads).view(field.dtype)
+            checked = checked_states(array, field.states or 2, threads)
+            checked = checked if field.states else checked.view(np.bool_)
         else:
             checked = _checked_numbers(array, field)
     except InputError as error:
@@ -107,9 +110,9 @@ def checked_field(values: Any, field: Field, layout: Layout, resources: Resource
             raise
         cause = str(error).replace("the rule's states", "its values")
         raise type(error)(f"in the field {field.name}, {cause}") from None
-    if np.may_share_memory(checked, array):
+    if checked is array or checked.base is not None:
         checked = checked.view()
-        checked.flags.writeable = False
+        checked.setflags(write=False)
     return checked
 
 

@@ -44,11 +44,10 @@ def checked_job(
     layout, axes = _layout(listed), listed[0].dimensions
     arrays, shape = fields_of(board, layout, axes)
     stack, sides = _stack(shape, rules), shape[-axes:]
-    if any(rule.grid for rule in listed):
-        listed = [_on_its_grid(rule, boundary, sides) if rule.grid else rule for rule in listed]
+    listed = [_on_its_grid(rule, boundary, sides) if rule.grid else rule for rule in listed]
     edges = _edges("wrap" if boundary is None else boundary, axes)
     form, spread = Form(layout, stack), np.broadcast_to
-    if any(map(on_gpu, arrays)):
+    if not (on_host := {*map(type, arrays)} == {np.ndarray}) and any(map(on_gpu, arrays)):
         from lifelab._engines.cuda.borrowing import borrowed, is_tensor
 
         if engine not in ("auto", "cuda"):
@@ -57,7 +56,7 @@ def checked_job(
         form, arrays = form._replace(tensor=is_tensor(board)), [borrowed(board, layout.states)]
     else:
         _check_engine(engine, rules, layout, edges)
-        if lazy and any(map(is_dask_array, arrays)):
+        if lazy and not on_host and any(map(is_dask_array, arrays)):
             spread = sys.modules["dask.array"].broadcast_to
         else:
             fields = zip(arrays, layout.fields, strict=True)
@@ -75,7 +74,7 @@ def checked_job(
         engine,
         resources,
     )
-    if isinstance(job.arrays[0], np.ndarray):
+    if len(listed) > 1 and isinstance(job.arrays[0], np.ndarray):
         check_own_states(job)
     return job, form
 

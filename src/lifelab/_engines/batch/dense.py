@@ -22,7 +22,7 @@ from lifelab._engines.dense.glued import Glued
 from lifelab._engines.protocol import SLICE, Samples
 from lifelab._errors import InputError
 from lifelab._host.counts import ceil_div
-from lifelab._rules import rule_of
+from lifelab._rules import Automaton, rule_of
 
 _CELLS_PER_PART = 1 << 20  # Or one board, if that is more.
 _LAYER = 1 << 32  # In the number of a row, as `_rules.chance` counts them.
@@ -38,10 +38,10 @@ class DensePart(Part):
     """One board, or several as its rows or layers."""
 
     def __init__(self, job: Job) -> None:
-        self._boards, self._cells, self._width = job.boards, job.cells, job.shape[-1]
-        self._threads = job.resources.threads_for(job.boards * job.cells)
-        self._board = board = _opened(job, self._threads)
-        skips = job.engine == "auto" and job.automaton.deterministic
+        self._boards, self._width, self._cells = job.boards, job.arrays[0].shape[-1], job.cells
+        self._threads = job.resources.threads_for(self._boards * self._cells)
+        self._board = board = _opened(job, automaton := job.automaton, self._threads)
+        skips = job.engine == "auto" and automaton.deterministic
         self._engine = CycleSkipper(board) if skips else board
 
     @property
@@ -52,7 +52,11 @@ class DensePart(Part):
         return self._engine.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        self._write(kind, self._board.view().words[:, None], outs[0][:, None])
+        (out,), cells = outs, self._board.view()
+        if kind is Kind.BOARDS and out.flags.c_contiguous:
+            cells.to_states(self._threads, out=out.reshape(-1, self._width))
+        else:
+            self._write(kind, cells.words[:, None], out[:, None])
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         words, first = self._board.view().words, samples.after(self.generation)
@@ -88,16 +92,16 @@ class DensePart(Part):
 
 
 def _has_spare_axis(job: Job) -> bool:
-    return len(job.shape) < 3 and not job.glued
+    return job.arrays[0].ndim < 4 and not job.glued
 
 
-def _opened(job: Job, threads: int) -> Dense:
-    automaton, grid, resources = job.automaton, job.glued, job.resources
+def _opened(job: Job, automaton: Automaton, threads: int) -> Dense:
+    grid, resources, spare = job.glued, job.resources, _has_spare_axis(job)
     rule = rule_of(automaton, grid)
     require_board(job.box, rule, resources)
-    states = job.arrays[0] if _has_spare_axis(job) else job.arrays[0][0]
+    states = job.arrays[0] if spare else job.arrays[0][0]
     corner = (grid.left, grid.top) if grid else (0, 0)
-    if not automaton.uniform and _has_spare_axis(job):  # Each board draws by its row or layer.
+    if spare and not automaton.uniform:  # Each board draws by its row or layer.
         first, places = resources.chance.board, resources.chance.places
         places = places and (*places, first + np.arange(len(states)))
         resources = resources._replace(chance=resources.chance._replace(board=0, places=places))

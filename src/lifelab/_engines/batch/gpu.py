@@ -28,6 +28,9 @@ class Card(Home):
     def empty(self, shape: tuple[int, ...], dtype: Any, what: str, budget: int | None) -> Any:
         if 8 * math.prod(max(side, 1) for side in shape) > sys.maxsize:
             raise TooLargeError(f"{what} is too large; take fewer steps")
+        return self.unchecked(shape, dtype)
+
+    def unchecked(self, shape: tuple[int, ...], dtype: Any) -> Any:
         return self._device.cupy.empty(shape, dtype)
 
     def returned(self, arrays: list[Any]) -> list[Any]:

@@ -53,7 +53,7 @@ class Job(NamedTuple):
     @property
     def box(self) -> Box:
         """A board as a bitmap, with any layers one below another."""
-        *others, width = self.shape
+        _, *others, width = self.arrays[0].shape
         return Box(0, 0, width, math.prod(others))
 
     # The rest speak of the first board's rule.

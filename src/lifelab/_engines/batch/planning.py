@@ -16,7 +16,10 @@ from lifelab._engines.batch.grouping import Grouping, gates_of
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.lanes import LanesPart
 from lifelab._engines.batch.part import Kind, OnBackground, Part
+from lifelab._engines.cycles import WORTH_WATCHING
 from lifelab._rules import Automaton, Rule, automaton_of
+
+Maker = Callable[[Job], Part]
 
 _GATES_PER_THREAD = 1 << 30  # Times cells. With fewer, waking a thread does not pay.
 _GATES_PER_PACKING = 500  # Packing and unpacking a cell take as long as so many gates.
@@ -68,15 +71,31 @@ def _kernel(rule: Rule) -> Hashable:
     return automaton_of(rule), rule.grid
 
 
-def _plan(stack: Job, boards: slice, demand: Demand) -> Plan:
-    job = stack.part(boards)
+def sole_maker(job: Job) -> Maker | None:
+    """Return the engine that takes a whole job with no need of a plan, if there is one."""
+    if len(job.rules) > 1:
+        return None
     if job.engine == "cuda":
         from lifelab._engines.batch.gpu import GpuPart
 
-        return Plan([(boards, partial(_opened, GpuPart, stack, boards))])
-    automaton = job.automaton
-    if job.boards == 1 and demand.stride >= demand.steps:  # It may skip a cycle there.
-        return Plan([(boards, partial(_opened, DensePart, stack, boards))])
+        return GpuPart
+    return DensePart if job.boards == 1 else None
+
+
+def opened(maker: Maker, job: Job) -> Part:
+    """Return an engine that holds a job's boards."""
+    if not job.rules[0].grid or not any((automaton := job.automaton).backgrounds):
+        return maker(job)
+    held = job.arrays[0] ^ automaton.background(job.generation)
+    return OnBackground(maker(job._replace(arrays=[held])), automaton, job.cells)
+
+
+def _plan(stack: Job, boards: slice, demand: Demand) -> Plan:
+    job = stack.part(boards)
+    maker, automaton = sole_maker(job), job.automaton
+    # A small board is recorded faster in a lane, but can skip cycles only on the dense engine.
+    if maker and (maker is not DensePart or demand.stride >= min(demand.steps, WORTH_WATCHING)):
+        return _shared(maker, stack, [boards], 1)
     workers = _workers(job, automaton, demand)
     if has_circuits(automaton) and not job.glued and "reflect" not in job.edges:
         grouping = Grouping.best(job)
@@ -95,25 +114,19 @@ def _by_tables(stack: Job, boards: slice, demand: Demand, tables: States) -> Pla
     job = stack.part(boards)
     grouping, workers = Grouping.best(job), _workers(job, Form(tables.shape[1]), demand)
 
-    def opened(part: slice) -> Part:
+    def opened_part(part: slice) -> Part:
         own = tables[part.start - boards.start : part.stop - boards.start]
         return LanesPart(grouping, own, stack.part(part))
 
     parts = _cut(boards, grouping.boards_per_part(workers))
-    return Plan([(part, partial(opened, part)) for part in parts], workers)
+    return Plan([(part, partial(opened_part, part)) for part in parts], workers)
 
 
-def _shared(maker: Callable[[Job], Part], stack: Job, parts: list[slice], workers: int) -> Plan:
-    return Plan([(part, partial(_opened, maker, stack, part)) for part in parts], workers)
+def _shared(maker: Maker, stack: Job, parts: list[slice], workers: int) -> Plan:
+    def opened_part(boards: slice) -> Part:
+        return opened(maker, stack.part(boards))
 
-
-def _opened(maker: Callable[[Job], Part], stack: Job, boards: slice) -> Part:
-    job = stack.part(boards)
-    automaton = job.automaton
-    if not any(automaton.backgrounds):
-        return maker(job)
-    held = job.arrays[0] ^ automaton.background(job.generation)
-    return OnBackground(maker(job._replace(arrays=[held])), automaton, job.cells)
+    return Plan([(part, partial(opened_part, part)) for part in parts], workers)
 
 
 def _workers(job: Job, rule: Automaton | Form, demand: Demand) -> int:

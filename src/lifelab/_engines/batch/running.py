@@ -6,16 +6,15 @@ unpacks it. So beyond the input and the result, memory holds one part a thread.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
-from lifelab._engines.batch.home import Home
+from lifelab._engines.batch.home import HOST, Home
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.part import Kind, Part
-from lifelab._engines.batch.planning import Demand, Plan, plans
+from lifelab._engines.batch.planning import Demand, Plan, opened, plans, sole_maker
 from lifelab._engines.protocol import SLICE, Samples, advance
 from lifelab._host.counts import ceil_div
 from lifelab._host.progress import Report
@@ -29,12 +28,9 @@ _USUAL_STEPS = 64  # At a time, for a stack that stays open.
 def final_arrays(job: Job, steps: int, report: Report) -> list[Any]:
     """Return each field as [board, ...] after some steps. `report` is told the fraction done."""
     target, home = job.generation + steps, _home(job)
-    planned = plans(job, Demand(steps, max(steps, 1), Kind.BOARDS))
-    first = next(planned, Plan([]))
     with home.active():
-        if first.parts and first.parts[0][0] == slice(0, job.boards):
-            part = first.parts[0][1]()
-            advance(part, target, report)
+        if maker := sole_maker(job):
+            advance(part := opened(maker, job), target, report)
             if part.arrays is not None:
                 return part.arrays
             part.take(Kind.BOARDS, results := _empty(job, home, Kind.BOARDS))
@@ -44,7 +40,8 @@ def final_arrays(job: Job, steps: int, report: Report) -> list[Any]:
         def task(part: Part, boards: slice) -> Iterator[None]:
             return part.finishing(Kind.BOARDS, target, [array[boards] for array in results])
 
-        _perform(chain([first], planned), task, job.boards * steps, report)
+        planned = plans(job, Demand(steps, max(steps, 1), Kind.BOARDS))
+        _perform(planned, task, job.boards * steps, report)
         return home.returned(results)
 
 
@@ -115,7 +112,7 @@ class OpenStack:
 
 def _home(job: Job) -> Home:
     if job.engine != "cuda":
-        return Home()
+        return HOST
     from lifelab._engines.batch.gpu import Card
 
     return Card(job.arrays[0])
@@ -123,14 +120,15 @@ def _home(job: Job) -> Home:
 
 def _empty(job: Job, home: Home, kind: Kind, *samples: int) -> list[Any]:
     """Return an array to be filled in for each field, with an axis for the samples if there are."""
-    each = {Kind.BOARDS: job.shape, Kind.TOTALS: (), Kind.COUNTS: (job.layout.states,)}[kind]
-    what = kind.value if samples else f"a stack of {job.boards} boards"
-    budget = job.resources.memory if samples or job.boards > 1 else None
-    arrays = []
+    boards, *sides = job.arrays[0].shape
+    if kind is Kind.BOARDS and not samples and boards == 1:  # It is no larger than the input.
+        return [home.unchecked((1, *sides), field.dtype) for field in job.layout.fields]
+    each = {Kind.BOARDS: sides, Kind.TOTALS: [], Kind.COUNTS: [job.layout.states]}[kind]
+    what, arrays = kind.value if samples else f"a stack of {boards} boards", []
     for field in job.layout.fields:
         total = np.float64 if field.kind is float else np.int64
         dtype = field.dtype if kind is Kind.BOARDS else total
-        arrays.append(home.empty((job.boards, *samples, *each), dtype, what, budget))
+        arrays.append(home.empty((boards, *samples, *each), dtype, what, job.resources.memory))
     return arrays
 
 
