@@ -115,7 +115,7 @@ def test_sixteen_bits_are_scaled(form):
     "text",
     [
         "x,y,age\n5,2,40\n7,3,1.5\n",
-        'Trees\nSpecies name;Y;X;note\nred oak;2;5;"tall; old"\nash;3;7;\n',
+        'Trees\nSpecies name;Y;X;note\nred oak;2;5;"tall;\nold"\nash;3;7;\n',
         '"x","y","kind"\n"1",5,2,"oak tree"\n"2",7,3,"ash tree"\n',
         ",id,x,y,z\n0,17,5,2,0\n1,18,7,3,0\n\n",
         "# x y height\n5.0e+00 2.0e+00 9.5\n7.0e+00 3.0e+00 1.5\n",

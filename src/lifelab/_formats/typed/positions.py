@@ -4,8 +4,9 @@ Any further columns are cut away first, since their words would make rows look l
 """
 
 import re
+from collections.abc import Iterator
 from copy import copy
-from itertools import filterfalse, islice, pairwise
+from itertools import filterfalse, islice
 
 from lifelab._cells.positions import cells_at
 from lifelab._errors import InputError, quoted
@@ -24,44 +25,41 @@ _MOST_TITLES = 20
 
 
 def wide_header(source: Source) -> Line | None:
-    """Return the line that names x, y and other columns, if one stands above a row of numbers."""
-    lines = [Line(*line) for line in islice(source.lines(), _MOST_TITLES)]
-    for header, row in pairwise(line for line in lines if not is_blank(line)):
-        if re.search(r"(?i)\b(y|rows?)\b", header.text[:4096]):
-            names, numbers = _names(source, header), split(source, row, _delimiter(header))
-            kept = [name for name in names if name in ("x", "y")]
-            is_wide = len(set(names)) < len(names) or not set(names) <= set(_COLUMNS.values())
-            is_row = sum(number_in(n) is not None for n in numbers) > 1
-            if sorted(kept) == ["x", "y"] and is_wide and is_row:
-                return header
+    """Return the line that names x, y and other columns, if one stands above rows of numbers."""
+    lines = list(filterfalse(is_blank, map(Line._make, islice(source.lines(), _MOST_TITLES))))
+    for index, header in enumerate(lines):
+        if not re.search(r"(?i)\b(y|rows?)\b", header.text[:4096]):
+            continue
+        names, delimiter = _names(source, header), _delimiter(header)
+        is_wide = len(set(names)) < len(names) or not set(names) <= set(_COLUMNS.values())
+        if is_wide and names.count("x") == names.count("y") == 1:
+            for row in lines[index + 1 : index + 3]:  # The first may give units.
+                fields = split(source, row, delimiter)
+                numbers = sum(number_in(field) is not None for field in fields)
+                if numbers > 1 and (delimiter != " " or len(fields) >= len(names)):
+                    return header
     return None
 
 
 def narrowed(source: Source, header: Line) -> Source:
-    """Return the source with only the columns of the position and the state, line for line."""
-    start = source.text.rfind("\n", 0, header.place) + 1
-    first, *lines = source.text[start:].split("\n")
-    delimiter = _delimiter(header)
-    names = _names(source, Line(start, first))
-    kept = [names.index(name) for name in ("x", "y", "state") if name in names]
-    texts, depths, place = [",".join(names[at] for at in kept)], set[str](), start + len(first) + 1
-    for text in lines:
-        fields, place = split(source, Line(place, text), delimiter), place + len(text) + 1
-        if is_blank(Line(place, text)) or is_comment(text.lstrip()):
-            texts.append(text)
-            continue
-        if len(fields) == len(names) + 1 and fields[-1].strip():
-            fields = fields[_is_named(names, fields, len(texts) - 1) :]
-        if len(fields) <= max(kept) or "".join(fields[len(names) :]).strip():
+    """Return the source with only the columns of the position and the state."""
+    start = source.text.rfind("\n", 0, header.place) + 1  # A tab may end a nameless column.
+    (_, titles), *rows = _records(source, start, _delimiter(header))
+    names = _names(source, Line(start, titles))
+    kept = [name for name in ("x", "y", "state") if name in names]
+    texts, depths = [",".join(kept)], set()
+    for row in filterfalse(is_blank, rows):
+        fields = [field.strip() for field in split(source, row, _delimiter(header))]
+        if len(fields) == len(names) + 1 and _is_named(names, fields, len(texts) - 1):
+            del fields[: bool(fields[-1])]
+        is_short = len(fields) < len(names) and _delimiter(header) == " "
+        if is_short or any(fields[len(names) :]):
             cause = f"the header has {len(names)} columns, and this row has {len(fields)}"
-            raise source.error(place - 1, cause)
-        if delimiter == " " and len(fields) < len(names):
-            raise source.error(place - 1, "a column of this row is missing")
-        numbers = (_whole(source, place - 1, fields[at].strip(), names[at]) for at in kept)
+            raise source.error(row.place, cause)
+        cell = dict(zip(names, fields, strict=False))
+        numbers = (_whole(source, row.place, cell.get(name, ""), name) for name in kept)
         texts.append(",".join(map(str, numbers)))
-        depths.update(
-            fields[at].strip() for at in range(len(fields)) if names[at : at + 1] == ["z"]
-        )
+        depths.add(cell.get("z"))
     if len(depths) > 1:
         cause = "a pattern is flat, and z varies; if that is the state, head its column 'state'"
         raise source.error(header.place, cause)
@@ -70,6 +68,14 @@ def narrowed(source: Source, header: Line) -> Source:
     narrow = copy(source)
     narrow.text, narrow.format = source.text[:start] + "\n".join(texts), "positions"
     return narrow
+
+
+def _records(source: Source, start: int, delimiter: str) -> Iterator[Line]:
+    """Yield a header and the rows below it. A field in quotes may take several lines."""
+    in_quotes = rf'(?:^|(?<={delimiter}))"(?:[^"]|"")*+"(?={delimiter}|$)'
+    for record in re.compile(rf"(?m)^(?:{in_quotes}|.)+").finditer(source.text, start):
+        if record.start() == start or not is_comment(record[0].lstrip()):
+            yield Line(record.start(), record[0])
 
 
 def _delimiter(line: Line) -> str:
