@@ -42,6 +42,11 @@ def is_bounded(node: Node) -> bool:
     return bool(-math.inf < node.low and node.high < math.inf)
 
 
+def fits_word(node: Node) -> bool:
+    """Tell whether a node is a truth, a float, or an integer that 64 bits are sure to hold."""
+    return node.kind is not int or bool(WORD[0] <= node.low and node.high <= WORD[1])
+
+
 def _bounds(node: Node) -> Bounds:
     match node.op:
         case Op.READ:
@@ -107,6 +112,8 @@ def _arithmetic(node: Node, a: Node, b: Node) -> Bounds:
             return _at_corners(node, _own(a), (max(b.low, 0), max(b.high, 0)))
         case Op.DIVIDE if b.low > 0 or b.high < 0:
             return _at_corners(node, _own(a), _own(b))
+        case Op.DIVIDE if b.op is Op.AS_FLOAT:  # A whole divisor is at least 1 in size.
+            return (0.0 if min(a.low, b.low) >= 0 else -size), size
         case Op.ADD | Op.SUBTRACT | Op.MULTIPLY | Op.MIN | Op.MAX | Op.AS_INT | Op.AS_FLOAT:
             return _at_corners(node, *map(_own, node.args))
         case Op.MATH if node.data in ("sin", "cos"):

@@ -1,0 +1,257 @@
+"""Write the code of a graph's nodes, for the cells in some lanes or for one alone.
+
+A node that is the same in every lane stays a scalar. Beside its value, a node may have *doubt*: the
+lanes in which 64 bits or a loop's allowance of turns ran out on the way to it. Doubt follows the
+selections, so a branch that a cell does not take casts none.
+"""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lifelab._compiler.lanes import floats, integers
+from lifelab._compiler.lanes.numbers import BYTE, DOUBLE, LONG, TRUTH, Element, Number, lane_by_lane
+from lifelab._compiler.lanes.widths import Widths
+from lifelab._compiler.language import Code, Pointer, Variable
+from lifelab._rules.graph.bounds import WORD, fits_word
+from lifelab._rules.graph.build import outside_windows
+from lifelab._rules.graph.nodes import LoopParts, Node, Op, ordered
+from lifelab._rules.layout import Field
+
+MOST_TURNS = 1 << 16  # Of a loop. A longer one is left to a plain call, where Ctrl-C lands.
+_MOST_TABULATED = 256
+_MOST_SELECTED = 8  # Items of a table. A longer one is read from memory.
+
+_GIVEN = Op.PARAMETER, Op.READ, Op.POSITION, Op.GENERATION, Op.DRAW, Op.WINDOW
+_OPERATORS: dict[Op, Callable[..., Any]] = {
+    Op.NOT: operator.invert,
+    Op.AND: operator.and_,
+    Op.OR: operator.or_,
+    Op.XOR: operator.xor,
+    Op.LESS: operator.lt,
+    Op.AT_MOST: operator.le,
+    Op.EQUAL: Number.equals,
+    Op.ADD: operator.add,
+    Op.SUBTRACT: operator.sub,
+    Op.MULTIPLY: operator.mul,
+    Op.DIVIDE: operator.truediv,
+    Op.ABS: abs,
+    Op.MIN: Number.at_most,
+    Op.MAX: Number.at_least,
+}
+
+
+class _Table(NamedTuple):
+    """A slow function's values, for each value of the one small integer that it depends on."""
+
+    index: Node
+    items: Pointer
+
+
+class Expressions:
+    """The nodes that have been written so far, and the means to write more.
+
+    `given(node, arguments)` writes a parameter, read, position, generation, draw or window.
+    `real()` writes which lanes hold cells of the board; the others hold anything.
+    """
+
+    def __init__(
+        self,
+        code: Code,
+        widths: Widths,
+        lanes: int,
+        given: Callable[[Node, Sequence[Number]], Number],
+        real: Callable[[], Number] | None = None,
+    ) -> None:
+        self._code, self._widths, self._lanes, self._given = code, widths, lanes, given
+        self._real = real or (lambda: Number.constant(code, 1, TRUTH, lanes))
+        self._known: dict[Node, integers.Checked] = {}
+        self._finals: dict[Node, list[Number]] = {}
+        self._tables: dict[Node, _Table] = {}
+
+    def write(self, nodes: Iterable[Node]) -> None:
+        """Write the nodes that are not yet known."""
+        for node in ordered(nodes, self._inputs):
+            if node not in self._known:
+                self._known[node] = self._written(node)
+
+    def __getitem__(self, node: Node) -> Number:
+        if node not in self._known:
+            self.write([node])
+        return self._known[node][0]
+
+    def stored(self, node: Node, field: Field) -> tuple[Number, Number | None]:
+        """Return a result as its field holds it, and the lanes that a plain call must settle."""
+        number, doubt = self[node].to(Element.of(field.dtype)), self._known[node][1]
+        if field.kind is float and not field.limits[0] <= node.low <= node.high <= field.limits[1]:
+            doubt = either(doubt, ~(abs(number) < np.inf))
+        return number, doubt
+
+    def holds(self, truth: Node) -> Number | None:
+        """Return the lanes in which a truth holds or is in doubt, or None if there can be none."""
+        if truth.op is Op.CONSTANT and not truth.data:
+            return None
+        return either(self[truth], self._known[truth][1])
+
+    def tabulate(self, varies: Callable[[Node], bool]) -> None:
+        """Write a table for each library function that depends on a cell by one small integer."""
+        indices: dict[Node, Node | None] = {}
+        for node in filter(varies, self._widths.nodes):
+            found = {indices[each] for each in outside_windows(node) if varies(each)}
+            index = found.pop() if len(found) == 1 and node.op not in _GIVEN else None
+            small = node.kind is not float and node.high - node.low < _MOST_TABULATED
+            if index is None or not fits_word(node) or node.op is Op.LOOP:
+                index = node if small and node.op is not Op.LOOP else None
+            indices[node] = index
+            slow = node.op is Op.MATH and node.data not in floats.IN_ONE_STEP
+            if (slow or node.op is Op.POWER) and index is not None:
+                self._tables[node] = _Table(index, self._tabulated(node, index))
+
+    def _tabulated(self, node: Node, index: Node) -> Pointer:
+        items = self._code.space(DOUBLE.type(), index.high - index.low + 1)
+        with self._code.loop(index.high - index.low + 1) as place:
+            alone = Expressions(self._code, self._widths, 1, self._given)
+            alone._known[index] = Number.of(place + index.low).to(self._widths.of(index)), None
+            alone[node].store(items + place)
+        return items
+
+    def _inputs(self, node: Node) -> Sequence[Node]:
+        if node in self._known:
+            return ()
+        if node in self._tables:
+            return [self._tables[node].index]
+        if node.op is not Op.LOOP:
+            return outside_windows(node)
+        inside = ordered(node.args, lambda each: each.args if each.loops >> node.data else ())
+        return [each for each in inside if not each.loops >> node.data]
+
+    def _written(self, node: Node) -> integers.Checked:
+        if node.op is Op.LOOP:
+            return self._loop(node)
+        inputs = [self._known[each] for each in self._inputs(node)]
+        numbers, doubts = [each[0] for each in inputs], [each[1] for each in inputs]
+        number, overflow = self._value(node, numbers)
+        return number.to(self._widths.of(node)), either(overflow, _doubt(node, numbers, doubts))
+
+    def _value(self, node: Node, numbers: list[Number]) -> integers.Checked:
+        code, element = self._code, self._widths.of(node)
+        if node in self._tables:
+            index, items = self._tables[node]
+            place = numbers[0].to(LONG) - index.low
+            return _item(items, DOUBLE, place, index.high - index.low), None
+        match node.op:
+            case Op.CONSTANT:
+                overflow = None if fits_word(node) else Number.constant(code, 1, TRUTH)
+                return Number.constant(code, node.data, element), overflow
+            case Op.FINAL:
+                return self._finals[node.args[0]][node.data], None
+            case Op.SELECT:
+                return numbers[0].choose(numbers[1].to(element), numbers[2].to(element)), None
+            case Op.LOOK_UP:
+                number = self._looked_up(node, numbers[0])
+            case Op.AS_INT if not fits_word(node):
+                return numbers[0].to(element), ~(abs(numbers[0]) < WORD[1])
+            case Op.AS_INT | Op.AS_FLOAT:
+                return numbers[0].to(element), None
+            case op if op in _GIVEN:
+                number = self._given(node, numbers)
+            case _ if node.kind is int:
+                return integers.operation(node, numbers)
+            case _:
+                return self._on_others(node, numbers), None
+        return number, None if fits_word(node) else number.to(LONG) < 0  # A uint64.
+
+    def _on_others(self, node: Node, numbers: list[Number]) -> Number:
+        """Return an operation that gives a truth or a float."""
+        widths, kind = self._widths, node.args[0].kind
+        element = integers.holding(*node.args) if kind is int else widths.of(node)
+        if kind is float and node.kind is bool:  # Only a constant that fits is narrowed.
+            exact = (each.data if each.op is Op.CONSTANT else None for each in node.args)
+            wide = [n.element for n, x in zip(numbers, exact, strict=True) if not _is_single(x)]
+            element = max(wide, default=DOUBLE)
+        numbers = [Number(self._code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers]
+        if node.op in (Op.MATH, Op.POWER):
+            plain = [Number(self._code, each.ir, element) for each in numbers]
+            return floats.function(node.data or "pow", plain, widths.rounds_freely)
+        if node.op in (Op.FLOOR_DIVIDE, Op.MODULO):
+            return floats.divided(*numbers, widths.rounds_freely)[node.op is Op.MODULO]  # type: ignore[call-arg]
+        return _OPERATORS[node.op](*numbers)  # type: ignore[no-any-return]
+
+    def _looked_up(self, node: Node, index: Number) -> Number:
+        items, element = node.data.items, self._widths.of(node)
+        starts = np.flatnonzero(items[1:] != items[:-1]) + 1 if len(items) < 1 << 12 else items
+        if len(starts) < _MOST_SELECTED and index.lanes > 1:
+            found = Number.constant(self._code, items[0], element)
+            for start in (each for each in starts.tolist() if each <= node.args[0].high):
+                found = (index >= start).choose(found.like(items[start].item()), found)
+            return found
+        stored = Element.of(items.dtype)
+        table = self._code.table(items).of(stored.type())
+        return _item(table, stored, index, len(items) - 1)
+
+    def _loop(self, node: Node) -> integers.Checked:
+        code, parts, outside = self._code, LoopParts.of(node), self._known
+        elements = [self._widths.of(each) for each in parts.variables]
+        pairs = zip(parts.first, elements, strict=True)
+        first = [self[each].to(element).spread(self._lanes) for each, element in pairs]
+        nowhere = Number.constant(code, 0, TRUTH, self._lanes)
+        doubt = either(nowhere, *(outside[each][1] for each in parts.first))
+        assert doubt is not None
+        models = [*first, self._real() & ~doubt, doubt]
+        slots, turns = [Variable(each.value) for each in models], Variable(code.constant(0))
+
+        def now() -> list[Number]:
+            return [model.with_ir(slot.value.ir) for model, slot in zip(models, slots, strict=True)]
+
+        with code.repeat_while(lambda: now()[-2].any() & (turns.value < MOST_TURNS)):
+            *variables, busy, doubt = now()
+            self._known = outside | {v: (n, None) for v, n in zip(parts.variables, variables, strict=True)}
+            self.write([parts.goes_on, *parts.following])
+            goes_on, unsure = self._known[parts.goes_on]
+            changes = either(nowhere, *(self._known[each][1] for each in parts.following))
+            lost = busy & either(goes_on & changes, unsure)
+            busy &= goes_on & ~lost
+            pairs_ = zip(parts.following, variables, strict=True)
+            following = [busy.choose(self[each].to(old.element), old) for each, old in pairs_]
+            for slot, number in zip(slots, [*following, busy, doubt | lost], strict=True):
+                slot.value = number.value
+            turns.value += 1
+        self._known = outside
+        *self._finals[node], busy, doubt = now()
+        return busy, doubt | busy
+
+
+def either(*truths: Number | None) -> Any:
+    """Return where any of some truths holds. None stands for one that never does."""
+    present = [each for each in truths if each is not None]
+    return reduce(operator.or_, present) if present else None
+
+
+def _doubt(node: Node, numbers: list[Number], doubts: list[Number | None]) -> Any:
+    """Return the doubt that a node takes from its arguments."""
+    if not any(doubts):
+        return None
+
+    def where(doubt: Number | None, matters: Number) -> Number | None:
+        return doubt and doubt & matters
+
+    if node.op is Op.SELECT:
+        return either(doubts[0], where(doubts[1], numbers[0]), where(doubts[2], ~numbers[0]))
+    if node.op in (Op.AND, Op.OR) and node.kind is bool:
+        a, b = (each if node.op is Op.AND else ~each for each in numbers)
+        return either(where(doubts[0], either(b, doubts[1])), where(doubts[1], a))
+    return either(*doubts)
+
+
+def _is_single(number: float | None) -> bool:
+    return number is not None and abs(number) < 1e38 and float(np.float32(number)) == number
+
+
+def _item(table: Pointer, element: Element, index: Number, last: int) -> Number:
+    """Return an item of a table for each lane. Any index is safe."""
+    unsigned = Element(max(index.element.bits, BYTE.bits), "u")
+    safe = index.to(unsigned).at_most(min(last, (1 << unsigned.bits) - 1))
+    return lane_by_lane(lambda at: Number.load(table + at.to(LONG).value, element), element, safe)

@@ -1,0 +1,192 @@
+"""Run a *script* on each of some blocks: a list of routines in machine code, with their arguments.
+
+Python writes the script once for each shape of block. So loading a block, mending its edges and
+sweeping it many times take one call, and no kernel knows anything of a board's geometry.
+
+A routine is called with the addresses of its arguments and of the `Job`, and returns flags.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from functools import cache
+from typing import Generic, NamedTuple, TypeVar
+
+from llvmlite import ir
+
+from lifelab._compiler.lanes.c_library import c_function
+from lifelab._compiler.lanes.numbers import called
+from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
+from lifelab._compiler.targets import Kernel, Target
+
+T = TypeVar("T", int, Value)
+
+AXES = 4  # x, y, z and one more. A stack lies along the first that the rule lacks.
+EDGES = "wrap", "dead", "reflect"
+FAULTED, DREW = 1, 2  # Flags: a plain call must settle some cell; some cell used chance.
+
+_FLUSH_TINY_FLOATS = 0x8040  # In x86's control register. They are a hundred times slower.
+_SHORT_RUN = 8  # Items that are copied one by one.
+
+
+class Job(IntEnum):
+    """The places of the words that all routines share. Each thread has its own."""
+
+    SCRATCH = 0  # address. It starts with the words that `draws` keeps.
+    GENERATION = 1
+    REPEAT = 2  # the pass of until_stable
+    PARAMETERS = 3  # address of those of the first board
+    PARAMETER_STEP = 4  # floats from one board's to the next's
+    TOTALS = 5  # address of a tally's results, for the first block and pass
+    TOTALS_PER_BLOCK = 6  # words
+    TOTALS_PER_PASS = 7
+    DEPTH = 8  # generations in a pass
+    ARRAYS = 9  # how many
+    KEY = 10  # three words
+    BLOCK = 13  # From here on, the present block's `Block`.
+    FIRST_ARRAY = 20  # The address of each array that is read, then of each that is written.
+
+
+class Block(NamedTuple, Generic[T]):
+    """One row of the table of blocks."""
+
+    script: T  # address
+    number: T
+    start: T  # items from the board's first to the block's
+    x: T
+    y: T
+    z: T
+    w: T
+
+
+def of_block(job: Pointer) -> Block[Value]:
+    return Block(*(job[Job.BLOCK + place] for place in range(len(Block._fields))))
+
+
+def command(routine: Kernel, *arguments: int) -> list[int]:
+    """Return one line of a script, which ends with a line of 0."""
+    return [routine.address, len(arguments) + 2, *arguments]
+
+
+@cache
+def runner(target: Target, flushes: bool) -> Kernel:
+    """Return kernel(job, table, numbers, count, passes, flags), which gives the passes that it did.
+
+    A pass runs the blocks with these numbers, and then the arrays read and written change places.
+    It stops at the first fault. With `flushes`, tiny floats count as 0.
+    """
+    code = Code("run_scripts", target, 6)
+    job, table, numbers, count, passes, flags = code.arguments
+    words, done, faulted = job.pointer(), Variable(code.constant(0)), Variable(code.constant(0))
+    with flushing(code, flushes), code.repeat_while(lambda: (done.value < passes) & faulted.value.equals(0)):
+        place = Variable(code.constant(0))
+        with code.repeat_while(lambda: (place.value < count) & faulted.value.equals(0)):
+            number = numbers.pointer()[place.value]
+            for each in range(len(Block._fields)):
+                words[Job.BLOCK + each] = table.pointer()[number * len(Block._fields) + each]
+            flags.pointer()[number] = raised = _run(words[Job.BLOCK], job)
+            faulted.value = raised & FAULTED
+            place.value += 1
+        with code.when(faulted.value.equals(0)):
+            done.value += 1
+            with code.when(passes > 1):
+                _next_pass(words)
+    return code.compile(done.value)
+
+
+def _run(script: Value, job: Value) -> Value:
+    code = job.code
+    line, raised = Variable(script), Variable(code.constant(0))
+    with code.repeat_while(lambda: line.value.pointer()[0].differs(0) & (raised.value & FAULTED).equals(0)):
+        routine, length = (line.value.pointer()[place] for place in (0, 1))
+        raised.value |= Value(code, called(code, routine, WORD, (line.value + 16).ir, job.ir))
+        line.value += length * 8
+    return raised.value
+
+
+def _next_pass(job: Pointer) -> None:
+    job[Job.GENERATION] += job[Job.DEPTH]
+    job[Job.TOTALS] += job[Job.TOTALS_PER_PASS] * 8
+    read = job + Job.FIRST_ARRAY
+    with job.code.loop(job[Job.ARRAYS]) as array:
+        written = read + job[Job.ARRAYS]
+        read[array], written[array] = written[array], read[array]
+
+
+@contextmanager
+def flushing(code: Code, flushes: bool) -> Iterator[None]:
+    """Within this part of a kernel, let tiny floats count as 0 where the processor is slow on them."""
+    if not flushes or code.target.architecture != "x86_64":
+        yield
+        return
+    before, during = (code.space(ir.IntType(32), 1) for _ in range(2))
+    code.call("llvm.x86.sse.stmxcsr", ir.VoidType(), before.ir)
+    during[0] = before[0] | _FLUSH_TINY_FLOATS
+    code.call("llvm.x86.sse.ldmxcsr", ir.VoidType(), during.ir)
+    yield
+    code.call("llvm.x86.sse.ldmxcsr", ir.VoidType(), before.ir)
+
+
+def copy_bytes(to: Value, source: Value, count: Value) -> None:
+    called(to.code, c_function("memcpy"), WORD, to.ir, source.ir, count.ir)
+
+
+@cache
+def copier(target: Target) -> Kernel:
+    """Return the routine that copies a box of items.
+
+    Its arguments are the bytes of an item; the count along each axis, innermost first; and for the
+    target and then the source: the word of the job that has its address, the bytes to add to that,
+    the bytes to add for each item of the block's start, and the step in bytes along each axis.
+    """
+    code = Code("copy_box", target, 2)
+    given, job = (each.pointer() for each in code.arguments)
+    size, counts = given[0], [given[1 + axis] for axis in range(AXES)]
+    sides = [given + 1 + AXES + side * (3 + AXES) for side in (0, 1)]
+    starts = [job[side[0]] + side[1] + side[2] * of_block(job).start for side in sides]
+    steps = [[side[3 + axis] for axis in range(AXES)] for side in sides]
+    in_one_run = steps[0][0].equals(size) & steps[1][0].equals(size) & (counts[0] > _SHORT_RUN)
+    with code.loop(counts[3]) as w, code.loop(counts[2]) as z, code.loop(counts[1]) as y:
+        to, source = (start + step[3] * w + step[2] * z + step[1] * y for start, step in zip(starts, steps, strict=True))
+        with code.when(in_one_run):
+            copy_bytes(to, source, counts[0] * size)
+        for width in (1, 2, 4, 8):
+            item = ir.IntType(8 * width)
+            with code.when(~in_one_run & size.equals(width)), code.loop(counts[0]) as x:
+                (to + steps[0][0] * x).pointer(item)[0] = (source + steps[1][0] * x).pointer(item)[0]
+    return code.compile()
+
+
+def on_board(place: Value, side: Value, edge: Value) -> Value:
+    """Return where a place on an axis takes its cell from. Past a dead edge, it stays as it is."""
+    result = Variable(place)
+    with place.code.when(~place.below(side) & edge.differs(EDGES.index("dead"))):
+        turned = place.modulo(side * 2)
+        mirrored = turned.at_most(side * 2 - 1 - turned)
+        result.value = edge.equals(EDGES.index("wrap")).choose(place.modulo(side), mirrored)
+    return result.value
+
+
+def true_place(place: Value, first: Value, table: Value, side: Value) -> Value:
+    """Return a cell's coordinate: counted on from `first`, or from a table if there is one."""
+    result = Variable(place + first)
+    with place.code.when(table.differs(0)):
+        nearest = place.at_least(0).at_most(side - 1)
+        result.value = table.pointer()[nearest] + (place - nearest)
+    return result.value
+
+
+@cache
+def placer(target: Target) -> Kernel:
+    """Return the routine that lists the coordinates along one axis of a block.
+
+    Its arguments are the list's place in the scratch space, its length, the axis, the steps from
+    the block's start to the list's, the board's side and edge, and those of `true_place`.
+    """
+    code = Code("list_places", target, 2)
+    given, job = (each.pointer() for each in code.arguments)
+    offset, count, axis, start, side, edge, first, table = (given[place] for place in range(8))
+    places, start = (job[Job.SCRATCH] + offset).pointer(), job[axis + Job.BLOCK + 3] + start
+    with code.loop(count) as item:
+        places[item] = true_place(on_board(start + item, side, edge), first, table, side)
+    return code.compile()

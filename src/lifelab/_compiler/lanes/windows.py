@@ -1,0 +1,171 @@
+"""Make wide sums cheap, through spare arrays that are filled before a sweep.
+
+A window's term is computed once for each cell. A window of integers then becomes a few taps on
+`running_sums`. One of floats must keep its precision, so it is taken a column at a time: columns
+with equal weights are summed once, and rows with equal weights are added before they are multiplied.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lifelab._compiler.lanes.frame import Frame
+from lifelab._compiler.lanes.numbers import DOUBLE, LONG, Element, Number
+from lifelab._compiler.lanes.running_sums import ALONG_ROW, Taps, cheapest_taps
+from lifelab._compiler.lanes.widths import Widths
+from lifelab._compiler.language import Variable
+from lifelab._rules.graph import build
+from lifelab._rules.graph.nodes import HERE, Node, Offset, Op
+from lifelab._rules.graph.sums import weighted_sum
+from lifelab._rules.layout import Field, Layout
+
+MOST_PRODUCTS = 400  # In a window of floats that is taken by columns.
+_UNROLLED_TAPS = 48  # More are read from a list, in a loop.
+
+
+class Filling(NamedTuple):
+    """Some spare arrays, and what goes into them within a margin round the sweep's box."""
+
+    arrays: dict[int, Node]
+    margin: Offset
+    loose: bool = False
+    directions: tuple[Offset, ...] = ()  # The values are then summed along each of these.
+
+
+class Columns(NamedTuple):
+    """A window's weights as a matrix, in which equal rows and equal columns stand once."""
+
+    weights: Any  # [row, column]
+    rows: list[list[Offset]]  # the offsets (0, dy, dz) of each
+    columns: list[list[Offset]]  # and (dx, 0, 0)
+
+    @classmethod
+    def of(cls, window: Node) -> "Columns":
+        offsets, weights = (each.items for each in window.data)
+        rows, row_of = np.unique(offsets * (0, 1, 1), axis=0, return_inverse=True)
+        columns, column_of = np.unique(offsets * (1, 0, 0), axis=0, return_inverse=True)
+        matrix = np.zeros((len(rows), len(columns)))
+        np.add.at(matrix, (row_of.ravel(), column_of.ravel()), weights)
+        groups = []
+        for axis, places in enumerate((rows, columns)):
+            matrix, group_of = np.unique(matrix, axis=axis, return_inverse=True)
+            members = (places[group_of.ravel() == group] for group in range(matrix.shape[axis]))
+            groups.append([[*map(tuple, each.tolist())] for each in members])
+        return cls(matrix, *groups)
+
+    @property
+    def products(self) -> int:
+        return int(np.count_nonzero(self.weights)) + sum(map(len, self.rows + self.columns)) // 2
+
+
+class Spares:
+    """The spare arrays of a sweep, which are numbered on from its fields."""
+
+    def __init__(self, fields: Sequence[Field], widths: Widths) -> None:
+        self.fields, self._widths = list(fields), widths
+        self.fillings: list[Filling] = []
+        self.lanes: list[int] = []  # of each filling that has been written
+        self._taps: dict[Node, tuple[int, Taps]] = {}
+        self._instead = {node: self._planned(node) for node in widths.nodes if node.op is Op.WINDOW}
+
+    def without_windows(self, roots: Sequence[Node]) -> list[Node]:
+        """Return some nodes, with no windows but those that `window` writes."""
+        return build.rewritten(roots, lambda node: self._instead.get(node, node))
+
+    @property
+    def cost(self) -> float:
+        """Roughly the cycles that the taps take for a cell."""
+        return sum(taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items()) / 256
+
+    def _spare(self, element: Element) -> int:
+        self.fields.append(Field("spare", np.dtype(f"{element.kind}{element.bits // 8}")))
+        return len(self.fields) - 1
+
+    def _planned(self, window: Node) -> Node:
+        (term,), (offsets, weights) = window.args, (each.items for each in window.data)
+        element, loose = self._widths.of(window), self._widths.is_loose(window)
+        margin = np.abs(offsets).max(axis=0)
+        if window.kind is float and (columns := Columns.of(window)).products <= MOST_PRODUCTS:
+            if term.op is Op.READ and self._widths.of(term) == element:
+                source = term.data.number
+            else:
+                source = self._spare(element)
+                self.fillings.append(Filling({source: term}, tuple(margin.tolist()), loose))
+            return self._by_columns(columns, source, element, (int(margin[0]), 0, 0))
+        taps = cheapest_taps(offsets, weights) if window.kind is int else Taps((), offsets, weights)
+        margin += np.abs([HERE, *taps.directions]).sum(axis=0)
+        self._taps[window] = (spare := self._spare(element)), taps
+        self.fillings.append(Filling({spare: term}, tuple(margin.tolist()), loose, taps.directions))
+        return window
+
+    def _by_columns(self, matrix: Columns, source: int, element: Element, margin: Offset) -> Node:
+        def total(number: int, offsets: Sequence[Offset]) -> Node:
+            return reduce(build.add, (build.read(Layout(tuple(self.fields)), number, at) for at in offsets))
+
+        rows = [total(source, offsets) for offsets in matrix.rows]
+        arrays, parts = {}, []
+        for weights, offsets in zip(matrix.weights.T.tolist(), matrix.columns, strict=True):
+            if any(weights):
+                spare = self._spare(element)
+                arrays[spare] = weighted_sum(list(zip(rows, weights, strict=True)), float)
+                parts.append((total(spare, offsets), 1))
+        self.fillings.append(Filling(arrays, margin, loose=True))
+        return weighted_sum(parts, float)
+
+    def fill(self, frame: Frame) -> None:
+        """Write the loops that fill the spare arrays for one board."""
+        for arrays, margin, loose, directions in self.fillings:
+            terms = list(arrays.values())
+            widths = Widths(terms, (), self._widths.rounds_freely, strict=not loose)
+            lanes, along = widths.lanes(frame.code.target), directions.count(ALONG_ROW)
+            self.lanes.append(lanes)
+            elements = {number: Element.of(self.fields[number].dtype) for number in arrays}
+            zeros = [Number.constant(frame.code, 0, each, lanes) for each in elements.values()]
+            carries = [Variable(zero.value) for zero in zeros * along]
+            # Running totals may start from anything, as only their differences are used.
+            for turn, direction in enumerate(directions[along:] or [HERE]):
+                with frame.each_vector(widths, lanes, margin) as expressions:
+                    for number, term in arrays.items():
+                        place, element = frame.arguments.arrays[number], elements[number]
+                        if turn:
+                            values = Number.load(frame.cells(place, element), element, lanes)
+                        else:
+                            values = expressions[term].to(element).spread(lanes)
+                            values = reduce(_running, carries, values)
+                        if direction != HERE:
+                            before = frame.cells(place, element, [-step for step in direction])
+                            values += Number.load(before, element, lanes)
+                        values.store(frame.cells(place, element))
+
+    def window(self, frame: Frame, window: Node) -> Number:
+        """Write the sum of a window's taps."""
+        code, (number, taps) = frame.code, self._taps[window]
+        element, place = self._widths.of(window), frame.arguments.arrays[number]
+        zero = Number.constant(code, 0, element, frame.lanes)
+
+        def tap(offset: Sequence[Any]) -> Number:
+            return Number.load(frame.cells(place, element, offset), element, frame.lanes)
+
+        if len(taps.weights) <= _UNROLLED_TAPS:
+            pairs = zip(taps.offsets.tolist(), taps.weights.tolist(), strict=True)
+            return sum((tap(offset) * weight for offset, weight in pairs), zero)
+        total, heavy = Variable(zero.value), ~np.isin(taps.weights, (-1, 0, 1))
+        for sign, chosen in (1, taps.weights == 1), (-1, taps.weights == -1), (0, heavy):
+            offsets, weights = code.table(taps.offsets[chosen]), code.table(taps.weights[chosen])
+            with code.loop(int(chosen.sum())) as row:
+                weight = Number.load(weights + row, DOUBLE if element.kind == "f" else LONG)
+                values = tap([offsets[row * 3 + axis] for axis in range(3)])
+                total.value = (zero.with_ir(total.value.ir) + values * (sign or weight.to(element))).value
+        return zero.with_ir(total.value.ir)
+
+
+def _running(values: Number, carry: Variable) -> Number:
+    """Return the running totals along some lanes, going on from those of the vector before."""
+    lanes, zero = values.lanes, values.like(0)
+    for distance in (1 << power for power in range(lanes.bit_length() - 1)):
+        values += zero.shuffle(range(lanes - distance, 2 * lanes - distance), values)
+    before = values.with_ir(carry.value.ir)
+    carry.value = (before + values.shuffle([lanes - 1] * lanes)).value
+    return values + before
