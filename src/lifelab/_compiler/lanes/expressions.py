@@ -90,6 +90,9 @@ class Expressions:
             doubt = either(doubt, ~(abs(number) < np.inf))
         return number, doubt
 
+    def doubt(self, node: Node) -> Number | None:
+        return self._known[node][1]
+
     def holds(self, truth: Node) -> Number | None:
         """Return the lanes in which a truth holds or is in doubt, or None if there can be none."""
         if truth.op is Op.CONSTANT and not truth.data:

@@ -43,8 +43,12 @@ class Job(IntEnum):
     DEPTH = 8  # generations in a pass
     ARRAYS = 9  # how many
     KEY = 10  # three words
-    BLOCK = 13  # From here on, the present block's `Block`.
-    FIRST_ARRAY = 20  # The address of each array that is read, then of each that is written.
+    SIDES = 13  # These four have a word for each axis.
+    EDGES = 17
+    FIRSTS = 21  # the coordinate of the first cell
+    TABLES = 25  # or else the address of each cell's
+    BLOCK = 29  # the present block's `Block`
+    FIRST_ARRAY = 36  # The address of each array that is read, then of each that is written.
 
 
 class Block(NamedTuple, Generic[T]):
@@ -157,9 +161,9 @@ def copier(target: Target) -> Kernel:
     return code.compile()
 
 
-def on_board(place: Value, side: Value, edge: Value) -> Value:
+def on_board(job: Pointer, axis: Value | int, place: Value) -> Value:
     """Return where a place on an axis takes its cell from. Past a dead edge, it stays as it is."""
-    result = Variable(place)
+    side, edge, result = job[axis + Job.SIDES], job[axis + Job.EDGES], Variable(place)
     with place.code.when(~place.below(side) & edge.differs(EDGES.index("dead"))):
         turned = place.modulo(side * 2)
         mirrored = turned.at_most(side * 2 - 1 - turned)
@@ -167,11 +171,12 @@ def on_board(place: Value, side: Value, edge: Value) -> Value:
     return result.value
 
 
-def true_place(place: Value, first: Value, table: Value, side: Value) -> Value:
-    """Return a cell's coordinate: counted on from `first`, or from a table if there is one."""
-    result = Variable(place + first)
+def coordinate(job: Pointer, axis: Value | int, place: Value) -> Value:
+    """Return what `position` is for a place on an axis."""
+    place, table = on_board(job, axis, place), job[axis + Job.TABLES]
+    result = Variable(place + job[axis + Job.FIRSTS])
     with place.code.when(table.differs(0)):
-        nearest = place.at_least(0).at_most(side - 1)
+        nearest = place.at_least(0).at_most(job[axis + Job.SIDES] - 1)
         result.value = table.pointer()[nearest] + (place - nearest)
     return result.value
 
@@ -180,13 +185,13 @@ def true_place(place: Value, first: Value, table: Value, side: Value) -> Value:
 def placer(target: Target) -> Kernel:
     """Return the routine that lists the coordinates along one axis of a block.
 
-    Its arguments are the list's place in the scratch space, its length, the axis, the steps from
-    the block's start to the list's, the board's side and edge, and those of `true_place`.
+    Its arguments are the list's place in the scratch space, its length, the axis, and the steps
+    from the block's first cell to the list's.
     """
-    code = Code("list_places", target, 2)
+    code = Code("list_coordinates", target, 2)
     given, job = (each.pointer() for each in code.arguments)
-    offset, count, axis, start, side, edge, first, table = (given[place] for place in range(8))
-    places, start = (job[Job.SCRATCH] + offset).pointer(), job[axis + Job.BLOCK + 3] + start
+    place, count, axis, start = (given[each] for each in range(4))
+    start += job[axis + Job.BLOCK + Block._fields.index("x")]
     with code.loop(count) as item:
-        places[item] = true_place(on_board(start + item, side, edge), first, table, side)
+        (job[Job.SCRATCH] + place).pointer()[item] = coordinate(job, axis, start + item)
     return code.compile()

@@ -5,8 +5,8 @@ looks back, so that no later cell needs what is overwritten.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from lifelab._rules.layout import Field, Layout
 from lifelab._rules.program import Graph
 
 
-class Sweep(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Sweep:
     """A routine, and what a script must know to call it.
 
     Its `Arguments.arrays` are the fields as they are read, the spares, and the fields `written`.
@@ -35,6 +36,7 @@ class Sweep(NamedTuple):
     written: tuple[int, ...]
     offsets: dict[int, set[Offset]]  # for each field, those at which it is read while it is written
     reaches: dict[int, Offset]  # for each field that is read, how far along x, y and z
+    reach: Offset  # for any field
     margin: Offset  # how far past the box it touches any array, whatever that holds there
     cost: float  # roughly the cycles for a cell
     placed: bool  # It needs the cells' coordinates.
@@ -77,7 +79,8 @@ def sweep_of(graph: Graph, layout: Layout, dimensions: int, parameters: tuple[st
     for node in ordered([*results, fault], build.outside_windows):
         if node.op is Op.READ and node.data.number in offsets:
             offsets[node.data.number].add(node.data.offset)
-    margins = [HERE, *reaches.values(), *(each.margin for each in spares.fillings)]
+    beside = (1, 1, 1)[: dimensions * (Op.POSITION in graph.operations)]  # A block's next cell.
+    margins = [(*beside, *HERE)[:3], *reaches.values(), *(each.margin for each in spares.fillings)]
     filling = sum(Widths([], list(each.arrays.values()), True).cost() for each in spares.fillings)
     return Sweep(
         code.compile(frame.flags.value),
@@ -86,6 +89,7 @@ def sweep_of(graph: Graph, layout: Layout, dimensions: int, parameters: tuple[st
         tuple(written),
         offsets,
         reaches,
+        tuple(np.max([HERE, *reaches.values()], axis=0).tolist()),
         tuple(np.max(margins, axis=0).tolist()),
         widths.cost() + spares.cost + filling,
         Op.POSITION in graph.operations,

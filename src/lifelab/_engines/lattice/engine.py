@@ -1,0 +1,155 @@
+"""A stack of boards in motion, under any program.
+
+Invariant: `arrays` is a whole generation. The next is made beside it, and may be left half made.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+
+from lifelab._compiler.targets import host_target
+from lifelab._engines.lattice.passes import Errand
+from lifelab._engines.lattice.stages import prepared, stages_of
+from lifelab._engines.lattice.sweeping import Sweeping, addresses
+from lifelab._engines.lattice.totals import terms_of, totals_from
+from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Work, World
+from lifelab._engines.protocol import SLICE, Resources, Samples
+from lifelab._errors import InputError
+from lifelab._host.loading import off_the_clock
+from lifelab._host.memory import require_memory
+from lifelab._rules.program import Program, Update
+
+
+class Lattice:
+    """The engine. It takes over an array [board, ...] for each field.
+
+    There are `parameters` for all the boards, or for each, and `edges` for x, then y, then z.
+    """
+
+    name = "dense"
+
+    def __init__(
+        self,
+        arrays: Sequence[Array],
+        program: Program,
+        parameters: Sequence[Mapping[str, float]],
+        edges: Sequence[str],
+        generation: int,
+        resources: Resources,
+        *,
+        stacked: bool = True,
+    ) -> None:
+        self.generation, self._program = generation, program
+        shape = Shape.of(arrays[0], edges)
+        threads = resources.threads_for(16 * arrays[0].size)
+        with off_the_clock():
+            ready = prepared(program, tuple(edge == "reflect" for edge in shape.edges))
+        self._world = World(ready.layout, shape, parameters, resources.chance, host_target(), threads, stacked)
+        _check_sides(program, self._world)
+        self._stages = stages_of(program, ready, self._world)
+        sizes = [field.dtype.itemsize * arrays[0].size for field in ready.layout.fields]
+        needed = sum(sizes) + sum(sizes[f] for f in {f for stage in self._stages for f in stage.written})
+        what = "a board of " + " x ".join(map(str, arrays[0].shape[shape.boards == 1 :]))
+        require_memory(needed, what, "use a smaller board, or allow more memory", budget=resources.memory)
+        sums = (np.zeros(arrays[0].shape, field.dtype) for field in ready.layout.fields[len(arrays) :])
+        self._arrays = Arrays([*arrays, *sums])
+        (only, *others) = self._stages
+        self._deep = only if isinstance(only, Sweeping) and not others else None
+        self._under_way: Work | None = None
+        self._goal, self._samples = generation, None  # Those that `_under_way` is for.
+        self._wary_until = generation  # A cell faults before then, so passes are of one generation.
+
+    @property
+    def arrays(self) -> list[Array]:
+        """The present generation itself, which the next `work` spoils."""
+        return self._arrays.whole[: len(self._program.layout.fields)]
+
+    def totals(self, by_state: bool = False) -> list[Array]:
+        """Return what `record` writes, for each board now."""
+        layout, passes = self._program.layout, self._tallying.passes
+        terms = terms_of(layout, layout.states, by_state)
+        tallies = passes.totals(errand := Errand(0, sum(terms, ())))
+        for _ in passes.run(errand, addresses(self._arrays.whole, {}), Moment(0), totals=tallies):
+            pass
+        return [total[:, 0] for total in totals_from(tallies, terms, self._world.shape)]
+
+    def work(self, target: int) -> float:
+        return self.record(target, None)
+
+    def record(self, target: int, samples: Samples | None) -> float:
+        """Do as `work`, and write the totals at each sample that it reaches."""
+        if self._under_way and (target < self._goal or samples is not self._samples):
+            self._drop()
+        deadline, share = perf_counter() + SLICE, 0.0
+        try:
+            while self.generation < target and perf_counter() < deadline:
+                self._under_way = self._under_way or self._advance(target, samples)
+                for share in self._under_way:
+                    if perf_counter() > deadline:
+                        return share * (self._goal - self.generation) / (target - self.generation)
+                self._under_way = None
+        except BaseException:
+            self._drop()
+            raise
+        return 0
+
+    def _drop(self) -> None:
+        self._under_way = None
+        self._arrays.abandon()
+
+    def _advance(self, target: int, samples: Samples | None) -> Work:
+        """Take one generation, or several if the step is deep."""
+        self._samples, moment = samples, Moment(self.generation + self._world.first_generation)
+        due = samples.generation(samples.after(self.generation)) if samples else target
+        if self._deep and self.generation >= self._wary_until:
+            if (yield from self._deep_passes(self._deep, moment, target, due, samples)):
+                return
+        else:
+            self._goal = self.generation + 1
+            for done, stage in enumerate(self._stages):
+                for share in stage.run(self._arrays, moment):
+                    yield (done + share) / len(self._stages)
+            self._arrays.finish()
+            self.generation += 1
+        if samples and self.generation == due:
+            for table, total in zip(samples.tables, self.totals(samples.by_state), strict=False):
+                table[:, samples.after(due) - 1] = total
+
+    def _deep_passes(self, stage: Sweeping, moment: Moment, target: int, due: int, samples: Samples | None) -> Generator[float, None, bool]:
+        """Take some passes towards the sample that is `due`, or past it. Return whether they recorded."""
+        layout, depth = self._program.layout, stage.passes.plan.blocks.depth
+        if samples and due - self.generation == samples.every <= depth:
+            terms = terms_of(layout, layout.states, samples.by_state)
+            depth = min(depth - depth % samples.every, target - self.generation)
+            errand, stop = Errand(depth, sum(terms, ()), samples.every), target
+        else:
+            errand, stop = Errand(min(depth, due - self.generation)), due
+        passes = min((stop - self.generation) // errand.depth, stage.passes.most_passes(errand.depth))
+        tallies = stage.passes.totals(errand, passes) if errand.terms else None
+        self._goal, first = self.generation + passes * errand.depth, self.generation
+        done = yield from stage.attempt(self._arrays, moment, errand, passes, tallies)
+        self._arrays.finish()
+        self.generation += done * errand.depth
+        if done < passes:
+            self._wary_until = self.generation + errand.depth
+        if samples and tallies is not None and done:
+            for table, total in zip(samples.tables, totals_from(tallies[:done], terms, self._world.shape), strict=False):
+                table[:, samples.after(first) : samples.after(self.generation)] = total
+        return tallies is not None
+
+    @cached_property
+    def _tallying(self) -> Sweeping:
+        return self._deep or Sweeping(self._world, [])
+
+
+def _check_sides(program: Program, world: World) -> None:
+    shape = world.shape
+    if any(phase.update in (Update.CHECKERBOARD, Update.BLOCKS) for phase in program.phases):
+        for axis, side in enumerate(shape.sides[: shape.dimensions]):
+            if side % 2 and shape.edges[axis] == "wrap" and not world.is_pieced(axis):
+                raise InputError(
+                    f"checkerboards and blocks need even sides where they wrap, and this board "
+                    f"has {side} cells along {'xyz'[axis]}"
+                )

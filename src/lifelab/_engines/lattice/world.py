@@ -1,0 +1,175 @@
+"""All that a stage needs to know beside its phases: the boards' shape, edges, chance and arrays."""
+
+import ctypes
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifelab._compiler.lanes.script import AXES, EDGES, Job
+from lifelab._compiler.targets import Target
+from lifelab._rules.chance import Chance
+from lifelab._rules.layout import Layout
+
+Array: TypeAlias = NDArray[Any]
+Work: TypeAlias = Iterator[float]  # Each item takes a short while, and is the share that is done.
+
+PHASE_SHIFT = 24  # Of a phase's number, in the last word of the generator's counter.
+
+
+class Shape(NamedTuple):
+    """A stack of boards. Each tuple has an item for each of `AXES`."""
+
+    dimensions: int
+    sides: tuple[int, ...]
+    edges: tuple[str, ...]
+
+    @classmethod
+    def of(cls, array: Array, edges: Sequence[str]) -> "Shape":
+        dimensions = array.ndim - 1
+        edges = (*edges[:dimensions], *["dead"] * (AXES - dimensions))
+        return cls(dimensions, (*array.shape[::-1], 1, 1)[:AXES], edges)
+
+    @property
+    def boards(self) -> int:
+        return self.sides[self.dimensions]
+
+    @property
+    def cells(self) -> int:
+        """Those of one board."""
+        return math.prod(self.sides[: self.dimensions])
+
+    @property
+    def pitches(self) -> list[int]:
+        return [math.prod(self.sides[:axis]) for axis in range(AXES)]
+
+    def on_board(self, axis: int, places: Any) -> Array:
+        """Return where some places take their cells from. Past a dead edge, they stay as they are."""
+        side, edge = self.sides[axis], self.edges[axis]
+        if edge == "reflect":
+            return np.asarray(np.minimum(places % (2 * side), (-1 - places) % (2 * side)))
+        return np.asarray(places % side if edge == "wrap" else places)
+
+
+class Arrays:
+    """The fields of the last whole generation, and of the one that is being made from it."""
+
+    def __init__(self, arrays: Sequence[Array]) -> None:
+        self.whole, self.now = list(arrays), list(arrays)
+        self._spare: list[list[Array]] = [[] for _ in arrays]
+
+    def fresh(self, field: int) -> Array:
+        """Return an array for a field, which holds anything."""
+        return self._spare[field].pop() if self._spare[field] else np.empty_like(self.now[field])
+
+    def release(self, field: int, array: Array) -> None:
+        if array is not self.whole[field] and array is not self.now[field]:
+            self._spare[field].append(array)
+
+    def replace(self, field: int, array: Array) -> None:
+        old, self.now[field] = self.now[field], array
+        self.release(field, old)
+
+    def copy(self, field: int) -> Array:
+        np.copyto(copy := self.fresh(field), self.now[field])
+        return copy
+
+    def writable(self, field: int) -> Array:
+        """Return a field, to be changed in place."""
+        if self.now[field] is self.whole[field]:
+            self.now[field] = self.copy(field)
+        return self.now[field]
+
+    def finish(self) -> None:
+        """Take what has been made as a whole generation."""
+        before, self.whole = self.whole, list(self.now)
+        for field, array in enumerate(before):
+            self.release(field, array)
+
+    def abandon(self) -> None:
+        for field, array in enumerate(self.whole):
+            self.replace(field, array)
+
+
+class World:
+    """One run. Its `layout` may have more fields than the rule's, which hold partial results."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        shape: Shape,
+        parameters: Sequence[Mapping[str, float]],
+        chance: Chance,
+        target: Target,
+        threads: int,
+        stacked: bool = True,
+    ) -> None:
+        """Unless `stacked`, the board's place in its stack is in the key, whatever its dimensions."""
+        self.layout, self.shape, self.target, self.threads = layout, shape, target, threads
+        self.parameters, self.names = parameters, tuple(sorted(parameters[0]))
+        self._values = np.array([[each[name] for name in self.names] for each in parameters], float)
+        self.key, self.first_generation = chance.key(), chance.generation
+        self.firsts = [0] * AXES
+        self.firsts[shape.dimensions if stacked else AXES - 1] = chance.board
+        self._tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
+
+    def coordinates(self, axis: int, places: Any) -> Array:
+        """Return what `position` is for some places on an axis."""
+        places = self.shape.on_board(axis, places)
+        if axis >= len(self._tables):
+            return np.asarray(places + self.firsts[axis])
+        nearest = np.clip(places, 0, self.shape.sides[axis] - 1)
+        return np.asarray(self._tables[axis][nearest] + (places - nearest))
+
+    def is_pieced(self, axis: int) -> bool:
+        """Tell whether the board is only a part of a larger one along an axis."""
+        return axis < len(self._tables)
+
+    def parameters_of(self, board: int) -> Mapping[str, float]:
+        return self.parameters[board % len(self.parameters)]
+
+    def naming(self, board: int) -> str:
+        """Return how a message says which board it means."""
+        number = board + self.firsts[self.shape.dimensions]
+        return f" of board {number}" if self.shape.boards > 1 or number else ""
+
+    def job(self, scratch: Array, arrays: int) -> Array:
+        """Return the words of a `Job`, with all that never changes filled in."""
+        words = np.zeros(Job.FIRST_ARRAY + 2 * arrays, np.int64)
+        words[Job.SCRATCH], words[Job.ARRAYS] = address(scratch), arrays
+        words[Job.PARAMETERS] = self._values.ctypes.data
+        words[Job.PARAMETER_STEP] = len(self.names) * (len(self.parameters) > 1)
+        words[Job.KEY : Job.SIDES] = self.key[:3].view(np.int64)
+        tables = [each.ctypes.data for each in self._tables]
+        words[Job.SIDES : Job.TABLES + len(tables)] = [*self.shape.sides, *map(EDGES.index, self.shape.edges), *self.firsts, *tables]
+        return words
+
+
+class Moment(NamedTuple):
+    """When a stage runs."""
+
+    generation: int
+    repeat: int = 0  # the times that it has already run in this generation
+
+
+class Stage(Protocol):
+    """A part of a step."""
+
+    @property
+    def written(self) -> Sequence[int]:
+        """The fields that it may change."""
+
+    def run(self, arrays: Arrays, moment: Moment) -> Work:
+        """Take `arrays.now` on. The work may be dropped at any item."""
+
+
+def address(array: Array) -> int:
+    """Return `array.ctypes.data` in a third of the time, for a writable, contiguous array."""
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
+
+
+def signed(number: int) -> int:
+    """Return the lowest 64 bits of a number, as int64 holds them."""
+    return (number + (1 << 63)) % (1 << 64) - (1 << 63)
