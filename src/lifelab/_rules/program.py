@@ -162,3 +162,9 @@ class Program:
     @cached_property
     def phases(self) -> tuple[Phase, ...]:
         return tuple(phases_in(self.stages))
+
+    @property
+    def reads_position(self) -> bool:
+        """Whether a function may compute with `position`, beyond drawing by it."""
+        graphs = [phase.graph for phase in self.phases if phase.calls]
+        return any(each is None or Op.POSITION in each.operations for each in graphs)

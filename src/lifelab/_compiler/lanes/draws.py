@@ -23,7 +23,9 @@ _MARGIN = 32  # Words on each side of the slots, which a vector that starts in o
 KEPT_WORDS = 2 * _MARGIN + _SLOTS * _SLOT_WORDS  # They start as zeros.
 
 
-def random_words(key: Sequence[Value], counter: Sequence[Value | Number], lanes: int) -> list[Number]:
+def random_words(
+    key: Sequence[Value], counter: Sequence[Value | Number], lanes: int
+) -> list[Number]:
     """Return the generator's four words, for a counter that may differ from lane to lane."""
 
     def spread(word: Value | Number) -> Number:
@@ -51,7 +53,9 @@ def drawn(
     with code.repeat_while(lambda: waiting.value.differs(0)):
         lane = Number.of(waiting.value)
         lane = ((lane - 1) & ~lane).intrinsic("ctpop")
-        first, count = (Number.load(each.in_memory() + lane.value, each.element) for each in (x, index))
+        first, count = (
+            Number.load(each.in_memory() + lane.value, each.element) for each in (x, index)
+        )
         tag = (first >> 6).value, row, generation, stream + count.to(LONG).value * BLOCKS, board
         slot = kept + _MARGIN + (count.to(LONG).value & _SLOTS - 1) * _SLOT_WORDS
         stale = slot[len(tag)].equals(0)
@@ -88,7 +92,9 @@ def _filler(target: Target) -> Kernel:
     for step in (1, 2, 4, 8, 16):
         low = sum(1 << place for place in range(64) if not place & step)
         partner = rows.shuffle(bits.index(bit ^ step) for bit in bits)
-        turned = partner.intrinsic("fshl", partner, each_lane([64 - step if bit & step else step for bit in bits]))
+        turned = partner.intrinsic(
+            "fshl", partner, each_lane([64 - step if bit & step else step for bit in bits])
+        )
         kept = each_lane([low << step if bit & step else low for bit in bits])
         rows = (rows & kept) | (turned & ~kept)
     draws = rows.bits_as(DRAW).shuffle(2 * bits.index(cell % 32) + cell // 32 for cell in range(64))

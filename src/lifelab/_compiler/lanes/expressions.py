@@ -47,7 +47,7 @@ _OPERATORS: dict[Op, Callable[..., Any]] = {
 class _Table(NamedTuple):
     """A slow function's values, for each value of the one small integer that it depends on."""
 
-    index: Node
+    source: Node
     items: Pointer
 
 
@@ -97,7 +97,7 @@ class Expressions:
         """Return the lanes in which a truth holds or is in doubt, or None if there can be none."""
         if truth.op is Op.CONSTANT and not truth.data:
             return None
-        return either(self[truth], self._known[truth][1])
+        return self[truth] | (self.doubt(truth) or 0)
 
     def tabulate(self, varies: Callable[[Node], bool]) -> None:
         """Write a table for each library function that depends on a cell by one small integer."""
@@ -125,7 +125,7 @@ class Expressions:
         if node in self._known:
             return ()
         if node in self._tables:
-            return [self._tables[node].index]
+            return [self._tables[node].source]
         if node.op is not Op.LOOP:
             return outside_windows(node)
         inside = ordered(node.args, lambda each: each.args if each.loops >> node.data else ())
@@ -175,12 +175,16 @@ class Expressions:
             exact = (each.data if each.op is Op.CONSTANT else None for each in node.args)
             wide = [n.element for n, x in zip(numbers, exact, strict=True) if not _is_single(x)]
             element = max(wide, default=DOUBLE)
-        numbers = [Number(self._code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers]
+        numbers = [
+            Number(self._code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers
+        ]
         if node.op in (Op.MATH, Op.POWER):
             plain = [Number(self._code, each.ir, element) for each in numbers]
             return floats.function(node.data or "pow", plain, widths.rounds_freely)
         if node.op in (Op.FLOOR_DIVIDE, Op.MODULO):
-            return floats.divided(*numbers, widths.rounds_freely)[node.op is Op.MODULO]  # type: ignore[call-arg]
+            return floats.divided(numbers[0], numbers[1], widths.rounds_freely)[
+                node.op is Op.MODULO
+            ]
         return _OPERATORS[node.op](*numbers)  # type: ignore[no-any-return]
 
     def _looked_up(self, node: Node, index: Number) -> Number:
@@ -211,7 +215,9 @@ class Expressions:
 
         with code.repeat_while(lambda: now()[-2].any() & (turns.value < MOST_TURNS)):
             *variables, busy, doubt = now()
-            self._known = outside | {v: (n, None) for v, n in zip(parts.variables, variables, strict=True)}
+            self._known = outside | {
+                v: (n, None) for v, n in zip(parts.variables, variables, strict=True)
+            }
             self.write([parts.goes_on, *parts.following])
             goes_on, unsure = self._known[parts.goes_on]
             changes = either(nowhere, *(self._known[each][1] for each in parts.following))

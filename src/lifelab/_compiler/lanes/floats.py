@@ -55,7 +55,7 @@ def _from_c(name: str, *given: Number) -> Number:
 
 
 def _polynomial(x: Number, coefficients: Sequence[float]) -> Number:
-    """Return the sum of coefficient i times x to the i, with the odd and even powers side by side."""
+    """Return the sum of coefficient i times x to the i. Odd and even powers go side by side."""
 
     def horner(numbers: Sequence[float]) -> Number:
         total = x.like(numbers[-1])

@@ -6,6 +6,7 @@ whole vector. The loops take whole vectors, so the first and last of a row hold 
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
 from lifelab._compiler.lanes.draws import drawn
@@ -35,14 +36,18 @@ class Arguments(NamedTuple, Generic[T]):
     marks: T  # a sweep's place for a byte at each cell that faults, or 0; a tally's first total
     arrays: Sequence[T]  # the place of each
 
-    def words(self) -> list[T]:
-        return [*self.lows, *self.highs, *self.pitches, *self.coordinates, *self[4:8], *self.arrays]  # type: ignore[list-item]
+
+def words_of(arguments: Arguments[int]) -> list[int]:
+    """Return a routine's arguments as a script lists them."""
+    return [*chain(*arguments[:4]), *arguments[4:8], *arguments.arrays]
 
 
 class Frame:
     """A routine that is being written. Its rule has some dimensions and float parameters."""
 
-    def __init__(self, name: str, target: Target, arrays: int, dimensions: int, parameters: Sequence[str]) -> None:
+    def __init__(
+        self, name: str, target: Target, arrays: int, dimensions: int, parameters: Sequence[str]
+    ) -> None:
         self.code = code = Code(name, target, 2)
         words, self.job = (each.pointer() for each in code.arguments)
         lists = [[words[AXES * row + axis] for axis in range(AXES)] for row in range(4)]
@@ -61,9 +66,13 @@ class Frame:
         pitches = self.arguments.pitches
         return pitches[2] * offset[2] + pitches[1] * offset[1] + offset[0]
 
-    def cells(self, place: Value, element: Element, offset: Sequence[Value | int] = HERE) -> Pointer:
+    def cells(
+        self, place: Value, element: Element, offset: Sequence[Value | int] = HERE
+    ) -> Pointer:
         """Return where the present lanes of an array are, or those at an offset from them."""
-        row = (self._scratch + place).pointer(element.type()) + (self._row + self.distance((0, *offset[1:])))
+        row = (self._scratch + place).pointer(element.type()) + (
+            self._row + self.distance((0, *offset[1:]))
+        )
         return row + self._at[0] + offset[0]
 
     def real(self) -> Number:
@@ -89,7 +98,7 @@ class Frame:
         lanes: int,
         margin: Sequence[int] = HERE,
     ) -> Iterator[Expressions]:
-        """Loop over a board's part of the box, and a margin. Steady nodes stay outside the loops."""
+        """Loop over a board's part of the box, and a margin. Steady nodes stay outside."""
         code, (lows, highs, pitches, *_) = self.code, self.arguments
         self.lanes = lanes
         expressions = Expressions(code, widths, lanes, self._given, self.real)

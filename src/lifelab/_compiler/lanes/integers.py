@@ -68,7 +68,7 @@ def _overflow(op: Op, a: Number, b: Number, result: Number) -> Number | None:
         case Op.MULTIPLY:  # A product that only just fits is left to a plain call.
             return abs(a.to(DOUBLE) * b.to(DOUBLE)) > 0.999 * WORD[1]
         case Op.SHIFT_LEFT:
-            return (result >> (b & 63)).differs(a) | (b > 63)
+            return (b > 63) | (result >> (b & 63)).differs(a)
         case Op.ABS:
             return result < 0
         case Op.FLOOR_DIVIDE:

@@ -51,6 +51,13 @@ SINGLE, DOUBLE = Element(32, "f"), Element(64, "f")
 Operand: TypeAlias = "Number | int | float"
 
 
+class _Literal(ir.FormattedConstant):  # type: ignore[misc]
+    """A constant as LLVM spells it. llvmlite would make an object for each lane."""
+
+    def __init__(self, type_: ir.Type, text: str) -> None:
+        self.type, self.constant = type_, text
+
+
 def _operator(unsigned: str, signed: str = "", real: str = "") -> Callable[..., "Number"]:
     def emit(left: "Number", right: Operand) -> "Number":
         a, b = left.paired(right)
@@ -88,7 +95,7 @@ class Number:
         else:
             text = str(int(number) % (1 << element.bits))
         text = text if lanes == 1 else f"splat ({element.type()} {text})"
-        return cls(code, ir.FormattedConstant(element.type(lanes), text), element)
+        return cls(code, _Literal(element.type(lanes), text), element)
 
     @classmethod
     def counting(cls, code: Code, element: Element, lanes: int) -> "Number":
@@ -104,7 +111,7 @@ class Number:
         return cls(place.code, place.of(element.type(lanes))[0].ir, element)
 
     def store(self, place: Pointer) -> None:
-        place.of(self.ir.type)[0] = self.value
+        self.code.builder.store(self.ir, place.of(self.ir.type).ir, align=1)
 
     @property
     def value(self) -> Value:
@@ -123,8 +130,12 @@ class Number:
     __xor__ = _operator("xor")
     __lshift__ = _operator("shl")
     __rshift__ = _operator("lshr", "ashr")
-    __lt__, __le__, __gt__, __ge__ = map(_comparison, ("<", "<=", ">", ">="))
-    equals, differs = map(_comparison, ("==", "!="))
+    __lt__ = _comparison("<")
+    __le__ = _comparison("<=")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
+    equals = _comparison("==")
+    differs = _comparison("!=")
 
     def __invert__(self) -> "Number":
         return self ^ -1
@@ -148,9 +159,9 @@ class Number:
         """Return a scalar in each of some lanes. A vector stays as it is."""
         if self.lanes > 1 or lanes == 1:
             return self
-        if isinstance(self.ir, ir.FormattedConstant):
+        if isinstance(self.ir, _Literal):
             text = f"splat ({self.ir.type} {self.ir.constant})"
-            return self.with_ir(ir.FormattedConstant(self.element.type(lanes), text))
+            return self.with_ir(_Literal(self.element.type(lanes), text))
         empty = ir.Constant(ir.VectorType(self.ir.type, 1), ir.Undefined)
         one = self.code.builder.insert_element(empty, self.ir, ir.Constant(_INDEX, 0))
         return self.with_ir(self.code.builder.shuffle_vector(one, empty, _mask((0,) * lanes)))

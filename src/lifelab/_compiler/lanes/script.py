@@ -82,7 +82,10 @@ def runner(target: Target, flushes: bool) -> Kernel:
     code = Code("run_scripts", target, 6)
     job, table, numbers, count, passes, flags = code.arguments
     words, done, faulted = job.pointer(), Variable(code.constant(0)), Variable(code.constant(0))
-    with flushing(code, flushes), code.repeat_while(lambda: (done.value < passes) & faulted.value.equals(0)):
+    with (
+        flushing(code, flushes),
+        code.repeat_while(lambda: (done.value < passes) & faulted.value.equals(0)),
+    ):
         place = Variable(code.constant(0))
         with code.repeat_while(lambda: (place.value < count) & faulted.value.equals(0)):
             number = numbers.pointer()[place.value]
@@ -101,7 +104,9 @@ def runner(target: Target, flushes: bool) -> Kernel:
 def _run(script: Value, job: Value) -> Value:
     code = job.code
     line, raised = Variable(script), Variable(code.constant(0))
-    with code.repeat_while(lambda: line.value.pointer()[0].differs(0) & (raised.value & FAULTED).equals(0)):
+    with code.repeat_while(
+        lambda: line.value.pointer()[0].differs(0) & (raised.value & FAULTED).equals(0)
+    ):
         routine, length = (line.value.pointer()[place] for place in (0, 1))
         raised.value |= Value(code, called(code, routine, WORD, (line.value + 16).ir, job.ir))
         line.value += length * 8
@@ -119,7 +124,7 @@ def _next_pass(job: Pointer) -> None:
 
 @contextmanager
 def flushing(code: Code, flushes: bool) -> Iterator[None]:
-    """Within this part of a kernel, let tiny floats count as 0 where the processor is slow on them."""
+    """Let tiny floats count as 0 in this part of a kernel, if the processor is slow on them."""
     if not flushes or code.target.architecture != "x86_64":
         yield
         return
@@ -151,13 +156,18 @@ def copier(target: Target) -> Kernel:
     steps = [[side[3 + axis] for axis in range(AXES)] for side in sides]
     in_one_run = steps[0][0].equals(size) & steps[1][0].equals(size) & (counts[0] > _SHORT_RUN)
     with code.loop(counts[3]) as w, code.loop(counts[2]) as z, code.loop(counts[1]) as y:
-        to, source = (start + step[3] * w + step[2] * z + step[1] * y for start, step in zip(starts, steps, strict=True))
+        to, source = (
+            start + step[3] * w + step[2] * z + step[1] * y
+            for start, step in zip(starts, steps, strict=True)
+        )
         with code.when(in_one_run):
             copy_bytes(to, source, counts[0] * size)
         for width in (1, 2, 4, 8):
             item = ir.IntType(8 * width)
             with code.when(~in_one_run & size.equals(width)), code.loop(counts[0]) as x:
-                (to + steps[0][0] * x).pointer(item)[0] = (source + steps[1][0] * x).pointer(item)[0]
+                (to + steps[0][0] * x).pointer(item)[0] = (source + steps[1][0] * x).pointer(item)[
+                    0
+                ]
     return code.compile()
 
 

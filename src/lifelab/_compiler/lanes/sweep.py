@@ -48,7 +48,9 @@ def changed_fields(graph: Graph, layout: Layout) -> list[int]:
 
 
 @lru_cache(maxsize=256)
-def sweep_of(graph: Graph, layout: Layout, dimensions: int, parameters: tuple[str, ...], target: Target) -> Sweep:
+def sweep_of(
+    graph: Graph, layout: Layout, dimensions: int, parameters: tuple[str, ...], target: Target
+) -> Sweep:
     """Compile a `tuned` graph."""
     written, fields = changed_fields(graph, layout), layout.fields
     results = [graph.results[0][number] for number in written]
@@ -64,7 +66,10 @@ def sweep_of(graph: Graph, layout: Layout, dimensions: int, parameters: tuple[st
     with frame.each_board():
         spares.fill(frame)
         with frame.each_vector(widths, lanes) as expressions:
-            stored = [expressions.stored(node, fields[f]) for node, f in zip(results, written, strict=True)]
+            stored = [
+                expressions.stored(node, fields[f])
+                for node, f in zip(results, written, strict=True)
+            ]
             faults = either(expressions.holds(fault), *(doubt for _, doubt in stored))
             for (number, _), place, f in zip(stored, places, written, strict=True):
                 number.spread(lanes).store(frame.cells(place, Element.of(fields[f].dtype)))
@@ -103,5 +108,9 @@ def _reaches(roots: Sequence[Node]) -> dict[int, Offset]:
             found.setdefault(node.data.number, []).append(node.data.offset)
         elif node.op is Op.WINDOW:
             for read in (each for each in ordered(node.args) if each.op is Op.READ):
-                found.setdefault(read.data.number, []).append(np.abs(node.data.offsets.items).max(axis=0))
-    return {number: tuple(np.abs(offsets).max(axis=0).tolist()) for number, offsets in found.items()}
+                found.setdefault(read.data.number, []).append(
+                    np.abs(node.data.offsets.items).max(axis=0)
+                )
+    return {
+        number: tuple(np.abs(offsets).max(axis=0).tolist()) for number, offsets in found.items()
+    }

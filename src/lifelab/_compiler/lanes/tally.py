@@ -12,7 +12,9 @@ from lifelab._rules.graph.nodes import Node
 
 
 @lru_cache(maxsize=64)
-def tally_of(terms: tuple[Node, ...], arrays: int, dimensions: int, lanes: int, target: Target) -> Kernel:
+def tally_of(
+    terms: tuple[Node, ...], arrays: int, dimensions: int, lanes: int, target: Target
+) -> Kernel:
     """Return the routine. It writes [board, term], as int64 or float64, where the job says.
 
     Integers have at most 32 bits, so no total overflows. Floats are added in a fixed order.

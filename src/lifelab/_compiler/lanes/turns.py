@@ -50,7 +50,11 @@ class Room(NamedTuple, Generic[T]):
 
 
 def tile_words(dimensions: int) -> int:
-    """A tile is its board, name and turns, then for each axis its start and size, without and with its halo."""
+    """Return the length of a tile's row.
+
+    It has the board, a name and the turns; then for each axis a start and size, without the halo
+    and with it.
+    """
     return 3 + 4 * dimensions
 
 
@@ -64,12 +68,15 @@ def writes_of(phase: Phase, program: Program) -> list[tuple[int, int]]:
         (cell, f)
         for cell in cells
         for f in fields
-        if cell < len(graph.results) and graph.results[cell][f] is not build.read(program.layout, f, phase.cells[cell])
+        if cell < len(graph.results)
+        and graph.results[cell][f] is not build.read(program.layout, f, phase.cells[cell])
     ]
 
 
 @lru_cache(maxsize=64)
-def turns_kernel(phase: Phase, program: Program, parameters: tuple[str, ...], target: Target) -> Kernel:
+def turns_kernel(
+    phase: Phase, program: Program, parameters: tuple[str, ...], target: Target
+) -> Kernel:
     """Return kernel(job, room, tiles, count, first), which starts the first tile at that turn.
 
     It gives -1, or (tile << 32) + turn for the first turn that a plain call must take.
@@ -77,7 +84,10 @@ def turns_kernel(phase: Phase, program: Program, parameters: tuple[str, ...], ta
     code = Code("take_turns", target, 5)
     job, room, tiles, count, first = code.arguments
     stopped, done = Variable(code.constant(-1)), Variable(code.constant(0))
-    with flushing(code, program.layout.has_floats), code.repeat_while(lambda: (done.value < count) & (stopped.value < 0)):
+    with (
+        flushing(code, program.layout.has_floats),
+        code.repeat_while(lambda: (done.value < count) & (stopped.value < 0)),
+    ):
         words = tiles.pointer() + done.value * tile_words(program.dimensions)
         tile = _Tile(phase, program, parameters, job.pointer(), room.pointer(), words)
         tile.copy(range(len(program.layout.fields)), inwards=True)
@@ -91,7 +101,15 @@ def turns_kernel(phase: Phase, program: Program, parameters: tuple[str, ...], ta
 class _Tile:
     """Writes the code for one tile."""
 
-    def __init__(self, phase: Phase, program: Program, parameters: Sequence[str], job: Pointer, room: Pointer, words: Pointer) -> None:
+    def __init__(
+        self,
+        phase: Phase,
+        program: Program,
+        parameters: Sequence[str],
+        job: Pointer,
+        room: Pointer,
+        words: Pointer,
+    ) -> None:
         self._phase, self._program, self._parameters = phase, program, parameters
         self._code, self._job, self._axes = job.code, job, range(program.dimensions)
         self._room = Room(*(room[place] for place in range(len(Room._fields))))
@@ -111,7 +129,7 @@ class _Tile:
         self._tables = [self._listed(axis) for axis in self._axes]
 
     def _listed(self, axis: int) -> tuple[Pointer, Pointer]:
-        """Fill an axis's tables for reading and for writing, and return where the tile is in them."""
+        """Fill an axis's tables for reading and for writing, and return the tile's start in each."""
         job, room, reach = self._job, self._room, self._phase.reach[axis]
         reading = (job[Job.SCRATCH] + room.tables).pointer() + room.table_words * (2 * axis) + reach
         writing, side = reading + room.table_words, job[Job.SIDES + axis]
@@ -120,8 +138,12 @@ class _Tile:
             place = self._starts[axis] + step
             source = (wraps & (self._sizes[axis] < side)).choose(place, on_board(job, axis, place))
             held = source - self._held_starts[axis]
-            reading[step] = (wraps | source.below(side)).choose(held, self._lengths[axis]) * self._pitches[axis]
-            writing[step] = (wraps | place.below(side)).choose(held, self._lengths[axis] + 1) * self._pitches[axis]
+            reading[step] = (wraps | source.below(side)).choose(
+                held, self._lengths[axis]
+            ) * self._pitches[axis]
+            writing[step] = (wraps | place.below(side)).choose(
+                held, self._lengths[axis] + 1
+            ) * self._pitches[axis]
         return reading, writing
 
     def copy(self, fields: Sequence[int], *, inwards: bool) -> None:
@@ -131,16 +153,24 @@ class _Tile:
         with ExitStack() as loops:
             for axis in reversed(self._axes[1:]):
                 step = loops.enter_context(code.loop(self._held_sizes[axis]))
-                row = row * job[Job.SIDES + axis] + on_board(job, axis, self._held_starts[axis] + step)
+                row = row * job[Job.SIDES + axis] + on_board(
+                    job, axis, self._held_starts[axis] + step
+                )
                 held += step * self._pitches[axis]
             width, left = job[Job.SIDES], on_board(job, 0, self._held_starts[0])
             part = self._held_sizes[0].at_most(width - left)
-            for start, place, count in (left, held, part), (0, held + part, self._held_sizes[0] - part):
+            for start, place, count in (
+                (left, held, part),
+                (0, held + part, self._held_sizes[0] - part),
+            ):
                 with code.when(count > 0):
                     for number in fields:
                         size = self._elements[number].bits // 8
                         outer = job[Job.FIRST_ARRAY + number] + (row * width + start) * size
-                        inner = Value(code, code.builder.ptrtoint((self._arrays[number] + place).ir, place.type))
+                        inner = Value(
+                            code,
+                            code.builder.ptrtoint((self._arrays[number] + place).ir, place.type),
+                        )
                         copy_bytes(*((inner, outer) if inwards else (outer, inner)), count * size)
 
     def take_turns(self, first: Value) -> Value:
@@ -148,7 +178,9 @@ class _Tile:
         code, layout, graph = self._code, self._program.layout, self._phase.graph
         assert graph is not None
         graph = tuned(graph, layout.has_floats)
-        graph = graph.with_roots(build.rewritten(graph.roots, lambda n: written_out(n) if n.op is Op.WINDOW else n))
+        graph = graph.with_roots(
+            build.rewritten(graph.roots, lambda n: written_out(n) if n.op is Op.WINDOW else n)
+        )
         writes = writes_of(self._phase, self._program)
         results = [graph.results[cell][field] for cell, field in writes]
         widths = Widths([*results, *graph.written], [graph.fault], layout.has_floats)
@@ -156,10 +188,12 @@ class _Tile:
         ready = min(max(indices, default=-1) + 2, _READY_SLOTS)
         numbers = code.space(DRAW.type(), GROUP * (ready + 1))
 
-        turn, stop, cell = Variable(first), Variable(self._turns), []
+        turn, stop, cell = Variable(first), Variable(self._turns), list[Value]()
         expressions = Expressions(code, widths, 1, partial(self._given, numbers, ready, turn, cell))
         changing: set[Node] = set()
-        changing.update(n for n in widths.nodes if n.op in _CHANGING or not changing.isdisjoint(n.args))
+        changing.update(
+            n for n in widths.nodes if n.op in _CHANGING or not changing.isdisjoint(n.args)
+        )
         expressions.write(node for node in widths.nodes if node not in changing)
         expressions.tabulate(changing.__contains__)
         with code.repeat_while(lambda: turn.value < stop.value):
@@ -171,40 +205,65 @@ class _Tile:
                 for size in self._sizes:
                     cell.append(share * size >> DRAW_BITS)
                     share = share * size & (1 << DRAW_BITS) - 1
-                stored = [expressions.stored(node, layout.fields[f]) for node, (_, f) in zip(results, writes, strict=True)]
+                stored = [
+                    expressions.stored(node, layout.fields[f])
+                    for node, (_, f) in zip(results, writes, strict=True)
+                ]
                 expressions.write(graph.written)
-                doubts = [doubt for _, doubt in stored] + [expressions.doubt(each) for each in graph.written]
+                doubts = [doubt for _, doubt in stored] + [
+                    expressions.doubt(each) for each in graph.written
+                ]
                 faults = either(expressions.holds(graph.fault), *doubts)
                 fine = code.constant(0).equals(0) if faults is None else (~faults).value
                 with code.when(~fine):
                     stop.value = end.value = turn.value
                 with code.when(fine):
                     for (number, _), (whose, field) in zip(stored, writes, strict=True):
-                        place = Number.of(self._place(cell, self._phase.cells[whose], writing=whose > 0))
+                        place = Number.of(
+                            self._place(cell, self._phase.cells[whose], writing=whose > 0)
+                        )
                         if whose:
-                            place = expressions[graph.written[whose]].choose(place, Number.of(self._lengths[0] + 1))
+                            place = expressions[graph.written[whose]].choose(
+                                place, Number.of(self._lengths[0] + 1)
+                            )
                         number.store(self._arrays[field] + place.value)
                     turn.value += 1
         return (turn.value < self._turns).choose(turn.value, -1)
 
     def _place(self, cell: Sequence[Value], offset: Offset, *, writing: bool = False) -> Value:
-        parts = (self._tables[axis][writing and offset[axis] != 0][cell[axis] + offset[axis]] for axis in self._axes)
+        parts = (
+            self._tables[axis][writing and offset[axis] != 0][cell[axis] + offset[axis]]
+            for axis in self._axes
+        )
         return sum(parts, self._code.constant(0))
 
     def _make_numbers(self, turn: Value, slot: Value, numbers: Pointer) -> None:
         job = self._job
-        key = [*(job[Job.KEY + word] for word in range(3)), coordinate(job, len(self._axes), self._board)]
+        key = [
+            *(job[Job.KEY + word] for word in range(3)),
+            coordinate(job, len(self._axes), self._board),
+        ]
         lanes = Number.counting(self._code, LONG, LANES) + Number.of(turn // GROUP * LANES)
         counter = lanes, self._name, job[Job.GENERATION], self._room.stream + slot
         for place, word in enumerate(random_words(key, counter, LANES)):
             word.store(numbers + place * (GROUP // 4))
 
-    def _given(self, numbers: Pointer, ready: int, turn: Variable, cell: list[Value], node: Node, arguments: Sequence[Number]) -> Number:
+    def _given(
+        self,
+        numbers: Pointer,
+        ready: int,
+        turn: Variable,
+        cell: list[Value],
+        node: Node,
+        arguments: Sequence[Number],
+    ) -> Number:
         job = self._job
         match node.op:
             case Op.READ:
                 number, _, offset = node.data
-                return Number.load(self._arrays[number] + self._place(cell, offset), self._elements[number])
+                return Number.load(
+                    self._arrays[number] + self._place(cell, offset), self._elements[number]
+                )
             case Op.PARAMETER:
                 row = job[Job.PARAMETERS].pointer() + self._board * job[Job.PARAMETER_STEP]
                 return Number.load(row + self._parameters.index(node.data), DOUBLE)
@@ -218,4 +277,6 @@ class _Tile:
                         self._make_numbers(turn.value, slot, numbers + ready * GROUP)
                 place = slot.below(ready).choose(slot, ready) * GROUP + (turn.value & GROUP - 1)
                 return Number.load(numbers + place, DRAW)
-        return Number.of(job[Job.GENERATION] if node.op is Op.GENERATION else self._code.constant(0))
+        return Number.of(
+            job[Job.GENERATION] if node.op is Op.GENERATION else self._code.constant(0)
+        )

@@ -25,15 +25,24 @@ def deciding(results: Sequence[Node]) -> set[Node]:
     def jumps(node: Node) -> bool:
         if node.op is Op.MATH:
             return node.data in _JUMPING
-        return node.op in (Op.FLOOR_DIVIDE, Op.MODULO) or (node.kind is not float and node.op is not Op.LOOP)
+        return node.op in (Op.FLOOR_DIVIDE, Op.MODULO) or (
+            node.kind is not float and node.op is not Op.LOOP
+        )
 
     return set(ordered(node for node in ordered(results) if jumps(node)))
 
 
 class Widths:
-    """The types of the nodes that some results and other `roots` lead to. `strict` leaves none loose."""
+    """The types of all that some results and other `roots` lead to. If `strict`, none is loose."""
 
-    def __init__(self, results: Sequence[Node], roots: Sequence[Node], rounds_freely: bool, *, strict: bool = False) -> None:
+    def __init__(
+        self,
+        results: Sequence[Node],
+        roots: Sequence[Node],
+        rounds_freely: bool,
+        *,
+        strict: bool = False,
+    ) -> None:
         self.rounds_freely = rounds_freely
         self.nodes = list(ordered([*results, *roots]))
         self._strict = deciding(results) if rounds_freely and not strict else set(self.nodes)
@@ -56,7 +65,11 @@ class Widths:
         if node.kind is not float:
             return TRUTH if node.kind is bool else holding(node)
         exact_anyway = node.op is Op.READ
-        return SINGLE if self._source_bits[node] == 32 and (exact_anyway or self.is_loose(node)) else DOUBLE
+        return (
+            SINGLE
+            if self._source_bits[node] == 32 and (exact_anyway or self.is_loose(node))
+            else DOUBLE
+        )
 
     def lanes(self, target: Target) -> int:
         """Return the cells to take at once: enough to fill a register with a typical node."""
@@ -66,10 +79,16 @@ class Widths:
                 varying.add(node)
         bits = [self.of(node).bits for node in varying if node.kind is not bool] or [8]
         typical = 2 ** round(sum(map(math.log2, bits)) / len(bits))
-        return int(min(_MOST_LANES, 64 * target.lanes // typical * (2 if len(bits) < _SHORT else 1)))
+        return int(
+            min(_MOST_LANES, 64 * target.lanes // typical * (2 if len(bits) < _SHORT else 1))
+        )
 
     def cost(self) -> float:
         """Return roughly the cycles that a cell takes, with vectors of 256 bits."""
         slow = {Op.MATH: 30, Op.POWER: 200, Op.DRAW: 60, Op.LOOK_UP: 12, Op.LOOP: 100, Op.DIVIDE: 8}
-        work = (slow.get(n.op, 1) * max(self.of(n).bits, 8) for n in self.nodes if n.op is not Op.CONSTANT)
+        work = (
+            slow.get(n.op, 1) * max(self.of(n).bits, 8)
+            for n in self.nodes
+            if n.op is not Op.CONSTANT
+        )
         return sum(work) / 512

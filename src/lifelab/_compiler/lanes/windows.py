@@ -2,7 +2,7 @@
 
 A window's term is computed once for each cell. A window of integers then becomes a few taps on
 `running_sums`. One of floats must keep its precision, so it is taken a column at a time: columns
-with equal weights are summed once, and rows with equal weights are added before they are multiplied.
+with equal weights are summed once, and rows with equal weights are added before any multiplying.
 """
 
 from collections.abc import Sequence
@@ -77,7 +77,10 @@ class Spares:
     @property
     def cost(self) -> float:
         """Roughly the cycles that the taps take for a cell."""
-        return sum(taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items()) / 256
+        return (
+            sum(taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items())
+            / 256
+        )
 
     def _spare(self, element: Element) -> int:
         self.fields.append(Field("spare", np.dtype(f"{element.kind}{element.bits // 8}")))
@@ -102,7 +105,9 @@ class Spares:
 
     def _by_columns(self, matrix: Columns, source: int, element: Element, margin: Offset) -> Node:
         def total(number: int, offsets: Sequence[Offset]) -> Node:
-            return reduce(build.add, (build.read(Layout(tuple(self.fields)), number, at) for at in offsets))
+            return reduce(
+                build.add, (build.read(Layout(tuple(self.fields)), number, at) for at in offsets)
+            )
 
         rows = [total(source, offsets) for offsets in matrix.rows]
         arrays, parts = {}, []
@@ -157,7 +162,9 @@ class Spares:
             with code.loop(int(chosen.sum())) as row:
                 weight = Number.load(weights + row, DOUBLE if element.kind == "f" else LONG)
                 values = tap([offsets[row * 3 + axis] for axis in range(3)])
-                total.value = (zero.with_ir(total.value.ir) + values * (sign or weight.to(element))).value
+                total.value = (
+                    zero.with_ir(total.value.ir) + values * (sign or weight.to(element))
+                ).value
         return zero.with_ir(total.value.ir)
 
 

@@ -51,8 +51,16 @@ def large_blocks(sweeps: Sequence[Sweep], layout: Layout, shape: Shape, deep: bo
     block, left = [], cells
     for axis, side in enumerate(shape.sides[: shape.dimensions]):
         rest = math.prod(shape.sides[axis + 1 : shape.dimensions])
-        fair = min(_WIDEST.get(shape.dimensions, 0), 3 * math.isqrt(left)) if axis == 0 else math.isqrt(left)
-        block.append(_even(side, max(fair * (rest > 1), left // rest, _HALOS_PER_BLOCK * reach[axis], 1), axis))
+        fair = (
+            min(_WIDEST.get(shape.dimensions, 0), 3 * math.isqrt(left))
+            if axis == 0
+            else math.isqrt(left)
+        )
+        block.append(
+            _even(
+                side, max(fair * (rest > 1), left // rest, _HALOS_PER_BLOCK * reach[axis], 1), axis
+            )
+        )
         left //= block[-1]
     whole = math.prod(block) == shape.cells
     block = [*block, _even(shape.boards, max(left, 1), 1) if whole else 1, 1, 1][:AXES]
@@ -69,7 +77,7 @@ def large_blocks(sweeps: Sequence[Sweep], layout: Layout, shape: Shape, deep: bo
         return padded(depth) * copying / depth + padded((depth - 1) / 2) * cost
 
     def fits(depth: int) -> bool:
-        """A field drifts by its reach in each sweep, so a deep pass needs room even with no halo."""
+        """A field drifts by its reach in each sweep, so depth needs room even with no halo."""
         drift = depth * reach[shape.dimensions - 1] / block[shape.dimensions - 1]
         return depth == 1 or (drift < 1 and depth * cost * cells < 8 * _CYCLES_PER_BLOCK)
 
@@ -81,7 +89,10 @@ def small_blocks(sweeps: Sequence[Sweep], shape: Shape, draws: bool) -> Blocks:
     """Return the blocks for until_stable. A pass's halo lies within the blocks next to its own."""
     reach, tile = reach_of(sweeps), _TILES[shape.dimensions]
     depth = 1 if draws else max(1, _TILE_HALO[shape.dimensions] // max(*reach, 1))
-    block = [_even(side, max(size, 4 * depth * far), axis) for axis, (side, size, far) in enumerate(zip(shape.sides, tile, reach, strict=False))]
+    block = [
+        _even(side, max(size, 4 * depth * far), axis)
+        for axis, (side, size, far) in enumerate(zip(shape.sides, tile, reach, strict=False))
+    ]
     boards = 1 if draws else max(1, math.prod(tile) // shape.cells)
     sizes = (*block, min(boards, shape.boards), 1, 1)[:AXES]
     return Blocks(sizes, depth, (sum(sweep.cost for sweep in sweeps) + 0.05) * math.prod(sizes))

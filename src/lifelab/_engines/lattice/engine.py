@@ -26,6 +26,7 @@ class Lattice:
     """The engine. It takes over an array [board, ...] for each field.
 
     There are `parameters` for all the boards, or for each, and `edges` for x, then y, then z.
+    A `corner` is the position of the first cell of one board that lies on a Pattern's grid.
     """
 
     name = "dense"
@@ -39,26 +40,36 @@ class Lattice:
         generation: int,
         resources: Resources,
         *,
-        stacked: bool = True,
+        corner: tuple[int, int] | None = None,
     ) -> None:
         self.generation, self._program = generation, program
         shape = Shape.of(arrays[0], edges)
         threads = resources.threads_for(16 * arrays[0].size)
         with off_the_clock():
             ready = prepared(program, tuple(edge == "reflect" for edge in shape.edges))
-        self._world = World(ready.layout, shape, parameters, resources.chance, host_target(), threads, stacked)
-        _check_sides(program, self._world)
+        self._world = World(
+            ready.layout, shape, parameters, resources.chance, host_target(), threads, corner
+        )
+        if corner is None:
+            _check_sides(program, self._world)
         self._stages = stages_of(program, ready, self._world)
         sizes = [field.dtype.itemsize * arrays[0].size for field in ready.layout.fields]
-        needed = sum(sizes) + sum(sizes[f] for f in {f for stage in self._stages for f in stage.written})
+        needed = sum(sizes) + sum(
+            sizes[f] for f in {f for stage in self._stages for f in stage.written}
+        )
         what = "a board of " + " x ".join(map(str, arrays[0].shape[shape.boards == 1 :]))
-        require_memory(needed, what, "use a smaller board, or allow more memory", budget=resources.memory)
-        sums = (np.zeros(arrays[0].shape, field.dtype) for field in ready.layout.fields[len(arrays) :])
+        require_memory(
+            needed, what, "use a smaller board, or allow more memory", budget=resources.memory
+        )
+        sums = (
+            np.zeros(arrays[0].shape, field.dtype) for field in ready.layout.fields[len(arrays) :]
+        )
         self._arrays = Arrays([*arrays, *sums])
         (only, *others) = self._stages
         self._deep = only if isinstance(only, Sweeping) and not others else None
         self._under_way: Work | None = None
-        self._goal, self._samples = generation, None  # Those that `_under_way` is for.
+        self._goal = generation  # What `_under_way` leads to,
+        self._samples: Samples | None = None  # and records.
         self._wary_until = generation  # A cell faults before then, so passes are of one generation.
 
     @property
@@ -117,8 +128,10 @@ class Lattice:
             for table, total in zip(samples.tables, self.totals(samples.by_state), strict=False):
                 table[:, samples.after(due) - 1] = total
 
-    def _deep_passes(self, stage: Sweeping, moment: Moment, target: int, due: int, samples: Samples | None) -> Generator[float, None, bool]:
-        """Take some passes towards the sample that is `due`, or past it. Return whether they recorded."""
+    def _deep_passes(
+        self, stage: Sweeping, moment: Moment, target: int, due: int, samples: Samples | None
+    ) -> Generator[float, None, bool]:
+        """Take some passes up to the sample that is `due`, or on. Tell if they recorded it."""
         layout, depth = self._program.layout, stage.passes.plan.blocks.depth
         if samples and due - self.generation == samples.every <= depth:
             terms = terms_of(layout, layout.states, samples.by_state)
@@ -126,7 +139,9 @@ class Lattice:
             errand, stop = Errand(depth, sum(terms, ()), samples.every), target
         else:
             errand, stop = Errand(min(depth, due - self.generation)), due
-        passes = min((stop - self.generation) // errand.depth, stage.passes.most_passes(errand.depth))
+        passes = min(
+            (stop - self.generation) // errand.depth, stage.passes.most_passes(errand.depth)
+        )
         tallies = stage.passes.totals(errand, passes) if errand.terms else None
         self._goal, first = self.generation + passes * errand.depth, self.generation
         done = yield from stage.attempt(self._arrays, moment, errand, passes, tallies)
@@ -135,7 +150,9 @@ class Lattice:
         if done < passes:
             self._wary_until = self.generation + errand.depth
         if samples and tallies is not None and done:
-            for table, total in zip(samples.tables, totals_from(tallies[:done], terms, self._world.shape), strict=False):
+            for table, total in zip(
+                samples.tables, totals_from(tallies[:done], terms, self._world.shape), strict=False
+            ):
                 table[:, samples.after(first) : samples.after(self.generation)] = total
         return tallies is not None
 

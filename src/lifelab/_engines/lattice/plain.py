@@ -1,4 +1,4 @@
-"""Apply a phase by calling its function: to every cell, or to those that a kernel could not settle."""
+"""Apply a phase by calling its function: to every cell, or to those that a kernel left open."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -17,7 +17,9 @@ _READS_AT_ONCE = 1 << 16
 class Plain:
     """One sweep of a phase in Python. A checkerboard has one for each `colour`."""
 
-    def __init__(self, world: World, phase: Phase, number: int, fields: int, colour: int = 0) -> None:
+    def __init__(
+        self, world: World, phase: Phase, number: int, fields: int, colour: int = 0
+    ) -> None:
         self._world, self._phase, self._number, self._colour = world, phase, number, colour
         self._axes = range(world.shape.dimensions)
         self._at_once = max(1, _READS_AT_ONCE // (len(phase.cells) + 8))
@@ -33,7 +35,9 @@ class Plain:
         for field, array in results.items():
             arrays.replace(field, array)
 
-    def settle(self, sources: Sequence[Array], results: dict[int, Array], marks: Array, moment: Moment) -> Work:
+    def settle(
+        self, sources: Sequence[Array], results: dict[int, Array], marks: Array, moment: Moment
+    ) -> Work:
         """Put the true values of the marked cells into some results."""
         for board in np.flatnonzero(marks.reshape(len(marks), -1).any(axis=1)).tolist():
             cells = np.flatnonzero(marks[board])
@@ -41,14 +45,26 @@ class Plain:
                 self._settle(sources, results, board, cells[start : start + self._at_once], moment)
                 yield board / len(marks)
 
-    def _settle(self, sources: Sequence[Array], results: dict[int, Array], board: int, cells: Array, moment: Moment, *, each_block_once: bool = False) -> None:
+    def _settle(
+        self,
+        sources: Sequence[Array],
+        results: dict[int, Array],
+        board: int,
+        cells: Array,
+        moment: Moment,
+        *,
+        each_block_once: bool = False,
+    ) -> None:
         world, phase, shape = self._world, self._phase, self._world.shape
         places = self._callers(cells, moment.generation, each_block_once)
         if not len(places[0]):
             return
-        flat, inside = 0, np.True_
+        flat: Array = np.zeros((len(places[0]), len(phase.cells)), np.int64)
+        inside: Array = np.ones(flat.shape, bool)
         for axis in self._axes:
-            at = shape.on_board(axis, places[axis][:, None] + [offset[axis] for offset in phase.cells])
+            at = shape.on_board(
+                axis, places[axis][:, None] + [offset[axis] for offset in phase.cells]
+            )
             inside = inside & (at >= 0) & (at < shape.sides[axis])
             flat = flat + at * shape.pitches[axis]
         flat = flat * inside
@@ -57,7 +73,14 @@ class Plain:
             values[~inside] = 0
         positions = [world.coordinates(axis, places[axis]) for axis in self._axes]
         draw = self._drawing(positions, board, moment)
-        cases = Cases(seen, np.stack(positions, axis=1), moment.generation, draw, world.parameters_of(board), world.naming(board))
+        cases = Cases(
+            seen,
+            np.stack(positions, axis=1),
+            moment.generation,
+            draw,
+            world.parameters_of(board),
+            world.naming(board),
+        )
         assert phase.calls is not None
         found = phase.calls.results(cases)
         for field, array in results.items():
@@ -66,12 +89,15 @@ class Plain:
                 array[board].reshape(-1)[flat[:, : kept.shape[1]][kept]] = found[field][kept]
 
     def _callers(self, cells: Array, generation: int, each_block_once: bool) -> list[Array]:
-        """Return the places of the calls that settle some cells: those that have a turn, or their blocks'."""
+        """Return the places of the calls for some cells: those with a turn, or their blocks'."""
         world, shape, update = self._world, self._world.shape, self._phase.update
         places = [cells // shape.pitches[axis] % shape.sides[axis] for axis in self._axes]
-        taken = np.ones(len(cells), bool)
+        taken: Any = np.ones(len(cells), bool)
         if update is Update.CHECKERBOARD:
-            taken = sum(world.coordinates(axis, places[axis]) for axis in self._axes) % 2 == self._colour
+            taken = (
+                sum(world.coordinates(axis, places[axis]) for axis in self._axes) % 2
+                == self._colour
+            )
         for axis in self._axes if update is Update.BLOCKS else ():
             second = (world.coordinates(axis, places[axis]) + generation % 2) % 2
             places[axis] = first = places[axis] - second
@@ -81,18 +107,31 @@ class Plain:
                 taken &= (second == 0) | ((first < 0) & (shape.edges[axis] == "dead"))
         return [each[taken] for each in places]
 
-    def _drawing(self, positions: list[Array], board: int, moment: Moment) -> Callable[[int, int], int]:
+    def _drawing(
+        self, positions: list[Array], board: int, moment: Moment
+    ) -> Callable[[int, int], int]:
         """Return `Cases.draw`. Each index is drawn for all the cases when one first asks for it."""
         world, dimensions = self._world, len(self._axes)
         stream = (self._number << PHASE_SHIFT) + (moment.repeat << REPEAT_SHIFT)
 
         @cache
         def drawn(index: int) -> Any:
-            further = (world.coordinates(axis, board * (axis == dimensions)) for axis in range(dimensions, 4))
+            further = (
+                world.coordinates(axis, board * (axis == dimensions))
+                for axis in range(dimensions, 4)
+            )
             x, y, z, last = np.broadcast_arrays(*positions, *further)
-            (columns, across), (rows, down) = (np.unique(each, return_inverse=True) for each in (x >> 6, y + (z << 32)))
+            (columns, across), (rows, down) = (
+                np.unique(each, return_inverse=True) for each in (x >> 6, y + (z << 32))
+            )
             key = np.append(world.key[:3], last[:1].view(np.uint64))
-            numbers = draws(key, columns.view(np.uint64), rows.view(np.uint64), moment.generation, stream // BLOCKS + index)
+            numbers = draws(
+                key,
+                columns.view(np.uint64),
+                rows.view(np.uint64),
+                moment.generation,
+                stream // BLOCKS + index,
+            )
             return numbers[down, 64 * across + (x & 63)].tolist()
 
         return lambda case, index: drawn(index)[case]

@@ -37,24 +37,35 @@ class Settling:
             self._near = _blocks_near(self._passes.plan, world.shape)
             fields = world.layout.fields
             twice = Layout(fields + fields)
-            pairs = ((build.read(twice, f), build.read(twice, f + len(fields))) for f in self.written)
+            pairs = (
+                (build.read(twice, f), build.read(twice, f + len(fields))) for f in self.written
+            )
             self._changed = (build.any_of(build.not_(build.equal(*pair)) for pair in pairs),)
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
         self._repeat = self._repeat if moment.repeat else 0
         moving = np.ones(self._world.shape.boards, bool)
-        if not (self._passes and (yield from self._by_blocks(self._passes, arrays, moment.generation, moving))):
+        if not (
+            self._passes
+            and (yield from self._by_blocks(self._passes, arrays, moment.generation, moving))
+        ):
             yield from self._whole(arrays, moment.generation, moving)
 
-    def _by_blocks(self, passes: Passes, arrays: Arrays, generation: int, moving: Array) -> Generator[float, None, bool]:
+    def _by_blocks(
+        self, passes: Passes, arrays: Arrays, generation: int, moving: Array
+    ) -> Generator[float, None, bool]:
         """Settle the stack, or stop between two passes and return False if a cell faults."""
-        deep = Errand(passes.plan.blocks.depth, self._changed, passes.plan.blocks.depth, settling=True)
+        deep = Errand(
+            passes.plan.blocks.depth, self._changed, passes.plan.blocks.depth, settling=True
+        )
         errand, due, totals = deep._replace(depth=1, every=1), passes.all, passes.totals(deep)
         changes = totals.reshape(passes.plan.total, -1)
         results = {field: arrays.fresh(field) for field in self.written}
         places, watch = addresses(arrays.now, results), _Watch(arrays, self.written, generation)
         is_due, settled = np.zeros(passes.plan.total, bool), False
-        while not settled and (yield from passes.run(errand, places, Moment(generation, self._repeat), due, 1, totals)):
+        while not settled and (
+            yield from passes.run(errand, places, Moment(generation, self._repeat), due, 1, totals)
+        ):
             self._repeat += errand.depth
             if len(due) < passes.plan.total:
                 yield from passes.run(Errand(0, copying_back=True), places, Moment(generation), due)
@@ -99,7 +110,7 @@ class Settling:
 
 
 class _Watch:
-    """Finds a cycle by Brent's method: one earlier board is kept, and replaced at doubling intervals."""
+    """Finds a cycle by Brent's method, with one earlier board, replaced at doubling intervals."""
 
     def __init__(self, arrays: Arrays, fields: Sequence[int], generation: int) -> None:
         self._arrays, self._fields, self._generation = arrays, fields, generation
@@ -108,7 +119,11 @@ class _Watch:
     def check(self, signature: bytes) -> None:
         """Look at a board that is still changing. Equal boards have equal signatures."""
         now, rounds = [self._arrays.now[field] for field in self._fields], next(self._rounds)
-        if self._earlier and signature == self._signature and all(map(np.array_equal, now, self._earlier)):
+        if (
+            self._earlier
+            and signature == self._signature
+            and all(map(np.array_equal, now, self._earlier))
+        ):
             raise InputError(
                 f"in generation {self._generation}, the board never becomes stable: under "
                 "until_stable it comes back to where it was, in a cycle"
@@ -123,8 +138,13 @@ def _blocks_near(plan: Plan, shape: Shape) -> Array:
     choices = []
     for axis, (at, blocks) in enumerate(zip(places, plan.counts, strict=True)):
         last = shape.sides[axis] - (blocks - 1) * plan.blocks.sizes[axis]
-        halo, wraps = plan.reach[axis] * plan.blocks.depth * (blocks > 1), shape.edges[axis] == "wrap"
+        halo, wraps = (
+            plan.reach[axis] * plan.blocks.depth * (blocks > 1),
+            shape.edges[axis] == "wrap",
+        )
         far = (halo > 0) + (wraps and halo > last)  # A halo may pass right over a short last block.
         steps = (at + step for step in range(-far, far + 1))
         choices.append([each % blocks if wraps else each.clip(0, blocks - 1) for each in steps])
-    return np.stack([np.ravel_multi_index(each, plan.counts[::-1]) for each in product(*choices[::-1])], axis=1)
+    return np.stack(
+        [np.ravel_multi_index(each, plan.counts[::-1]) for each in product(*choices[::-1])], axis=1
+    )

@@ -43,13 +43,22 @@ class Sweeping:
             for alone in self._one_by_one:
                 yield from alone.run_carefully(arrays, moment)
 
-    def attempt(self, arrays: Arrays, moment: Moment, errand: Errand, passes: int = 1, totals: Array | None = None) -> Generator[float, None, int]:
+    def attempt(
+        self,
+        arrays: Arrays,
+        moment: Moment,
+        errand: Errand,
+        passes: int = 1,
+        totals: Array | None = None,
+    ) -> Generator[float, None, int]:
         """Take some passes, and return how many came before any fault.
 
         More than one overwrite the arrays that they start from, and are taken without a pause.
         """
         results = {field: arrays.fresh(field) for field in self.written}
-        done = yield from self.passes.run(errand, addresses(arrays.now, results), moment, None, passes, totals)
+        done = yield from self.passes.run(
+            errand, addresses(arrays.now, results), moment, None, passes, totals
+        )
         for field, array in results.items():
             (arrays.replace if done % 2 else arrays.release)(field, array)
         return int(done)
@@ -58,7 +67,9 @@ class Sweeping:
         """Take the stage's one sweep, with plain calls for the cells that fault."""
         results = {field: arrays.fresh(field) for field in self.written}
         marks, plain = np.zeros(arrays.now[0].shape, np.uint8), self.parts[0].plain
-        yield from self.passes.run(Errand(marking=True), addresses(arrays.now, results, marks), moment)
+        yield from self.passes.run(
+            Errand(marking=True), addresses(arrays.now, results, marks), moment
+        )
         if plain is not None:
             yield from plain.settle(arrays.now, results, marks, moment)
             warn_of_faults(int(np.count_nonzero(marks)))
@@ -70,7 +81,9 @@ class Sweeping:
         return [Sweeping(self._world, [part]) for part in self.parts]
 
 
-def addresses(sources: Sequence[Array], results: dict[int, Array], marks: Array | None = None) -> list[int]:
+def addresses(
+    sources: Sequence[Array], results: dict[int, Array], marks: Array | None = None
+) -> list[int]:
     """Return the arrays of a job. A field that is not written is its own result."""
     read = [*map(address, sources), 0 if marks is None else address(marks)]
     written = list(read)

@@ -16,7 +16,7 @@ _HALF = 32  # Bits. A wider integer is added as two halves, so that nothing over
 
 @lru_cache(maxsize=64)
 def terms_of(layout: Layout, states: int, by_state: bool) -> tuple[tuple[Node, ...], ...]:
-    """Return the terms of each total: a field's sum, or for some `states`, the cells not in state 0."""
+    """Return each total's terms: a field's sum, or with `states` the cells not in state 0."""
     reads = [build.read(layout, field) for field in range(len(layout.fields))]
     if states:
         each_state = [(build.equal(reads[0], state),) for state in range(1, states * by_state)]
@@ -30,19 +30,25 @@ def terms_of(layout: Layout, states: int, by_state: bool) -> tuple[tuple[Node, .
 
 
 def totals_from(tallies: Array, terms: Sequence[Sequence[Node]], shape: Shape) -> list[Array]:
-    """Return each total as [board, sample], given [pass, block, tally, board of the block, term]."""
+    """Return each total as [board, sample], given [pass, block, tally, board, term]."""
     passes, _, each, together, count = tallies.shape
     groups = -(-shape.boards // together)
     parts = tallies.reshape(passes, groups, -1, each, together, count).transpose(5, 1, 4, 0, 3, 2)
     columns = iter(parts.reshape(count, groups * together, passes * each, -1)[:, : shape.boards])
     totals = []
     for first, *second in terms:
-        total = np.ascontiguousarray(next(columns)).view(np.float64 if first.kind is float else np.int64).sum(axis=-1)
+        total = (
+            np.ascontiguousarray(next(columns))
+            .view(np.float64 if first.kind is float else np.int64)
+            .sum(axis=-1)
+        )
         if second:
             low = next(columns).sum(axis=-1)
             total += low >> _HALF
             if np.any(total != total.astype(np.int32)) or (first.low >= 0 and np.any(total < 0)):
-                raise TooLargeError("the sum of a field is too large for int64; use Simulation.frames")
+                raise TooLargeError(
+                    "the sum of a field is too large for int64; use Simulation.frames"
+                )
             total = total << _HALF | low & (1 << _HALF) - 1
         totals.append(total)
     return totals

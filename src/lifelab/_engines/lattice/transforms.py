@@ -61,27 +61,50 @@ class Transform:
         self._fft, self._world, self._source, self._result = fft, world, source, result
         offsets, weights = (each.items for each in window.data)
         axes = range(world.shape.dimensions)
-        lengths, pieces = zip(*(self._cut(axis, int(np.abs(offsets[:, axis]).max())) for axis in reversed(axes)), strict=True)
+        lengths, pieces = zip(
+            *(self._cut(axis, int(np.abs(offsets[:, axis]).max())) for axis in reversed(axes)),
+            strict=True,
+        )
         self._lengths, self._pieces = lengths, list(product(*pieces))
         kernel = np.zeros(lengths)
         np.add.at(kernel, tuple((-offsets[:, axes[::-1]] % lengths).T), weights)
-        self._spectrum = fft.rfftn(kernel).astype(np.result_type(world.layout.fields[result].dtype, np.complex64))
+        self._spectrum = fft.rfftn(kernel).astype(
+            np.result_type(world.layout.fields[result].dtype, np.complex64)
+        )
 
     def _cut(self, axis: int, reach: int) -> tuple[int, list[_Piece]]:
         shape = self._world.shape
         side, longest = shape.sides[axis], max(_LONGEST[shape.dimensions], 4 * reach)
-        if shape.edges[axis] == "wrap" and side <= longest and self._fft.next_fast_len(side) == side:
+        if (
+            shape.edges[axis] == "wrap"
+            and side <= longest
+            and self._fft.next_fast_len(side) == side
+        ):
             return side, [_Piece(slice(None), slice(None), None, None)]
         size = ceil_div(side, ceil_div(side, longest - 2 * reach))
         length, pieces = self._fft.next_fast_len(size + 2 * reach, real=True), []
         for start in range(0, side, size):
-            sources, stop = shape.on_board(axis, np.arange(length) + start - reach), min(start + size, side)
+            sources, stop = (
+                shape.on_board(axis, np.arange(length) + start - reach),
+                min(start + size, side),
+            )
             past = np.flatnonzero((sources < 0) | (sources >= side))
-            pieces.append(_Piece(slice(start, stop), slice(reach, reach + stop - start), sources.clip(0, side - 1), past))
+            pieces.append(
+                _Piece(
+                    slice(start, stop),
+                    slice(reach, reach + stop - start),
+                    sources.clip(0, side - 1),
+                    past,
+                )
+            )
         return length, pieces
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
-        source, result, count = arrays.now[self._source], arrays.now[self._result], len(self._pieces)
+        source, result, count = (
+            arrays.now[self._source],
+            arrays.now[self._result],
+            len(self._pieces),
+        )
         items = range(self._world.shape.boards * count)
         workers = min(self._world.threads, len(items))
 
@@ -94,7 +117,9 @@ class Transform:
             spectrum = self._fft.rfftn(cells)
             spectrum *= self._spectrum
             sums = self._fft.irfftn(spectrum, self._lengths, overwrite_x=True)
-            result[item // count][tuple(each.own for each in pieces)] = sums[tuple(each.kept for each in pieces)]
+            result[item // count][tuple(each.own for each in pieces)] = sums[
+                tuple(each.kept for each in pieces)
+            ]
             return True
 
         yield from shared_out(take, items, workers)

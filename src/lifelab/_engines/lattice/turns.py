@@ -18,7 +18,16 @@ from lifelab._compiler.lanes.script import Job
 from lifelab._compiler.lanes.turns import GROUP, LANES, Room, turns_kernel, writes_of
 from lifelab._engines.lattice.passes import shared_out
 from lifelab._engines.lattice.sweeping import warn_of_faults
-from lifelab._engines.lattice.world import PHASE_SHIFT, Array, Arrays, Moment, Work, World, address, signed
+from lifelab._engines.lattice.world import (
+    PHASE_SHIFT,
+    Array,
+    Arrays,
+    Moment,
+    Work,
+    World,
+    address,
+    signed,
+)
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._rules.chance import threefry
@@ -44,9 +53,17 @@ class Turns:
         shape, self._fields = world.shape, program.layout.fields
         self._axes = range(shape.dimensions)
         self.written = sorted({field for _, field in writes_of(phase, program)})
-        self._kernel = phase.graph and turns_kernel(phase, program, world.names, world.target)
-        sizes = [max(size, _REACHES_PER_TILE * far) for size, far in zip(_TILES[shape.dimensions], phase.reach, strict=False)]
-        self._counts = [max(1, side // (2 * size) * 2 * (shape.cells > _ONE_TILE)) for side, size in zip(shape.sides, sizes, strict=False)]
+        self._kernel = (
+            turns_kernel(phase, program, world.names, world.target) if phase.graph else None
+        )
+        sizes = [
+            max(size, _REACHES_PER_TILE * far)
+            for size, far in zip(_TILES[shape.dimensions], phase.reach, strict=False)
+        ]
+        self._counts = [
+            max(1, side // (2 * size) * 2 * (shape.cells > _ONE_TILE))
+            for side, size in zip(shape.sides, sizes, strict=False)
+        ]
         self._whole = self._tiles(0, [0, 0, 0], 1) if max(self._counts) == 1 else None
 
         cut = zip(shape.sides, self._counts, phase.reach, strict=False)
@@ -54,7 +71,10 @@ class Turns:
         cells, places = int(np.prod(np.add(lengths, 2))), [0]
         for field in self._fields:
             places.append(places[-1] + ceil_div(cells * field.dtype.itemsize, 64) * 64)
-        self._room = np.array([*Room(0, *[*lengths, 0, 0][:3], places[-1], max(lengths)), *places[:-1]], np.int64)
+        self._room = np.array(
+            [*Room._make([0, *[*lengths, 0, 0][:3], places[-1], max(lengths)]), *places[:-1]],
+            np.int64,
+        )
         self._scratch_size = places[-1] + 16 * shape.dimensions * max(lengths)
         self._scratch, self._jobs = list[Array](), list[Array]()
 
@@ -63,16 +83,22 @@ class Turns:
             arrays.writable(field)
         stream = (self._number << PHASE_SHIFT) + (moment.repeat << REPEAT_SHIFT)
         plainly = partial(self._plainly, arrays.now, moment.generation, stream)
-        colours = self._whole or [each for part in range(_PARTS) for each in self._tiles(part, self._origin(moment, part), _PARTS)]
+        colours = self._whole or [
+            each
+            for part in range(_PARTS)
+            for each in self._tiles(part, self._origin(moment, part), _PARTS)
+        ]
         for done, tiles in enumerate(colours):
             if self._kernel is None:
-                work = (0.0 for tile in tiles for _ in plainly(tile, range(tile[2])))
+                work: Work = (0.0 for tile in tiles for _ in plainly(tile, range(tile[2])))
             else:
                 work = self._compiled(tiles, arrays.now, moment.generation, stream, plainly)
             yield from ((done + share) / len(colours) for share in work)
 
     def _origin(self, moment: Moment, part: int) -> list[int]:
-        text = f"{self._world.key[:3].tolist()} {moment.generation:x} {moment.repeat} {self._number} {part}"
+        text = " ".join(
+            f"{number:x}" for number in (*self._world.key[:3].tolist(), *moment, self._number, part)
+        )
         return np.frombuffer(hashlib.sha256(text.encode()).digest(), "<u8", 3).tolist()  # type: ignore[no-any-return]
 
     def _tiles(self, part: int, origin: Sequence[int], parts: int) -> list[Array]:
@@ -82,17 +108,28 @@ class Turns:
         colours, named = [], part << 32
         for colour in product(*(range(min(len(each), 2)) for each in pieces)):
             chosen = [each[first::2] for each, first in zip(pieces, colour, strict=True)]
-            board, *places = np.indices([shape.boards, *map(len, chosen[::-1])]).reshape(len(chosen) + 1, -1)
+            board, *places = np.indices([shape.boards, *map(len, chosen[::-1])]).reshape(
+                len(chosen) + 1, -1
+            )
             boxes = [each[place] for each, place in zip(chosen, places[::-1], strict=True)]
             count = len(board) // shape.boards
             turns = (np.prod([box[:, 1] for box in boxes], axis=0) + part) // parts
-            colours.append(np.ascontiguousarray(np.column_stack([board, named + np.arange(len(board)) % count, turns, *boxes]), np.int64))
+            colours.append(
+                np.ascontiguousarray(
+                    np.column_stack([board, named + np.arange(len(board)) % count, turns, *boxes]),
+                    np.int64,
+                )
+            )
             named += count
         return colours
 
     def _pieces(self, axis: int, origin: int) -> Array:
         """Return the tiles along an axis: the start and size of each, without and with its halo."""
-        side, count, far = self._world.shape.sides[axis], self._counts[axis], self._phase.reach[axis]
+        side, count, far = (
+            self._world.shape.sides[axis],
+            self._counts[axis],
+            self._phase.reach[axis],
+        )
         if count == 1:
             return np.array([[0, side, 0, side]])
         cuts = np.arange(count + 1) * side // count + origin % side
@@ -102,23 +139,42 @@ class Turns:
         low, high = (low, high) if wraps else (low.clip(0), high.clip(max=side))
         return np.column_stack([cuts[:-1], np.diff(cuts), low, high - low])
 
-    def _compiled(self, tiles: Array, arrays: Sequence[Array], generation: int, stream: int, plainly: Callable[[Array, range], Iterator[None]]) -> Work:
+    def _compiled(
+        self,
+        tiles: Array,
+        arrays: Sequence[Array],
+        generation: int,
+        stream: int,
+        plainly: Callable[[Array, range], Iterator[None]],
+    ) -> Work:
         kernel, each = self._kernel, int(tiles[0, 2]) + 1
         assert kernel is not None
-        workers = max(1, min(self._world.threads, len(tiles), len(tiles) * each // _TURNS_PER_THREAD))
+        workers = max(
+            1, min(self._world.threads, len(tiles), len(tiles) * each // _TURNS_PER_THREAD)
+        )
         while len(self._jobs) < workers:
             self._scratch.append(aligned_zeros((self._scratch_size,), np.uint8))
             self._jobs.append(self._world.job(self._scratch[-1], len(self._fields)))
         for job in self._jobs[:workers]:
             job[Job.GENERATION] = signed(generation)
-            job[Job.FIRST_ARRAY : Job.FIRST_ARRAY + len(self._fields)] = [*map(address, arrays[: len(self._fields)])]
+            job[Job.FIRST_ARRAY : Job.FIRST_ARRAY + len(self._fields)] = [
+                *map(address, arrays[: len(self._fields)])
+            ]
         self._room[Room._fields.index("stream")] = stream
-        size = min(_TURNS_PER_CALL // each + 1, ceil_div(len(tiles), 1 if workers == 1 else 4 * workers))
+        size = min(
+            _TURNS_PER_CALL // each + 1, ceil_div(len(tiles), 1 if workers == 1 else 4 * workers)
+        )
         stopped: list[tuple[int, int, int]] = []  # (tile, turn, the end of its share of tiles)
 
         def take(worker: int, start: int, end: int = 0, turn: int = 0) -> bool:
             end = end or min(start + size, len(tiles))
-            found = kernel(address(self._jobs[worker]), address(self._room), address(tiles[start]), end - start, turn)
+            found = kernel(
+                address(self._jobs[worker]),
+                address(self._room),
+                address(tiles[start]),
+                end - start,
+                turn,
+            )
             if found >= 0:
                 stopped.append((start + (found >> 32), found & 0xFFFFFFFF, end))
             return True
@@ -136,7 +192,9 @@ class Turns:
             faults += 1
         warn_of_faults(faults)
 
-    def _plainly(self, arrays: Sequence[Array], generation: int, stream: int, tile: Array, turns: range) -> Iterator[None]:
+    def _plainly(
+        self, arrays: Sequence[Array], generation: int, stream: int, tile: Array, turns: range
+    ) -> Iterator[None]:
         """Take some turns of a tile by plain calls, on the board itself."""
         world, shape, calls = self._world, self._world.shape, self._phase.calls
         assert calls is not None
@@ -144,19 +202,27 @@ class Turns:
         call = calls.caller(generation, world.parameters_of(board), world.naming(board))
         flats = [memoryview(array[board].reshape(-1)) for array in arrays[: len(self._fields)]]
         empty = tuple(field.kind(0) for field in self._fields)
-        key = np.append(world.key[:3], world.coordinates(shape.dimensions, np.array([board])).view(np.uint64))
+        key = np.append(
+            world.key[:3], world.coordinates(shape.dimensions, np.array([board])).view(np.uint64)
+        )
         for start in range(turns.start, turns.stop, _PLAIN_TURNS):
             some = range(start, min(start + _PLAIN_TURNS, turns.stop))
-            numbers = cache(lambda slot, some=some: _numbers(key, name, generation, stream + slot, some))
+            numbers = cache(
+                lambda slot, some=some: _numbers(key, name, generation, stream + slot, some)
+            )
             positions, reads, writes = self._picked(tile, np.array(numbers(0)))
-            for turn, (position, read, write) in enumerate(zip(positions, reads, writes, strict=True)):
+            for turn, (position, read, write) in enumerate(
+                zip(positions, reads, writes, strict=True)
+            ):
                 cells = [tuple([flat[at] for flat in flats]) if at >= 0 else empty for at in read]
                 for whose, values in call(cells, position, lambda index: numbers(index + 1)[turn]):  # noqa: B023
                     for flat, value in zip(flats, values, strict=True) if write[whose] >= 0 else ():
                         flat[write[whose]] = value
             yield
 
-    def _picked(self, tile: Array, shares: Array) -> tuple[Iterator[tuple[int, ...]], list[list[int]], list[list[int]]]:
+    def _picked(
+        self, tile: Array, shares: Array
+    ) -> tuple[Iterator[tuple[int, ...]], list[list[int]], list[list[int]]]:
         """Return for some turns the position, and where each cell is read and written, or -1."""
         world, shape = self._world, self._world.shape
         positions, flat, unread, dropped = [], 0, False, False
@@ -168,14 +234,20 @@ class Turns:
             past = ((around < 0) | (around >= shape.sides[axis])) & (shape.edges[axis] != "wrap")
             unread, dropped = unread | (past & (shape.edges[axis] == "dead")), dropped | past
             flat = flat + shape.on_board(axis, around) * shape.pitches[axis]
-        return zip(*positions, strict=True), np.where(unread, -1, flat).tolist(), np.where(dropped, -1, flat).tolist()
+        return (
+            zip(*positions, strict=True),
+            np.where(unread, -1, flat).tolist(),
+            np.where(dropped, -1, flat).tolist(),
+        )
 
 
 def _numbers(key: Array, name: int, generation: int, last: int, turns: range) -> list[int]:
-    """Return one slot's number for some turns of a tile, as `_compiler.lanes.turns` defines them."""
+    """Return one slot's number for some turns of a tile, as the kernel's module defines them."""
     first, stop = turns.start // GROUP, ceil_div(turns.stop, GROUP)
     lanes = np.arange(first * LANES, stop * LANES, dtype=np.uint64)
-    counter = np.broadcast_arrays(lanes, *np.array([[name], [generation % 2**64], [last]], np.uint64))
+    counter = np.broadcast_arrays(
+        lanes, *np.array([[name], [generation % 2**64], [last]], np.uint64)
+    )
     words = threefry(list(key[:, None]), counter, lambda x, by: x << by | x >> 64 - by)
     numbers = np.stack([word.reshape(-1, LANES) for word in words], axis=1).view(np.uint32).ravel()
     return numbers[turns.start - first * GROUP :][: len(turns)].tolist()  # type: ignore[no-any-return]

@@ -46,7 +46,7 @@ class Shape(NamedTuple):
         return [math.prod(self.sides[:axis]) for axis in range(AXES)]
 
     def on_board(self, axis: int, places: Any) -> Array:
-        """Return where some places take their cells from. Past a dead edge, they stay as they are."""
+        """Return where some places take their cells from. Those past a dead edge stay there."""
         side, edge = self.sides[axis], self.edges[axis]
         if edge == "reflect":
             return np.asarray(np.minimum(places % (2 * side), (-1 - places) % (2 * side)))
@@ -104,15 +104,14 @@ class World:
         chance: Chance,
         target: Target,
         threads: int,
-        stacked: bool = True,
+        corner: tuple[int, int] | None = None,
     ) -> None:
-        """Unless `stacked`, the board's place in its stack is in the key, whatever its dimensions."""
         self.layout, self.shape, self.target, self.threads = layout, shape, target, threads
         self.parameters, self.names = parameters, tuple(sorted(parameters[0]))
         self._values = np.array([[each[name] for name in self.names] for each in parameters], float)
         self.key, self.first_generation = chance.key(), chance.generation
-        self.firsts = [0] * AXES
-        self.firsts[shape.dimensions if stacked else AXES - 1] = chance.board
+        self.firsts = [*map(signed, corner or (0, 0)), 0, 0]
+        self.firsts[AXES - 1 if corner else shape.dimensions] = chance.board
         self._tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
 
     def coordinates(self, axis: int, places: Any) -> Array:
@@ -143,7 +142,12 @@ class World:
         words[Job.PARAMETER_STEP] = len(self.names) * (len(self.parameters) > 1)
         words[Job.KEY : Job.SIDES] = self.key[:3].view(np.int64)
         tables = [each.ctypes.data for each in self._tables]
-        words[Job.SIDES : Job.TABLES + len(tables)] = [*self.shape.sides, *map(EDGES.index, self.shape.edges), *self.firsts, *tables]
+        words[Job.SIDES : Job.TABLES + len(tables)] = [
+            *self.shape.sides,
+            *map(EDGES.index, self.shape.edges),
+            *self.firsts,
+            *tables,
+        ]
         return words
 
 

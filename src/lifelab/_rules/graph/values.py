@@ -99,7 +99,9 @@ def values(roots: Sequence[Node], given: Given, known: dict[Node, Any] | None = 
     return _values(roots, given, HERE, dict(known or {}))
 
 
-def _values(roots: Sequence[Node], given: Given, shift: Offset, known: dict[Node, Any]) -> Any:
+def _values(
+    roots: Sequence[Node], given: Given, shift: Offset, known: dict[Node, Any]
+) -> list[Any]:
     def inputs(node: Node) -> Sequence[Node]:
         if node in known or node.op is Op.WINDOW:
             return ()
