@@ -64,7 +64,7 @@ def random_results(layout, offsets, seed, size=25):
                 if not -1e6 <= node.low <= node.high <= 1e6
                 else node
             )
-        return node if -(2**45) < node.low and node.high < 2**45 else build.modulo(node, 1000003)
+        return node if node.low > -(2**45) and node.high < 2**45 else build.modulo(node, 1000003)
 
     def halvings():
         number, count = (build.carried(0, place, int) for place in (0, 1))

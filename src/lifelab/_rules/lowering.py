@@ -13,7 +13,7 @@ _MOST_SUMS = 12  # A tree has ten tests at most.
 
 
 def program_of(automaton: Automaton) -> Program:
-    """Return a rule's own program, or that of its diagrams. Those act on the cells as they are held."""
+    """Return a rule's own program, or that of its diagrams. Those act on the cells as held."""
     return automaton.program or _from_diagrams(automaton)
 
 

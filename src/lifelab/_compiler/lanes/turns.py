@@ -129,7 +129,7 @@ class _Tile:
         self._tables = [self._listed(axis) for axis in self._axes]
 
     def _listed(self, axis: int) -> tuple[Pointer, Pointer]:
-        """Fill an axis's tables for reading and for writing, and return the tile's start in each."""
+        """Fill an axis's tables for reading and writing, and return the tile's start in each."""
         job, room, reach = self._job, self._room, self._phase.reach[axis]
         reading = (job[Job.SCRATCH] + room.tables).pointer() + room.table_words * (2 * axis) + reach
         writing, side = reading + room.table_words, job[Job.SIDES + axis]
