@@ -187,7 +187,7 @@ def test_an_apng_holds_a_picture_for_minutes(name, steps, fps):
         ({(0, 0), (1, 0)}, {}, "Pattern"),
         ([], {}, "shape"),
         (BOARD[0], {}, "give the rule"),
-        (BOARD / 2, {}, "is 0.5"),
+        (BOARD / 2, {"steps": 1}, "is 0.5"),
         (BOARD * 2, {"steps": 1}, "0 and 1"),
         (BOARD, {"rule": SOLID}, "3 dimensions"),
         ([BOARD, BOARD], {"steps": 3}, "already"),

@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+import click
 import numpy as np
 
 from lifelab._cli.pattern_argument import PatternArgument, is_file
@@ -15,6 +16,12 @@ from lifelab._pattern import Pattern
 from lifelab._rules import Rule
 from lifelab._simulation import Snapshot
 from lifelab._sources.reading import split_archive_path
+
+boundary_option = click.option(
+    "--boundary",
+    metavar="EDGES",
+    help="For a .npy or .npz: wrap, dead, reflect, or one for each axis, such as dead,wrap.",
+)
 
 
 def started(given: PatternArgument, edges: str | None) -> tuple[Pattern | Snapshot, int | None]:

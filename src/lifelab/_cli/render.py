@@ -4,15 +4,21 @@ from pathlib import Path
 
 import click
 
+from lifelab._cli.board_argument import boundary_option, started
 from lifelab._cli.options import count_option, file_option
 from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import InputError
 from lifelab._host.counts import parse_coordinate, parse_count
+from lifelab._pattern import Pattern
+from lifelab._rules.about import checked_colour
+from lifelab._simulation import Simulation
 from lifelab._view.render import render
 
 
 @click.command()
-@file_option("--output", "A .png or .svg picture; a .gif, .webp or .apng animation.", required=True)
+@file_option(
+    "--output", "A .png, .svg or .pdf picture; a .gif, .webp, .apng or .mp4 film.", required=True
+)
 @count_option("--steps", "Generations.  [default: 0; animated, 100]")
 @count_option("--every", "Generations between frames.", "K", default=1)
 @click.option("--generations", metavar="A,B,...", help="Draw these, side by side in a picture.")
@@ -32,7 +38,20 @@ from lifelab._view.render import render
     help="Frames a second, up to 50.",
 )
 @click.option("--theme", metavar="NAME", default="light", show_default=True, help="light or dark.")
-@click.option("--colours", metavar="C0,C1,...", help="A name or #rrggbb for each state, from 0.")
+@click.option(
+    "--colours", metavar="C0,C1,...", help="A name or #rrggbb for each state, or a colour map."
+)
+@click.option("--field", metavar="A,B,...", help="The fields to draw.  [default: all]")
+@click.option("--limits", metavar="LOW,HIGH", help="The ends of the colour bar.  [default: to fit]")
+@click.option(
+    "--legend/--no-legend", default=None, help="Show the states' legend, or hide the bar."
+)
+@click.option(
+    "--label", "labels", metavar="TEXT", multiple=True, help="For all frames, or again for each."
+)
+@click.option("--stamp", is_flag=True, help="Write the generation under each frame.")
+@click.option("--page", metavar="COLOUR", help="The margins' colour.  [default: the theme's]")
+@boundary_option
 @pattern_argument()
 def command(
     given: PatternArgument,
@@ -45,6 +64,13 @@ def command(
     fps: float,
     theme: str,
     colours: str | None,
+    field: str | None,
+    limits: str | None,
+    legend: bool | None,
+    labels: tuple[str, ...],
+    stamp: bool,
+    page: str | None,
+    boundary: str | None,
 ) -> None:
     """Draw a pattern's last generation, or animate its run.
 
@@ -54,19 +80,29 @@ def command(
       lifelab render glider --generations 0,1,2,3,4 --colours white,teal --output strip.png
       lifelab render acorn --steps 5206 --every 20 --box=-130,-130,260,260 --output acorn.gif
       lifelab render gosper-gun --steps 1e12 --theme dark --output far.png
+      lifelab render run.npz --rule model.py --field v --steps 9000 --every 30 --output v.mp4
     """
+    if stamp and labels:
+        raise InputError("give either --stamp or --label, in which {generation} is filled in")
+    start, seed = started(given, boundary)
+    is_pattern = isinstance(start, Pattern)
     render(
-        given.open(),
+        start if is_pattern else Simulation(start, seed=seed),
         output,
         steps=steps,
         every=every,
         generations=None if generations is None else list(map(parse_count, _items(generations))),
-        seed=given.seed,
+        seed=seed if is_pattern else None,
+        field=None if field is None else _items(field),
         box=None if box is None else _box(box),
         cell_size=cell_size,
         fps=fps,
         theme=theme,
-        colours=None if colours is None else [colour or None for colour in _items(colours)],
+        colours=None if colours is None else _colours(colours),
+        limits=None if limits is None else _limits(limits),
+        legend=legend,
+        labels=labels[0] if len(labels) == 1 else labels or stamp or None,
+        page=page,
         progress=True,
     )
 
@@ -83,3 +119,20 @@ def _box(text: str) -> list[int]:
             f"--box is four whole numbers X,Y,W,H, such as -10,-10,80,40, not {text[:60]!r}"
         ) from None
     return [x, y, width, height]
+
+
+def _colours(text: str) -> str | list[str | None]:
+    """Return a list of colours, or the name of a colour map. A name such as gray is a colour."""
+    colours = [colour or None for colour in _items(text)]
+    try:
+        checked_colour(colours[0])
+    except InputError:
+        return text if len(colours) == 1 else colours
+    return colours
+
+
+def _limits(text: str) -> list[float]:
+    try:
+        return [float(item) for item in _items(text)]
+    except ValueError:
+        raise InputError(f"--limits is two numbers LOW,HIGH, not {text[:60]!r}") from None

@@ -8,7 +8,7 @@ from typing import Any
 import click
 import numpy as np
 
-from lifelab._cli.board_argument import origin, started
+from lifelab._cli.board_argument import boundary_option, origin, started
 from lifelab._cli.options import count_option, file_option, json_option, threads_option
 from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import InputError
@@ -26,11 +26,7 @@ _DRAWN_WIDTH, _DRAWN_HEIGHT = 80, 40
 @click.command()
 @count_option("--steps", "Generations: 1000, 1e12 or 2^40.", required=True)
 @pattern_argument()
-@click.option(
-    "--boundary",
-    metavar="EDGES",
-    help="For a .npy or .npz: wrap, dead, reflect, or one for each axis, such as dead,wrap.",
-)
+@boundary_option
 @click.option(
     "--engine",
     metavar="NAME",

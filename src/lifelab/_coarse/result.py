@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lifelab._cells import Bitmap, checked_states
+from lifelab._cells import checked_states
 from lifelab._cells.states import States
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath
@@ -52,10 +52,7 @@ class CoarseGraining:
         A 2-D board is drawn as it ends. `path` and `theme` are those of `lifelab.render`.
         """
         from lifelab._arrays import evolve, spacetime
-        from lifelab._pictures.palette import scheme_for
-        from lifelab._pictures.picture import Frame
         from lifelab._view.render import render
-        from lifelab._view.scenes import Scene
 
         steps, projected = whole_number(steps, "steps"), self.project(board)
         if projected.ndim != self.fine.dimensions:
@@ -63,13 +60,10 @@ class CoarseGraining:
         run: Any = spacetime if projected.ndim == 1 else evolve
         fine = run(board, steps * self.size, rule=self.fine)
         coarse = run(projected, steps, rule=self.rule).repeat(self.size, 0).repeat(self.size, 1)
-        frames = []
-        for states, rule in (fine, self.fine), (coarse[: len(fine)], self.rule):
-            cells = Bitmap.from_states(states, (rule.states - 1).bit_length())
-            frames.append(Frame(cells, None, cells.box, _label(rule), lambda: "Coarse-graining"))
-        scheme = scheme_for(max(self.fine.states, self.rule.states), theme)
-        scene: Any = Scene(lambda: frames, len(frames), scheme, frames[0].extent, animated=False)
-        return render(scene, path)
+        labels = [_label(self.fine), _label(self.rule)]
+        return render(
+            [fine, coarse[: len(fine)]], path, generations=[0, 1], labels=labels, theme=theme
+        )
 
 
 def _label(rule: Rule) -> str:

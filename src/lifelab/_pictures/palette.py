@@ -67,19 +67,27 @@ def theme_named(name: str) -> Theme:
 
 
 def scheme_for(
-    subject: Automaton | int, theme: str = "light", colours: object = None
+    subject: Automaton | int,
+    theme: str = "light",
+    colours: object = None,
+    names: Sequence[str] = (),
 ) -> ColourScheme:
-    """Return the scheme for a rule, or for so many states. `colours` is a user's list or dict."""
+    """Return the scheme for a rule, or for so many states, which may have `names`.
+
+    `colours` is a user's list or dict.
+    """
     automaton = subject if isinstance(subject, Automaton) else None
     count = subject if isinstance(subject, int) else subject.states
     own = dict(enumerate(automaton.about.colours if automaton else ()))
-    given, look = _given(colours, count, automaton), theme_named(theme)
+    names = automaton.about.names if automaton else names
+    # Without a rule or names, there may be states that do not occur.
+    given, look = _given(colours, count if automaton or names else 256, names), theme_named(theme)
     if not own.get(0):  # The rule's colours were chosen for a background that it does not give.
         paper = np.array(given.get(0) or look.background)
         own = {state: ink for state, ink in own.items() if ink and np.abs(paper - ink).max() > 24}
     chosen = {state: colour for part in (own, given) for state, colour in part.items() if colour}
     if 0 in chosen:
-        look = _theme_on(chosen[0])
+        look = theme_on(chosen[0])
     states = np.array([look.background, look.alive, *_others(count, automaton, look)], np.uint8)
     for state, colour in chosen.items():
         states[state : state + 1] = colour
@@ -93,8 +101,8 @@ def state_colours(rule: Rule, theme: str = "light") -> Palette:
     return scheme_for(automaton_of(rule), theme).states
 
 
-def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int, Colour | None]:
-    """Return a user's colours by state. Without a rule, there may be states that do not occur."""
+def _given(colours: object, limit: int, names: Sequence[str]) -> dict[int, Colour | None]:
+    """Return a user's colours by state."""
     if colours is None:
         return {}
     if isinstance(colours, str) or not isinstance(colours, Iterable):
@@ -102,7 +110,6 @@ def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int
             "colours is a list such as ['white', 'black'], or a dict such as {1: 'red'}, "
             f"not {quoted(colours)}"
         )
-    names, limit = (automaton.about.names, count) if automaton else ((), 256)
     given = {}
     for key, colour in colours.items() if isinstance(colours, Mapping) else enumerate(colours):
         state = names.index(key) if key in names else key
@@ -113,7 +120,7 @@ def _given(colours: object, count: int, automaton: Automaton | None) -> dict[int
     return given
 
 
-def _theme_on(background: Colour) -> Theme:
+def theme_on(background: Colour) -> Theme:
     """Return the theme that can be seen against a background."""
     look = THEMES["light" if np.dot(background, (0.3, 0.59, 0.11)) > 127 else "dark"]
     lines, outside = blend((background, look.alive), np.array([0.1, 0.18])).tolist()

@@ -18,6 +18,7 @@ from lifelab._cells import Box, Cells
 from lifelab._cells.text import number_text
 from lifelab._formats import Document
 from lifelab._pictures.palette import ColourScheme, Palette, scheme_for
+from lifelab._pictures.scales import ColourScale
 from lifelab._pictures.viewport import Viewport, natural_box
 from lifelab._rules import Grid, automaton_of
 
@@ -29,39 +30,38 @@ _MOST_TINTED_CELLS = 1 << 26  # To keep their colours when zoomed out, all must 
 
 
 class Frame(NamedTuple):
-    """Cells to draw, and what to call them."""
+    """States or numbers to draw, and what to call them."""
 
-    cells: Cells
+    cells: Cells | NDArray[Any]  # An array holds numbers, from (0, 0).
     grid: Grid | None
     extent: Box  # All that there is to see.
-    label: str
     title: Callable[[], str]  # It may take a count of the cells, so it waits to be asked for.
 
 
 def frame_of(document: Document) -> Frame:
-    label = f"generation {number_text(document.generation)}"
     name = f"{document.name}: " if document.name else ""
     return Frame(
-        document.cells, document.rule.grid, document.frame, label, lambda: name + document.summary
+        document.cells, document.rule.grid, document.frame, lambda: name + document.summary
     )
 
 
 class Canvas:
     """A view in which each of its pixels is drawn `scale` image pixels a side."""
 
-    def __init__(self, view: Viewport, scale: int, scheme: ColourScheme) -> None:
+    def __init__(self, view: Viewport, scale: int, scheme: ColourScheme | ColourScale) -> None:
         self.view, self.scale, self.scheme = view, scale, scheme
-        self._is_ruled = scale >= _SMALLEST_RULED_CELL
+        states = scheme if isinstance(scheme, ColourScheme) else None
+        self._is_ruled = bool(states) and scale >= _SMALLEST_RULED_CELL
         self.size = (
             view.box.width * scale + self._is_ruled,
             view.box.height * scale + self._is_ruled,
         )
-        cells = view.box.width * view.box.height << 2 * view.zoom
-        self._tints = len(scheme.states) - 1 if scheme.tinted and cells <= _MOST_TINTED_CELLS else 1
+        is_small = view.box.width * view.box.height << 2 * view.zoom <= _MOST_TINTED_CELLS
+        self._tints = len(states.states) - 1 if states and states.tinted and is_small else 1
         self._shades = max(_SHADES // self._tints, 1)  # Of each tint.
 
     @classmethod
-    def fitting(cls, box: Box, longest_side: int, scheme: ColourScheme) -> "Canvas":
+    def fitting(cls, box: Box, longest_side: int, scheme: ColourScheme | ColourScale) -> "Canvas":
         """Return a canvas of a pleasant size for a box of cells, zoomed out if it must be."""
         view = Viewport.fitting(box, longest_side, longest_side)
         width, height = (min(side, longest_side) for side in _COMFORTABLE_SIZE)
@@ -69,10 +69,14 @@ class Canvas:
         return cls(view, 1 if view.zoom else max(scale, 1), scheme)
 
     @cached_property
-    def _colours(self) -> Palette:
-        """The states, or state 0 and the shades of each tint; then the outside, and the lines."""
-        scheme, colours = self.scheme, [self.scheme.states]
-        if self.view.zoom:
+    def colours(self) -> Palette:
+        """The levels, the states, or state 0 and each tint's shades; the outside; the lines."""
+        scheme = self.scheme
+        if isinstance(scheme, ColourScale):
+            colours = [scheme.colours]
+        elif not self.view.zoom:
+            colours = [scheme.states]
+        else:
             densities = np.ceil(np.arange(1, self._shades + 1) * 255 / self._shades)
             colours = [
                 scheme.states[:1],
@@ -80,34 +84,47 @@ class Canvas:
             ]
         return np.vstack([*colours, np.array([scheme.theme.outside, scheme.theme.lines], np.uint8)])
 
-    def _pixels(self, frame: Frame) -> NDArray[Any]:
-        """Return each pixel's place in the table of colours."""
-        kind: Any = np.uint8 if len(self._colours) <= 256 else np.uint16
-        pixels: NDArray[Any] = self.view.pixels(frame.cells)
+    def _places(self, frame: Frame) -> NDArray[Any]:
+        """Return the place among the `colours` of each pixel of the view."""
+        kind: Any = np.uint8 if len(self.colours) <= 256 else np.uint16
+        cells = frame.cells
+        if isinstance(self.scheme, ColourScale):
+            values = (
+                cells if isinstance(cells, np.ndarray) else cells.bitmap(frame.extent).to_states()
+            )
+            return self.scheme.levels(self.view.means(values)).astype(kind, copy=False)
+        assert not isinstance(cells, np.ndarray)
+        pixels: NDArray[Any] = self.view.pixels(cells)
         if self.view.zoom:
             pixels = (1 + np.arange(-1, 255) * self._shades // 255).astype(kind).take(pixels)
             if self._tints > 1:
-                pixels += (np.maximum(self.view.samples(frame.cells), 1) - 1) * kind(self._shades)
+                pixels += (np.maximum(self.view.samples(cells), 1) - 1) * kind(self._shades)
         pixels = pixels.astype(kind, copy=False)
         if frame.grid:
-            pixels[self.view.outside(frame.grid)] = len(self._colours) - 2
+            pixels[self.view.outside(frame.grid)] = len(self.colours) - 2
+        return pixels
+
+    def pixels(self, frame: Frame) -> NDArray[Any]:
+        """Return each image pixel's place among the `colours`."""
+        pixels = self._places(frame).repeat(self.scale, axis=1).repeat(self.scale, axis=0)
+        if self._is_ruled:
+            pixels = np.pad(pixels, (0, 1))
+            pixels[:: self.scale] = pixels[:, :: self.scale] = len(self.colours) - 1
         return pixels
 
     def image(self, frame: Frame) -> Image.Image:
-        """Return the frame as an image, which has a palette if 256 colours are enough."""
-        pixels = self._pixels(frame).repeat(self.scale, axis=1).repeat(self.scale, axis=0)
-        if self._is_ruled:
-            pixels = np.pad(pixels, (0, 1))
-            pixels[:: self.scale] = pixels[:, :: self.scale] = len(self._colours) - 1
-        if len(self._colours) > 256:
-            return Image.fromarray(self._colours[pixels])
-        image = Image.fromarray(pixels)
-        image.putpalette(self._colours.tobytes())
-        return image
+        return image_of(self.pixels(frame), self.colours)
 
     def svg_elements(self, frame: Frame) -> list[str]:
-        """Return the same picture as lines of SVG, with one path for each colour."""
-        colours, pixels = list(map(hex_colour, self._colours)), self._pixels(frame)
+        """Return the picture as lines of SVG: a path for each state, or an image of numbers."""
+        width, height = self.size
+        if isinstance(self.scheme, ColourScale):
+            data = base64.b64encode(png(self.image(frame))).decode()
+            return [
+                f'<image width="{width}" height="{height}" style="image-rendering:pixelated" '
+                f'href="data:image/png;base64,{data}"/>'
+            ]
+        colours, pixels = list(map(hex_colour, self.colours)), self._places(frame)
         starts = np.ones(pixels.shape, np.bool_)
         starts[:, 1:] = pixels[:, 1:] != pixels[:, :-1]
         ys, xs = np.nonzero(starts)
@@ -116,7 +133,6 @@ class Canvas:
         paths: dict[int, list[str]] = {}
         for x, y, length, value in runs[runs[:, 3] > 0].tolist():
             paths.setdefault(value, []).append(f"M{x} {y}h{length}v1h-{length}z")
-        width, height = self.size
         lines = [
             f'<rect width="{width}" height="{height}" fill="{colours[0]}"/>',
             f'<g transform="scale({self.scale})">',
@@ -128,6 +144,15 @@ class Canvas:
             rules += [f"M0 {y}.5h{width}" for y in range(0, height, self.scale)]
             lines.append(f'<path stroke="{colours[-1]}" d="{"".join(rules)}"/>')
         return lines
+
+
+def image_of(pixels: NDArray[Any], colours: Palette) -> Image.Image:
+    """Return places in a table of colours as an image, which has a palette if they fit in one."""
+    if len(colours) > 256:
+        return Image.fromarray(colours.take(pixels, axis=0))
+    image = Image.fromarray(pixels.astype(np.uint8, copy=False))
+    image.putpalette(colours.tobytes())
+    return image
 
 
 def png(image: Image.Image) -> bytes:
@@ -175,6 +200,11 @@ def captioned(picture: bytes, text: str, kind: str = "image/png") -> dict[str, s
     return {"text/html": figure, kind: picture.decode() if kind.endswith("xml") else data}
 
 
+def printable(text: str) -> str:
+    """Return the text as one line, with spaces for control characters, which XML cannot hold."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def escaped(text: str) -> str:
-    """Return the text for a page or a drawing. XML has no way to hold control characters."""
-    return html.escape("".join(letter if letter.isprintable() else " " for letter in text))
+    """Return the text for a page or a drawing."""
+    return html.escape(printable(text))

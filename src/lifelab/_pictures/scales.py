@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -91,9 +92,15 @@ def scale_for(low: float, high: float, whole: bool, colours: Any, theme: Theme) 
 
 
 def checked_limits(limits: Any) -> tuple[float, float]:
-    pair = list(limits) if isinstance(limits, tuple | list | np.ndarray) else []
-    if len(pair) == 2 and all(isinstance(each, Real) and abs(each) < 1.79e308 for each in pair):
+    pair: list[Any] = list(limits) if isinstance(limits, tuple | list | np.ndarray) else []
+    if len(pair) == 2 and all(_is_finite(each) for each in pair):
         low, high = map(float, pair)
         if low < high:
             return low, high
     raise InputError(f"limits is a pair of numbers (low, high), not {quoted(limits)}")
+
+
+def _is_finite(value: Any) -> bool:
+    with suppress(OverflowError):  # An integer may be too large for a float.
+        return isinstance(value, Real) and math.isfinite(value)
+    return False

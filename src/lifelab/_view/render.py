@@ -4,35 +4,32 @@ One view holds every frame. On an endless grid, finding it takes a dry run, whic
 bounding boxes: evolving twice costs less than holding every generation.
 """
 
+import base64
 import io
-import math
-from collections.abc import Iterable, Mapping
-from numbers import Real
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import PurePath
-from typing import IO, Any
-
-from numpy.typing import ArrayLike
+from typing import IO, Any, NamedTuple
 
 from lifelab._cells import Box
 from lifelab._cells.box import checked_box
-from lifelab._cells.text import number_text
-from lifelab._errors import InputError, TooLargeError, quoted, whole_number
+from lifelab._errors import InputError, import_extra, quoted
 from lifelab._host.files import StrPath, check_writable, checked_path, file_errors, write_whole
 from lifelab._host.memory import memory_errors
-from lifelab._pattern import Pattern
-from lifelab._pictures.picture import Canvas, captioned, png, svg
-from lifelab._pictures.viewport import Viewport, with_margin
-from lifelab._rules import Rule, RuleLike
+from lifelab._pictures.palette import THEMES, ColourScheme, Theme, theme_named, theme_on
+from lifelab._pictures.picture import captioned, png, svg
+from lifelab._rules import RuleLike
+from lifelab._rules.about import Colour, checked_colour
 from lifelab._rules.chance import Seed
 from lifelab._view import animation
+from lifelab._view.captions import labels_for
+from lifelab._view.fields import Key, Style
 from lifelab._view.scenes import Scene, SceneOptions, scene_of
-from lifelab._view.strip import MOST_PANELS, Strip, panel_side
+from lifelab._view.sizes import Sizes, zoom_and_scale
+from lifelab._view.times import Times
 
-MOST_PIXELS_A_SIDE = 16_383  # WebP's limit.
-MOST_PIXELS = 400_000_000  # In all frames together, since Pillow holds them all.
-MOST_SVG_CELLS = 2048 * 2048
-
-_KINDS = ("png", "svg", *animation.SAVE_OPTIONS)
+_FILMS = (*animation.SAVE_OPTIONS, "mp4")
+_KINDS = ("png", "svg", "pdf", *_FILMS)
 
 
 class Figure:
@@ -48,55 +45,91 @@ class Figure:
         return f"<Figure: {self._kind.upper()}, {len(self._data):,} bytes>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        kind = "image/" + self._kind.replace("svg", "svg+xml")
-        return {"text/plain": repr(self), **captioned(self._data, "", kind)}
+        bundle, data = {"text/plain": repr(self)}, base64.b64encode(self._data).decode()
+        if self._kind == "pdf":
+            return bundle | {"application/pdf": data}
+        if self._kind == "mp4":
+            source = f'src="data:video/mp4;base64,{data}"'
+            return bundle | {
+                "text/html": f'<video controls loop style="max-width:100%" {source}></video>'
+            }
+        return bundle | captioned(self._data, "", "image/" + self._kind.replace("svg", "svg+xml"))
+
+
+class _Look(NamedTuple):
+    """The options of `render` that say how to lay a scene out."""
+
+    box: Box | None
+    magnification: tuple[int, int] | None  # A zoom and a scale.
+    fps: float
+    labels: Any
+    legend: bool | None
+    theme: Theme
+    page: Theme | None  # One that suits the caller's colour.
 
 
 @memory_errors()
 def render(
-    pattern: Pattern | ArrayLike | Iterable[Pattern | ArrayLike],
+    pattern: Any,
     path: StrPath | IO[bytes] | None = None,
     *,
     steps: int | None = None,
     every: int = 1,
     generations: Iterable[int] | None = None,
-    rule: RuleLike | None = None,
+    rule: RuleLike | Iterable[RuleLike] | None = None,
+    boundary: str | Iterable[str] | None = None,
     seed: Seed = None,
+    field: str | Iterable[str] | None = None,
     box: Iterable[int] | None = None,
     cell_size: float | None = None,
     fps: float = 20,
     theme: str = "light",
-    colours: Iterable[Any] | Mapping[Any, Any] | None = None,
+    colours: Any = None,
+    limits: Any = None,
+    legend: bool | None = None,
+    labels: bool | str | Iterable[object] | None = None,
+    page: Any = None,
     format: str | None = None,
     progress: bool = False,
 ) -> Figure | None:
-    """Draw a Pattern, an array under `rule`, a sequence of either, or a space-time diagram.
+    """Draw a Pattern, a board under `rule`, a Simulation, some frames, or a space-time diagram.
 
-    A .png or .svg shows the last of `steps` generations (by default 0), or else a labelled strip of
-    those in `generations`, or of the sequence. A .gif, .webp or .apng shows the start, each
-    `every`-th generation and the last (by default 100). `path` may be an open binary file, and
-    `format` takes the place of a suffix. With no path, the result shows itself in a notebook.
-    With no format either, a run is a GIF and anything else a PNG.
+    A .png, .svg or .pdf shows the last of `steps` generations (by default 0), or else a strip of
+    those in `generations`, or of the frames. A .gif, .webp, .apng or .mp4 shows the start, each
+    `every`-th generation and the last (by default 100). A stack, or a list of rules, is drawn side
+    by side. A Simulation is left as it was. `path` may be an open binary file, and `format` takes
+    the place of a suffix. With no path, the result shows itself in a notebook. With no format
+    either, a run is a GIF and anything else a PNG.
 
-    `box` is (x, y, width, height), and by default holds all that is drawn. `cell_size` is in
-    pixels: a whole number, or 1/2, 1/4 and so on to zoom out. `theme` is "light" or "dark".
-    `colours` is a list or a dict, by state, of names, "#rrggbb" or (red, green, blue).
+    `field` names one or more fields of a record; by default all are drawn. `box` is (x, y, width,
+    height), and by default holds all that is drawn. `cell_size` is in pixels: a whole number, or
+    1/2, 1/4 and so on to zoom out. `theme` is "light" or "dark", and `page` colours the margins.
+
+    For states, `colours` is a list or a dict, by state, of names, "#rrggbb" or (red, green, blue).
+    For numbers it is a Matplotlib colour map, which runs over `limits`, (low, high). Either may be
+    a dict by field. `legend` shows or hides the colour bar or the legend of states. `labels` is
+    True, False, a text for each frame, or one for all, in which {generation} is filled in.
     """
     kind = _kind_for(path, format)
-    options = SceneOptions(
-        animated=None if kind is None else kind in animation.SAVE_OPTIONS,
-        steps=None if steps is None else whole_number(steps, "steps"),
-        every=whole_number(every, "every", least=1),
-        generations=generations,
-        seed=seed,
-        theme=theme,
-        colours=colours,
-        progress=progress,
+    if kind == "mp4":
+        import_extra("av", "video")
+    if legend not in (None, False, True):
+        raise InputError(f"legend is True or False, not {quoted(legend)}")
+    times = Times.checked(None if kind is None else kind in _FILMS, steps, every, generations)
+    paper = checked_colour(page)
+    look = _Look(
+        box=None if box is None else checked_box(box),
+        magnification=None if cell_size is None else zoom_and_scale(cell_size),
+        fps=fps,
+        labels=labels,
+        legend=legend,
+        theme=theme_named(theme),
+        page=paper and _page(paper),
     )
-    magnification = None if cell_size is None else _zoom_and_scale(cell_size)
-    view = None if box is None else checked_box(box)
-    scene = scene_of(pattern, None if rule is None else Rule(rule), options)
-    data, kind = _drawn(scene, kind, view, magnification, fps)
+    style = Style(field, colours, limits, theme)
+    scene = scene_of(pattern, rule, SceneOptions(times, boundary, seed, style, progress))
+    kind = kind or ("gif" if scene.animated else "png")
+    data = _drawn(scene, kind, look)
     if path is None:
         return Figure(data, kind)
     if hasattr(path, "write"):
@@ -106,6 +139,12 @@ def render(
         with write_whole(path) as file:
             file.write(data)
     return None
+
+
+def _page(paper: Colour) -> Theme:
+    """Return the colours of a page, whose text is dark or plain white."""
+    look = theme_on(paper)
+    return look if look.alive == THEMES["light"].alive else look._replace(alive=(255, 255, 255))
 
 
 def _kind_for(path: Any, format: object) -> str | None:
@@ -120,88 +159,58 @@ def _kind_for(path: Any, format: object) -> str | None:
     else:
         suffix = checked_path(path).suffix.lower()[1:]
         if not kind and suffix not in _KINDS:
-            raise InputError(f"{path}: end the name with .png, .svg, .gif, .webp or .apng")
+            raise InputError(f"{path}: end the name with one of .{', .'.join(_KINDS)}")
         check_writable(path)
     return next((each for each in (kind, suffix) if isinstance(each, str) and each in _KINDS), None)
 
 
-def _drawn(
-    scene: Scene,
-    kind: str | None,
-    box: Box | None,
-    magnification: tuple[int, int] | None,
-    fps: float,
-) -> tuple[bytes, str]:
-    """Return the file, and its format."""
-    kind = kind or ("gif" if scene.animated else "png")
-    times = animation.timetable(scene.length if scene.animated else 0, fps)
-    if not scene.animated and scene.length > MOST_PANELS:
-        raise TooLargeError(
-            f"a strip has at most {MOST_PANELS} frames, not {scene.length:,}; "
-            "choose some with `generations` or `every`, or make a .gif"
-        )
-    box = box or scene.box or _box_round_all(scene, magnification, kind)
-    canvas = _canvas(scene, box, magnification, kind)
-    if scene.animated:
-        return animation.animation(map(canvas.image, scene.frames()), times, kind), kind
-    frames = list(scene.frames())
-    if len(frames) == 1:
+def _drawn(scene: Scene, kind: str, look: _Look) -> bytes:
+    """Return the file. One board of states, with nothing written by it, is just its cells."""
+    sizes = Sizes(scene, kind, look.magnification)
+    times = animation.timetable(sizes.frames if scene.animated else 0, look.fps)
+    labels = labels_for(scene.captions, scene.boards, True if look.labels is None else look.labels)
+    box = look.box or scene.box or sizes.box_round_all()
+    sizes.canvas(box)  # Any refusal comes before the run that finds the keys.
+    keys = [_shown(key, look.legend) for key in scene.find_keys()]
+    is_bare = sizes.boards * len(keys) == 1 and keys[0].names is None
+    if look.labels is None and (is_bare or not (scene.animated or sizes.boards > 1)):
+        labels = [""] * len(labels)
+    shots = iter(scene.shots())
+
+    if is_bare and not (any(labels) or look.page or kind == "pdf"):
+        canvas = sizes.canvas(box, keys[0].scheme)
         if kind == "svg":
-            return svg(canvas.size, frames[0].title(), canvas.svg_elements(frames[0])), kind
-        return png(canvas.image(frames[0])), kind
-    strip = Strip(canvas, frames)
-    _check_size(strip.size, 1)
-    if kind == "svg":
-        return svg(strip.size, frames[0].title(), strip.svg_elements()), kind
-    return png(strip.image()), kind
+            (frame,) = next(shots)
+            return svg(canvas.size, frame.title(), canvas.svg_elements(frame))
+        size, images = canvas.size, (canvas.image(frame) for (frame,) in shots)
+    else:
+        from lifelab._view import printing  # It brings Matplotlib.
 
-
-def _box_round_all(scene: Scene, magnification: tuple[int, int] | None, kind: str) -> Box:
-    """Return a box round all the frames. Refuse as soon as it is too large."""
-    box = None
-    for frame in scene.frames():
-        if frame.cells.bounding_box and frame.extent.union(box) != box:
-            box = frame.extent.union(box)
-            _canvas(scene, with_margin(box), magnification, kind)
-    return with_margin(box or frame.extent)
-
-
-def _canvas(scene: Scene, box: Box, magnification: tuple[int, int] | None, kind: str) -> Canvas:
-    """Return the canvas for a box of cells, or refuse one that is past a limit."""
-    if not (box.width and box.height):
-        raise InputError("the box's width and height must be at least 1")
-    if magnification is None:
-        side = 2048 if scene.length == 1 else 1024 if scene.animated else panel_side(scene.length)
-        side = min(side, math.isqrt(MOST_PIXELS // scene.length) - 1)
-        return Canvas.fitting(box, side, scene.scheme)
-    zoom, scale = magnification
-    canvas = Canvas(Viewport.of(box, zoom), scale, scene.scheme)
-    _check_size(canvas.size, scene.length)
-    _, _, width, height = canvas.view.box
-    if kind == "svg" and width * height * scene.length > MOST_SVG_CELLS:
-        raise TooLargeError(f"an SVG shows at most {MOST_SVG_CELLS:,} cells; use a box, or .png")
-    return canvas
-
-
-def _check_size(size: tuple[int, int], frames: int) -> None:
-    (width, height), advice = size, "use a smaller cell size or box"
-    text = f"{number_text(width)} x {number_text(height)} pixels"
-    if max(width, height) > MOST_PIXELS_A_SIDE:
-        limit = f"a side is at most {MOST_PIXELS_A_SIDE:,}"
-        raise TooLargeError(f"that is {text}, and {limit}; {advice}")
-    if frames * width * height > MOST_PIXELS:
-        raise TooLargeError(
-            f"that is {frames:,} frames of {text}, and the limit is {MOST_PIXELS:,} pixels in all; "
-            f"{advice}, or fewer frames"
+        page, count = sizes.page(box, keys, labels, look.page or look.theme), sizes.boards
+        if kind == "pdf":
+            return printing.pdf(page, list(shots), labels)
+        if kind == "svg":
+            listed = list(shots)
+            return svg(page.size, listed[0][0].title(), printing.svg_elements(page, listed, labels))
+        raster = printing.Raster(page, small_palette=kind in animation.SAVE_OPTIONS)
+        size, images = (
+            page.size,
+            (
+                raster.image(list(islice(shots, count)), labels[first : first + count])
+                for first in range(0, len(labels), count)
+            ),
         )
+    if kind == "png":
+        return png(next(images))
+    if kind == "mp4":
+        return animation.video(images, size, look.fps)
+    return animation.animation(images, times, kind)
 
 
-def _zoom_and_scale(cell_size: float) -> tuple[int, int]:
-    if isinstance(cell_size, Real) and 1 <= cell_size < math.inf and cell_size % 1 == 0:
-        return 0, int(cell_size)
-    if isinstance(cell_size, Real) and 0 < cell_size < 1 and math.frexp(cell_size)[0] == 0.5:
-        return 1 - math.frexp(cell_size)[1], 1
-    raise InputError(
-        "the cell size must be a whole number of pixels, or 0.5, 0.25 and so on, "
-        f"not {quoted(cell_size)}"
-    )
+def _shown(key: Key, legend: bool | None) -> Key:
+    """Return the key with no names, unless it is to be drawn. Numbers and records need theirs."""
+    if not isinstance(key.scheme, ColourScheme):
+        return key if legend or legend is None else key._replace(names=None)
+    if legend or (legend is None and key.field):  # Zoomed out, the legend must still hold.
+        return key._replace(scheme=key.scheme._replace(tinted=len(key.scheme.states) > 2))
+    return key._replace(names=None)

@@ -1,264 +1,259 @@
-"""Whatever `render` is given becomes a Scene: some frames, and the colours to draw them in.
+"""Whatever `render` is given becomes a Scene: some boards at some times, and what is known of them.
 
-An array is run as `evolve` runs it, and drawn as it stands, with its first cell at (0, 0).
+Every run is a Simulation's. An array is drawn as it stands, with its first cell at (0, 0).
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
 from functools import cache, reduce
-from itertools import chain, islice, starmap
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifelab._cells import Bitmap, Box, checked_states
-from lifelab._cells.states import States, as_array
+from lifelab._cells import Box
+from lifelab._cells.states import as_array
 from lifelab._cells.tally import highest_state
-from lifelab._cells.text import number_text
-from lifelab._errors import InputError, TooLargeError, quoted, whole_number
-from lifelab._host.counts import ceil_div
-from lifelab._host.memory import require_memory
-from lifelab._host.progress import progress_bar
+from lifelab._errors import InputError, TooLargeError, quoted
 from lifelab._pattern import Pattern, document_of
-from lifelab._pictures.palette import ColourScheme, scheme_for
-from lifelab._pictures.picture import Frame, frame_of
+from lifelab._pictures.picture import frame_of
 from lifelab._pictures.viewport import is_bounded
-from lifelab._rules import Rule, automaton_of
-from lifelab._rules.chance import Seed, checked_seed
-from lifelab._simulation import Simulation, slices
+from lifelab._rules import Automaton, Rule, automaton_of
+from lifelab._rules.chance import Seed
+from lifelab._simulation import Simulation
+from lifelab._simulation.arguments import checked_rules, each_rule
+from lifelab._simulation.boards import fields_of, on_gpu
+from lifelab._view.captions import Caption, captions_of, names_of
+from lifelab._view.fields import (
+    Fields,
+    Key,
+    Shot,
+    Style,
+    each_field,
+    extent_of,
+    in_memory,
+    is_record,
+    shape_of,
+    states_key,
+)
+from lifelab._view.reruns import Run
+from lifelab._view.times import MOST_FRAMES, Times, at_most
 
-MOST_FRAMES = 10_000
-_DEFAULT_STEPS = 100
+MOST_PANELS = 100
+_MOST_KEPT_CELLS = 1 << 26  # To find the range of more, the run is made twice.
 
 
 class Scene(NamedTuple):
     """What is to be drawn."""
 
-    frames: Callable[[], Iterable[Frame]]  # Each call gives the same ones.
-    length: int
-    scheme: ColourScheme
+    shots: Callable[[], Iterable[Shot]]  # Time by time, and board by board. Each call is alike.
+    captions: Sequence[Caption]  # One for each shot.
+    find_keys: Callable[[], Sequence[Key]]  # One for each field. It may take a run.
     box: Box | None  # Where every frame lies, if that is known beforehand.
     animated: bool
+    boards: int = 1  # How many there are at each time.
 
 
-@dataclass(frozen=True)
-class SceneOptions:
-    """The options of `render` that say which generations to draw, and how."""
+class SceneOptions(NamedTuple):
+    """The options of `render` that say what to run and to draw."""
 
-    animated: bool | None  # None leaves it to the source: a run is animated.
-    steps: int | None
-    every: int
-    generations: Iterable[int] | None
+    times: Times
+    boundary: Any
     seed: Seed
-    theme: str
-    colours: object
+    style: Style
     progress: bool
 
-    def animates_a_run(self) -> bool:
-        return bool(self.steps) if self.animated is None else self.animated
 
-    def chosen(self, *, whole_run: bool, most: int = MOST_FRAMES) -> Sequence[int]:
-        """Return the steps at which to draw a run: all along it, or only at its end."""
-        if self.generations is not None:
-            if self.steps is not None or self.every != 1:
-                raise InputError("give either generations, or steps and every")
-            if isinstance(self.generations, str) or not isinstance(self.generations, Iterable):
-                raise InputError(
-                    f"generations is a list such as [0, 10], not {quoted(self.generations)}"
-                )
-            listed = _at_most(self.generations)
-            if not listed:
-                raise InputError("there are no generations to draw")
-            return sorted({whole_number(step, "a generation") for step in listed})
-        steps = _DEFAULT_STEPS * whole_run if self.steps is None else self.steps
-        if not whole_run:
-            return [steps]
-        if (count := 1 + ceil_div(steps, self.every)) > most:
-            raise TooLargeError(
-                f"that is {number_text(count)} frames, and the limit is {most:,}; "
-                "use fewer steps or a larger `every`"
-            )
-        return [*range(0, steps, self.every), steps]
-
-    def scheme(self, rule: Rule | int) -> ColourScheme:
-        subject = automaton_of(rule) if isinstance(rule, Rule) else rule
-        return scheme_for(subject, self.theme, self.colours)
-
-
-def scene_of(source: Any, rule: Rule | None, options: SceneOptions) -> Scene:
-    """Return the scene of a Pattern, a board, a space-time diagram, or frames of either kind."""
-    if isinstance(source, Scene):  # Laid out already, by another part of lifelab.
-        return source
+def scene_of(source: Any, rule: Any, options: SceneOptions) -> Scene:
+    """Return the scene of a Simulation, a Pattern, a board, a space-time diagram, or frames."""
+    if isinstance(source, Simulation):
+        if any(each is not None for each in (rule, options.boundary, options.seed)):
+            raise InputError("a Simulation has its own rule, boundary and seed")
+        return _scene_of_run(Run.of_simulation(source), options)
+    rules = [] if rule is None else each_rule(checked_rules(rule))
     if isinstance(source, Pattern):
-        return _run_of_pattern(source.with_rule(rule) if rule else source, options)
+        if len(rules) > 1 or options.boundary is not None:
+            raise InputError("a Pattern has one rule, which gives its edges; see with_rule")
+        pattern = source.with_rule(*rules) if rules else source
+        return _scene_of_run(Run.of_pattern(pattern, options.seed), options)
+    if rules and (layout := automaton_of(rules[0]).layout).record and isinstance(source, Mapping):
+        source = layout.joined(fields_of(source, layout, rules[0].dimensions)[0])
     if isinstance(source, str | bytes | Set | Mapping) or not np.iterable(source):
         raise InputError(
-            f"render takes a Pattern, an array or a sequence of either, not {quoted(source)}; "
-            "see lifelab.load and lifelab.named"
+            "render takes a Pattern, a board, a Simulation or a sequence of Patterns or boards, "
+            f"not {quoted(source)}; see lifelab.load and lifelab.named"
         )
-    axes = rule.dimensions if rule else 2
-    if not hasattr(source, "shape"):
+    axes = rules[0].dimensions if rules else 2
+    if not (hasattr(source, "shape") or is_record(source)):
         rest = iter(source)
         first = list(islice(rest, 1))
-        if first and (isinstance(first[0], Pattern) or as_array(first[0]).ndim >= max(axes, 2)):
-            return _given_frames(chain(first, rest), rule, options)
+        if first and (isinstance(first[0], Pattern) or _axes(first[0]) >= max(axes, 2)):
+            return _given_frames(chain(first, rest), rules, options)
         source = [*first, *rest]
-    board = as_array(source)
-    if rule and axes == 1:
-        return _diagram(_checked(board, rule, 1 if board.ndim < 2 else 2), rule, options)
-    if board.ndim == axes + 1:
-        return _given_frames(board, rule, options)
-    return _run_of_board(board, rule, options)
-
-
-def _run_of_pattern(pattern: Pattern, options: SceneOptions) -> Scene:
-    animated = options.animates_a_run()
-    chosen, seed = options.chosen(whole_run=animated), options.seed
-    if not automaton_of(pattern.rule).deterministic:
-        seed = checked_seed(seed)  # The dry run must go as the run does.
-
-    def run() -> Iterator[Frame]:
-        if not chosen[-1]:
-            yield frame_of(document_of(pattern))
-            return
-        running = Simulation(pattern, seed=seed)
-        with progress_bar("Evolving", enabled=options.progress) as report:
-            for step in chosen:
-                done = running.generation - pattern.generation
-                for fraction in slices(running, step - done):
-                    report(done / chosen[-1] + fraction * ((step - done) / chosen[-1]))
-                yield frame_of(document_of(running.pattern))
-
-    frames = run if animated else cache(lambda: list(run()))  # A few are worth keeping.
-    box = document_of(pattern).frame if is_bounded(pattern.rule) else None
-    return Scene(frames, len(chosen), options.scheme(pattern.rule), box, animated)
-
-
-def _run_of_board(board: Any, rule: Rule | None, options: SceneOptions) -> Scene:
-    animated = options.animates_a_run()
-    chosen = options.chosen(whole_run=animated)
-    rule = rule or (Rule() if chosen[-1] else None)
-    start = _checked(board, rule, rule.dimensions if rule else 2)
-
-    def frames() -> Iterator[Frame]:
-        boards = _boards(start, chosen, rule, options)
-        return (_frame(board, step, rule) for board, step in zip(boards, chosen, strict=True))
-
-    scheme = _with_gap(options.scheme(rule or max(int(start.max()) + 1, 2)), rule)
-    return Scene(frames, len(chosen), scheme, _frame(start, 0, rule).extent, animated)
-
-
-def _diagram(rows: States, rule: Rule, options: SceneOptions) -> Scene:
-    """Return a row's run, with time going down, or a diagram that was made already."""
-    if rows.ndim == 1:
-        chosen = options.chosen(whole_run=True, most=100 * MOST_FRAMES)
-        require_memory(rows.size * len(chosen), "this diagram", "use a larger `every`")
-        rows = np.stack(list(_boards(rows, chosen, rule, options)))
-    else:
-        rows = rows[_picked(len(rows), options)]
-    whole = _frame(rows, len(rows) - 1, rule)
-    heights = range(1, len(rows) + 1) if options.animated else [len(rows)]
-
-    def frames() -> Iterator[Frame]:  # An animation draws it row by row.
-        return (whole._replace(cells=_frame(rows[:height], 0, rule).cells) for height in heights)
-
-    return Scene(frames, len(heights), options.scheme(rule), whole.extent, bool(options.animated))
-
-
-def _given_frames(items: Iterable[Any], rule: Rule | None, options: SceneOptions) -> Scene:
-    rules, is_open, names = {rule} - {None}, False, dict[int, str]()
-
-    def frame(step: int, item: Any) -> Frame:
-        nonlocal is_open
-        if not isinstance(item, Pattern):
-            return _frame(_checked(item, rule, rule.dimensions if rule else 2), step, rule)
-        item = item.with_rule(rule) if rule else item
-        rules.add(item.rule)
-        is_open |= not is_bounded(item.rule)
-        names[step] = item.name
-        return frame_of(document_of(item))
-
-    if isinstance(items, np.ndarray):
-        frames = [frame(step, items[step]) for step in _picked(len(items), options)]
-    else:  # Each is packed as it comes, since the next may be the same array, changed.
-        frames = _at_most(starmap(frame, enumerate(items)))
-        if len(set(names.values())) > 1:  # These are different patterns, not one run.
-            frames = [
-                each._replace(label=names.get(i) or each.label) for i, each in enumerate(frames)
-            ]
-        frames = [frames[step] for step in _picked(len(frames), options)]
-    states = max(2, *(highest_state(frame.cells) + 1 for frame in frames))
-    known = [each for each in rules if each and (each is rule or each.states >= states)]
-    scheme = _with_gap(options.scheme(min(known, key=str) if known else states), rule)
-    box = None if is_open else reduce(Box.union, (frame.extent for frame in frames))
-    animated = options.generations is None if options.animated is None else options.animated
-    return Scene(lambda: frames, len(frames), scheme, box, animated)
-
-
-def _picked(count: int, options: SceneOptions) -> list[int]:
-    """Return which to draw of so many generations that the caller has run already."""
-    if options.steps is not None:
-        raise InputError("steps is for one board or Pattern, and this is a whole run already")
-    if not count:
-        raise InputError("there are no frames to draw")
-    if options.generations is None:
-        return [*range(0, count - 1, options.every), count - 1]
-    chosen = options.chosen(whole_run=False)
-    if chosen[-1] >= count:
-        raise InputError(f"the run has generations 0 to {count - 1:,}, not {quoted(chosen[-1])}")
-    return list(chosen)
-
-
-def _at_most(items: Iterable[Any]) -> list[Any]:
-    listed = list(islice(items, MOST_FRAMES + 1))
-    if len(listed) > MOST_FRAMES:
-        raise TooLargeError(f"the limit is {MOST_FRAMES:,} frames; give fewer")
-    return listed
-
-
-def _checked(board: Any, rule: Rule | None, axes: int) -> States:
-    states = checked_states(board, rule.states if rule else 256)
-    if states.ndim != axes or not states.size:
-        hint = "" if rule else "; give the rule of a board that has 1 or 3"
-        raise InputError(
-            f"a board here has {axes} dimensions and a cell, not shape {states.shape}{hint}"
+        if first and is_record(first[0]):  # Rows of a diagram.
+            source = first[0]._make(zip(*map(in_memory, source), strict=True))
+    board = in_memory(source)
+    if len(shape_of(board)) == axes + 1 and options.times.steps is None and len(rules) < 2:
+        if axes > 1:
+            return _given_frames(board, rules, options)
+        chosen = options.times.picked(shape_of(board)[0])
+        rows = each_field(_checked(board, rules, 2), itemgetter(np.s_[None, chosen]))
+        return _diagram(
+            rows, [Caption()] * (len(chosen) if options.times.animated else 1), rules, options
         )
-    return states
+    if not rules and options.times.chosen(whole_run=options.times.animates_a_run())[-1]:
+        rules = [Rule()]
+    _checked(board, rules, axes + (len(shape_of(board)) == axes + 1))
+    run = Run.of_array(source if on_gpu(source) else board, rules, options.boundary, options.seed)
+    return _scene_of_run(run, options)
 
 
-def _boards(
-    start: States, chosen: Sequence[int], rule: Rule | None, options: SceneOptions
-) -> Iterator[States]:
-    if rule is None or not chosen[-1]:
-        return iter([start])
-    running = Simulation(start, rule=rule, seed=options.seed)
+def _scene_of_run(run: Run, options: SceneOptions) -> Scene:
+    if isinstance(run.start, Pattern):
+        return _run_of_pattern(run, options)
+    axes, shape = run.rules[0].dimensions if run.rules else 2, shape_of(run.start)
+    is_stack = len(shape) > axes
+    names = names_of(run.rules) if len(run.rules) > 1 else [""] * (shape[0] if is_stack else 1)
+    if len(names) > MOST_PANELS:
+        raise TooLargeError(f"a figure has at most {MOST_PANELS} boards, not {len(names):,}")
+    animated = options.times.animates_a_run()
+    if axes == 1:
+        chosen = options.times.chosen(whole_run=True, most=100 * MOST_FRAMES)
+        rows = run.diagram(chosen, options.progress)
+        rows = rows if is_stack else each_field(rows, itemgetter(None))
+        ends = [run.generation + step for step in chosen] if options.times.animated else [None]
+        return _diagram(
+            rows, [Caption(name, end) for end in ends for name in names], run.rules, options
+        )
+    chosen = options.times.chosen(whole_run=animated)
+    captions = [Caption(name, run.generation + step) for step in chosen for name in names]
+    fields = Fields(run.start, _widest(run.rules), options.style)
 
-    def at(generation: int) -> States:
-        running.advance(generation - running.generation)
-        board: States = running.board
-        return board
+    def shots() -> Iterator[Shot]:
+        boards = run.at(chosen, options.progress)
+        boards = chain.from_iterable(map(_unstacked, boards)) if is_stack else boards
+        for board, caption in zip(boards, captions, strict=True):
+            yield fields.shot(board, _title(run.rules, caption))
 
-    return map(at, chosen)
+    is_few = not fields.are_settled and math.prod(shape) * len(chosen) <= _MOST_KEPT_CELLS
+    kept = cache(lambda: list(shots())) if is_few else shots
 
+    def keys() -> list[Key]:
+        for _ in () if fields.are_settled else kept():
+            pass
+        return fields.keys()
 
-def _frame(board: States, step: int, rule: Rule | None) -> Frame:
-    """Return a board as a frame. One of three dimensions shows its layers in reading order."""
-    if rule and board.ndim == 3:
-        depth, height, width = board.shape
-        columns = math.isqrt(depth - 1) + 1
-        room = [(0, -depth % columns), (0, 1), (0, 1)]
-        layers = np.pad(board, room, constant_values=rule.states % 256)
-        rows = layers.reshape(-1, columns, height + 1, width + 1).swapaxes(1, 2)
-        board = rows.reshape(-1, columns * (width + 1))[:-1, :-1]
-    cells = Bitmap.from_states(board, max(int(board.max()), 1).bit_length())
-    label = f"generation {number_text(step)}"
-    return Frame(cells, None, cells.box, label, lambda: f"{rule}, {label}" if rule else "")
+    box = extent_of(shape[-axes:])
+    return Scene(kept, captions, keys, box, animated, len(names))
 
 
-def _with_gap(scheme: ColourScheme, rule: Rule | None) -> ColourScheme:
-    """Return the scheme with one more state, if it is needed for the gaps between layers."""
-    if not (rule and rule.dimensions == 3 and rule.states < 256):
-        return scheme
-    states = np.vstack([scheme.states, np.array(scheme.theme.outside, np.uint8)])
-    return scheme._replace(states=states, tinted=True)
+def _run_of_pattern(run: Run, options: SceneOptions) -> Scene:
+    animated, (rule,) = options.times.animates_a_run(), run.rules
+    chosen, key = (
+        options.times.chosen(whole_run=animated),
+        states_key(automaton_of(rule), options.style),
+    )
+
+    def shots() -> Iterator[Shot]:
+        return ([frame_of(document_of(each))] for each in run.at(chosen, options.progress))
+
+    kept = shots if animated else cache(lambda: list(shots()))  # A few are worth keeping.
+    box = document_of(run.start).frame if is_bounded(rule) else None
+    captions = [Caption("", run.generation + step) for step in chosen]
+    return Scene(kept, captions, lambda: [key], box, animated)
+
+
+def _diagram(
+    rows: Any, captions: Sequence[Caption], rules: Sequence[Rule], options: SceneOptions
+) -> Scene:
+    """Return the scene of rows [board, time, x], with time going down."""
+    boards, length, width = shape_of(rows)
+    fields = Fields(rows, _widest(rules), options.style)
+    heights = range(1, length + 1) if options.times.animated else [length]
+
+    def shots(heights: Iterable[int] = heights) -> Iterator[Shot]:  # A film draws it row by row.
+        for height in heights:
+            for board in range(boards):
+                part = each_field(rows, itemgetter(np.s_[board, :height]))
+                yield fields.shot(part, _title(rules, Caption()))
+
+    whole = list(shots([length]))
+    return Scene(
+        shots if options.times.animated else lambda: whole,
+        captions,
+        fields.keys,
+        Box(0, 0, width, length),
+        bool(options.times.animated),
+        boards,
+    )
+
+
+def _given_frames(items: Any, rules: Sequence[Rule], options: SceneOptions) -> Scene:
+    if len(rules) > 1:
+        raise InputError("frames have one rule; to sweep several, give a board and steps")
+    fields: Fields | None = None
+    met, is_open, highest = set[Rule](), False, 1
+
+    def shot(item: Any) -> tuple[Shot, tuple[str, int] | None]:
+        nonlocal fields, is_open, highest
+        if not isinstance(item, Pattern):
+            board = _checked(in_memory(item), rules, rules[0].dimensions if rules else 2)
+            fields = fields or Fields(board, _widest(rules), options.style)
+            return fields.shot(board, _title(rules, Caption())), None
+        item = item.with_rule(*rules) if rules else item
+        met.add(item.rule)
+        is_open |= not is_bounded(item.rule)
+        return [frame_of(document_of(item))], (item.name, item.generation)
+
+    if isinstance(items, np.ndarray) or is_record(items):
+        chosen = at_most(options.times.picked(shape_of(items)[0]))
+        made = [shot(each_field(items, itemgetter(step))) for step in chosen]
+    else:  # Each is packed as it comes, since the next may be the same array, changed.
+        made = at_most(map(shot, items))
+        made = [made[step] for step in options.times.picked(len(made))]
+    shots, frames = [each for each, _ in made], [frame for each, _ in made for frame in each]
+    cells = [frame.cells for frame in frames if not isinstance(frame.cells, np.ndarray)]
+    if fields and not met:
+        keys = fields.keys()
+    elif not len(cells) == len(frames) == len(shots):
+        raise InputError("Patterns can be drawn only beside boards of states")
+    else:
+        states = max(2, *(highest_state(each) + 1 for each in cells))
+        known = [*rules] or [each for each in met if each.states >= states]
+        keys = [states_key(automaton_of(min(known, key=str)) if known else states, options.style)]
+    box = None if is_open else reduce(Box.union, (frame.extent for frame in frames))
+    animated = (
+        options.times.generations is None
+        if options.times.animated is None
+        else options.times.animated
+    )
+    return Scene(
+        lambda: shots, captions_of([each for _, each in made]), lambda: keys, box, animated
+    )
+
+
+def _checked(board: Any, rules: Sequence[Rule], axes: int) -> Any:
+    if len(shape := shape_of(board)) != axes or not all(shape):
+        hint = "" if rules else "; give the rule of a board that has 1 or 3"
+        raise InputError(f"a board here has {axes} dimensions and a cell, not shape {shape}{hint}")
+    return board
+
+
+def _axes(board: Any) -> int:
+    if is_record(board):
+        return max(map(_axes, board))
+    return len(board.shape) if hasattr(board, "shape") else as_array(board).ndim
+
+
+def _unstacked(stack: Any) -> Iterator[Any]:
+    return (each_field(stack, itemgetter(index)) for index in range(shape_of(stack)[0]))
+
+
+def _widest(rules: Sequence[Rule]) -> Automaton | None:
+    """Return the automaton that has a colour for every state of some rules."""
+    return max(map(automaton_of, rules), key=lambda each: each.layout.states, default=None)
+
+
+def _title(rules: Sequence[Rule], caption: Caption) -> str:
+    return ", ".join(filter(None, [str(rules[0]) if len(rules) == 1 else "", str(caption)]))
