@@ -37,8 +37,8 @@ KINDS = [
 @pytest.fixture(params=["engines", "look-ups"])
 def either_way(request, monkeypatch):
     """Take one way or the other wherever it serves, and renew a background's margin often."""
-    for cost in "_COMPILING", "_OPENING":
-        monkeypatch.setattr(_evolution, cost, -(10**9) if request.param == "engines" else 10**99)
+    for cost in "_COMPILING", "_SHARED_KERNEL":
+        monkeypatch.setattr(_evolution, cost, -(10**15) if request.param == "engines" else 10**99)
     monkeypatch.setattr(_evolution, "_LEAST_MARGINS", {1: 3, 2: 2})
 
 
@@ -117,10 +117,7 @@ def test_rule_110_is_cut_to_the_cells_that_it_reaches():
     assert_array_equal(cellular_automaton(110, "{{1}, 0}", 3), expected)
 
 
-@pytest.mark.parametrize("cells_per_call", [1, 100])
-def test_a_range_of_times_in_several_calls(cells_per_call, either_way, monkeypatch):
-    monkeypatch.setattr(_evolution, "_CELLS_PER_CALL", cells_per_call)
-    monkeypatch.setattr(_evolution, "_CELLS_AT_ONCE", 100)
+def test_a_range_of_times_with_a_stride(either_way):
     cells = np.array([1, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0])
     expected = reference_history(30, 2, np.array([4, 2, 1]), cells, 40)
     assert_array_equal(cellular_automaton(30, cells, [[3, 40, 3]]), expected[3::3])
@@ -128,7 +125,7 @@ def test_a_range_of_times_in_several_calls(cells_per_call, either_way, monkeypat
 
 def test_long_runs_are_on_the_engines(monkeypatch):
     assert_array_equal(cellular_automaton(LIFE, [GLIDER, 0], [[[4000]]]), GLIDER)
-    monkeypatch.delattr(_evolution.Evolution, "_looked_up")
+    monkeypatch.delattr(_evolution, "_looked_up")
     torus = np.pad(GLIDER, 3)
     assert_array_equal(cellular_automaton(LIFE, torus, [[[36 * 10**12]]]), torus)
     assert cellular_automaton(90, [[1], 0], [[[2**14]]]).nonzero()[0].tolist() == [0, 2**15]

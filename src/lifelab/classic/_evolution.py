@@ -7,10 +7,8 @@ An endless background is a wrapped board with a margin that the cells cannot cro
 After those it is cut to size and given a new margin.
 """
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,19 +17,17 @@ from lifelab._arrays import evolve, spacetime
 from lifelab._host.memory import require_memory
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule, rule_from_table, rule_of
-from lifelab._rules.lookup import WideStates
+from lifelab._rules.lookup import Lookup, WideStates
 from lifelab._rules.tables import complement
 from lifelab._rules.wolfram import WolframList
 from lifelab._simulation import Simulation
 
-_CELLS_AT_ONCE = 1 << 24  # In the states of one call of an engine.
-_CELLS_PER_CALL = 1 << 18  # Unpacking so many takes as long as making another call.
 _LEAST_MARGINS = {1: 128, 2: 12, 3: 3}  # By the number of axes.
 _SIDE_PER_MARGIN = 16
 
-# Nanoseconds, roughly.
-_COMPILING, _COMPILING_AN_ENTRY, _OPENING = 60_000_000, 2000, 1_000_000
-_CALL, _WEIGHING_A_CELL, _LOOKING_UP_A_CELL = 2000, 0.2, 1.3
+# In cells that NumPy weighs: what one of its calls costs, and what a kernel does. A kernel for
+# 3 x 3 cells, such as Life's, tends to serve many runs.
+_CALL, _COMPILING, _SHARED_KERNEL = 10_000, 3 * 10**8, 5 * 10**6
 
 
 class Patch(NamedTuple):
@@ -57,21 +53,13 @@ class Evolution:
 
     def wrapped(self, cells: WideStates, times: range) -> WideStates:
         """Return the states at `times` of cells that wrap round."""
-        states = np.empty((len(times), *cells.shape), cells.dtype)
         if not self._worth_compiling(cells.size, times[-1]):
-            return self._looked_up(cells, times, states)
-        if times[0] == 0 and times.step == 1:
-            return np.asarray(spacetime(cells, times[-1], rule=self._rule))
-        states[0] = evolve(cells, times[0], rule=self._rule)
-        between = times.step * cells.size
-        at_once = 1 if between > _CELLS_PER_CALL else _CELLS_AT_ONCE // between
-        for first, last in pairwise([*range(0, len(times) - 1, at_once), len(times) - 1]):
-            if at_once == 1:
-                states[last] = evolve(states[first], times.step, rule=self._rule)
-            else:
-                every = spacetime(states[first], (last - first) * times.step, rule=self._rule)
-                states[first : last + 1] = every[:: times.step]
-        return states
+            return _looked_up(self.lookup, cells, times)
+        if times[0]:
+            cells = evolve(cells, times[0], rule=self._rule)
+            if len(times) == 1:
+                return cells[None]
+        return np.asarray(spacetime(cells, times[-1] - times[0], every=times.step, rule=self._rule))
 
     def on_background(self, patch: Patch, times: range) -> Iterator[Patch]:
         """Yield the states at `times`, given that at time 0."""
@@ -109,37 +97,10 @@ class Evolution:
 
     def _worth_compiling(self, cells: int, steps: int) -> bool:
         """Tell whether the engines are to be used, given the work that is known to be left."""
-        weighing = (np.count_nonzero(self.lookup.weights) + 2) * (_CALL + _WEIGHING_A_CELL * cells)
-        step = int(weighing + _LOOKING_UP_A_CELL * cells)
-        starting = _COMPILING + _COMPILING_AN_ENTRY * len(self.lookup.entries)
-        if self._listed.is_three_by_three:  # One kernel, such as Life's, tends to serve many calls.
-            starting = _OPENING
-        return self._compiled or (self._listed.is_rule and steps * step > starting)
-
-    def _looked_up(self, cells: WideStates, times: range, states: WideStates) -> WideStates:
-        """Fill in the states at `times`, with no engine."""
-        lookup, now, inside = self.lookup, 0, tuple(map(slice, cells.shape))
-        weights = lookup.weights[lookup.weights != 0]
-        weights = weights.astype(
-            np.min_scalar_type(max(1, int(weights.sum())) * (lookup.states - 1))
-        )
-        sides = zip(cells.shape, lookup.ranges, strict=True)
-        round_edges = [np.arange(-reach, side + reach) % side for side, reach in sides]
-        # With its edges wrapped and its rows end to end, each neighbour is a fixed way along.
-        padded = tuple(map(len, round_edges))
-        starts = np.ravel_multi_index(lookup.weights.nonzero(), padded).tolist()
-        length = math.prod(padded) - max(starts, default=0)
-        for state, time in zip(states, times, strict=True):
-            for _ in range(time - now):
-                for axis, places in reversed([*enumerate(round_edges)]):
-                    cells = cells.take(places, axis)
-                totals = np.zeros(padded, weights.dtype)
-                flat, sums = cells.ravel(), totals.ravel()[:length]
-                for start, weight in zip(starts, weights, strict=True):
-                    sums += flat[start : start + length] * weight
-                cells = lookup.entries.take(totals[inside].astype(np.intp), mode="clip")
-            state[...], now = cells, time
-        return states
+        work = steps * (cells + _CALL) * (int(np.count_nonzero(self.lookup.weights)) + 6)
+        compiling = _COMPILING + _CALL * len(self.lookup.entries)
+        least = _SHARED_KERNEL if self._listed.is_three_by_three else compiling
+        return self._compiled or (self._listed.is_rule and work > least)
 
     def _on_the_plane(self, patch: Patch, times: Iterator[int]) -> Iterator[Patch]:
         """Yield the states of a two-colour 3 x 3 rule, for which `auto` may leap ahead."""
@@ -154,6 +115,25 @@ class Evolution:
             x, y, width, height = pattern.bounding_box or (0, 0, 0, 0)
             require_result_fits(2 * width * height)
             yield Patch(pattern.to_numpy()[None] ^ background, (y, x), background)
+
+
+def _looked_up(lookup: Lookup, cells: WideStates, times: range) -> WideStates:
+    """Return the states at `times` of cells that wrap round, with no engine."""
+    weights = lookup.weights.astype(np.min_scalar_type(int(lookup.weights.sum()) * lookup.states))
+    sides = zip(cells.shape, lookup.ranges, strict=True)
+    round_edges = [np.arange(-reach, side + reach) % side for side, reach in sides]
+    terms = [(weights[*at], tuple(map(slice, at, at + cells.shape))) for at in np.argwhere(weights)]
+    states, now = np.empty((len(times), *cells.shape), cells.dtype), 0
+    for state, time in zip(states, times, strict=True):
+        for _ in range(time - now):
+            totals = np.zeros(state.shape, weights.dtype)
+            for axis, places in enumerate(round_edges):
+                cells = cells.take(places, axis)
+            for weight, window in terms:
+                totals += cells[window] * weight
+            cells = lookup.entries.take(totals.astype(np.intp), mode="clip")
+        state[...], now = cells, time
+    return states
 
 
 def _trimmed(patch: Patch) -> Patch:

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lifelab._cells import Bitmap, Box
-from lifelab._cells.algebra import identical
 from lifelab._cells.box import grown
 from lifelab._cells.states import States
 from lifelab._engines.dense.board import Board
@@ -65,8 +64,10 @@ def game_of_life(
 
         shown = _leaps(start, visible, steps, 1, stop=stop_when_stable)
         watch((cells.bitmap(visible).to_states() for _, cells in shown), tick=tick)
-    longest = (min(visible.width, visible.height) + 1) // 2 if stop_when_stable else steps
-    ((generation, end),) = deque(_leaps(start, visible, steps, longest, stop=stop_when_stable), 1)
+    if not stop_when_stable:
+        return _evolved(start, steps).bitmap(visible).to_states()
+    longest = (min(visible.width, visible.height) + 1) // 2
+    ((generation, end),) = deque(_leaps(start, visible, steps, longest, stop=True), 1)
     if generation < steps:
         _log.info("State is stable after %d steps", generation)
     return end.bitmap(visible).to_states()
@@ -84,12 +85,13 @@ def _leaps(
 
     The last is `steps` or, with `stop`, perhaps the last that changed a visible cell.
     """
-    generation, leap = 0, _FIRST_LEAP if stop else steps
+    generation, leap = 0, _FIRST_LEAP
     yield generation, cells
     while leap := min(leap, longest, steps - generation):
         before = _evolved(cells, leap - 1)
-        after, inner = _evolved(before, 1), grown(visible, 1 - leap)
-        if stop and identical(before.bitmap(inner), after.bitmap(inner)):
+        after = _evolved(before, 1)
+        changes = Bitmap(before.words ^ after.words, after.box).bitmap(grown(visible, 1 - leap))
+        if stop and not changes.words.any():
             leap //= 2
         else:
             generation, cells, leap = generation + leap, after, leap * 2
