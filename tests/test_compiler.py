@@ -10,6 +10,7 @@ from lifelab._compiler.block_layout import Arrangement
 from lifelab._compiler.blocks import write_block_kernel
 from lifelab._compiler.circuit import circuits
 from lifelab._compiler.gates import OPERATIONS, apply_to_integers, formulas
+from lifelab._compiler.geometry import Variant
 from lifelab._compiler.synthesis import Goal, Synthesiser, variable_tables
 from lifelab._compiler.targets import TARGETS, assembly, host_target
 from lifelab._rules import automaton_of, rule_from_table
@@ -76,7 +77,7 @@ def test_every_gate_has_a_two_input_formula():
 def test_every_target_gets_vector_code(target, rule):
     signs = {"avx512": "vpternlog", "avx2": "ymm", "sse2": "xmm", "neon": ".16b"}
     for shape in Arrangement.choices(automaton_of(Rule(rule)), target):
-        kernel = write_block_kernel(automaton_of(Rule(rule)), target, shape, True)
+        kernel = write_block_kernel(automaton_of(Rule(rule)), target, shape, Variant(True))
         assert signs[target.name] in assembly(kernel, target)
 
 

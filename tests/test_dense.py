@@ -40,9 +40,9 @@ def arrangement(request, monkeypatch):
     monkeypatch.setattr(
         block_plan.Arrangement, "choices", lambda *job: [choices(*job)[request.param]]
     )
-    plan.plan_for.cache_clear()
+    plan.plans_for.cache_clear()
     yield
-    plan.plan_for.cache_clear()
+    plan.plans_for.cache_clear()
 
 
 @pytest.fixture
@@ -52,9 +52,9 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(block_plan, "_BLOCK_WIDTH", 128)
     monkeypatch.setattr(block_plan, "_CELLS_PER_THREAD", 1)
     monkeypatch.setattr(board_module, "SLICE", 0)
-    plan.plan_for.cache_clear()
+    plan.plans_for.cache_clear()
     yield
-    plan.plan_for.cache_clear()
+    plan.plans_for.cache_clear()
 
 
 @pytest.mark.parametrize("boundary", BOUNDARIES)

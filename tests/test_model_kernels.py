@@ -12,12 +12,14 @@ from sample_models import MODELS, contact, forest, generated, voter
 import lifelab
 from lifelab import Pattern
 from lifelab._compiler import steppers
+from lifelab._compiler.geometry import Variant
 from lifelab._compiler.running_sums import cheapest_taps
 from lifelab._compiler.stencil import write_stencil_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._engines.dense import plan, stencil_plan
 from lifelab._rules import automaton_of
 from lifelab._rules.diagram import Sum
+from lifelab._rules.stages import Seams
 
 SHAPES = {1: (333,), 2: (9, 70), 3: (3, 4, 67)}
 every_model = pytest.mark.parametrize(
@@ -33,7 +35,7 @@ def use(monkeypatch):
         if "bytes" in ways:
             monkeypatch.setattr(steppers, "logic_of", lambda diagram: None)
         if "numpy" in ways:
-            monkeypatch.setattr(steppers, "stepper_for", lambda automaton: None)
+            monkeypatch.setattr(steppers, "stencils_for", lambda *job: ())
         if "blocks" in ways:
             for name in ("_CACHE_WORDS", "_NEAR_CACHE_WORDS", "_WIDEST_BLOCK", "_WORK_PER_THREAD"):
                 monkeypatch.setattr(stencil_plan, name, 1)
@@ -41,9 +43,9 @@ def use(monkeypatch):
         monkeypatch.setattr(plan, "has_circuits", lambda automaton: False)
         clear()
 
-    def clear(choose=steppers.stepper_for):
+    def clear(choose=steppers.stencils_for):
         choose.cache_clear()
-        plan.plan_for.cache_clear()
+        plan.plans_for.cache_clear()
 
     yield force
     clear()
@@ -111,7 +113,8 @@ def test_narrower_vectors(target, way, use, monkeypatch):
 def test_the_kernels_compile_for_arm(index):
     function, options = MODELS[index]
     automaton, neon = automaton_of(lifelab.rule(**options)(function)), TARGETS[-1]
-    code = write_stencil_kernel(automaton, steppers.stepper_for(automaton), neon, False)
+    (stage,) = steppers.stencils_for(automaton, Seams())
+    code = write_stencil_kernel(stage.stencil, neon, Variant(False, (True, True, False), 1))
     assert ".16b" in assembly(code.finish(), neon)
 
 

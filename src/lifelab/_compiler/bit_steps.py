@@ -2,16 +2,17 @@
 
 A draw is compared with its bounds one binary digit at a time, the highest first. Each digit
 settles half the cells that are still tied, so a vector needs about twelve of the 32, and none at
-all where no cell reaches a draw.
+all where no cell reaches a draw. The bounds are data, so a new probability compiles nothing.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 from llvmlite import ir
+from numpy.typing import NDArray
 
 from lifelab._compiler.gates import A, B, C
 from lifelab._compiler.language import Pointer, Value, Variable
@@ -30,23 +31,22 @@ _DRAW_COST = 300
 class BitSteps(NamedTuple):
     """The stepper for rules with few enough gates."""
 
-    phases: tuple[Logic, ...]
-    deep: bool
+    turns: tuple[Logic, ...]  # for each generation of the period
     keeps_empty: bool
 
     @property
     def arrays(self) -> int:
-        return max(len(logic.shared) for logic in self.phases)
+        return max(len(logic.shared) for logic in self.turns)
 
     @property
     def cost(self) -> float:
         return max(
             logic.size + 2 * logic.inputs + _DRAW_COST * len({below.draw for below in logic.needs})
-            for logic in self.phases
+            for logic in self.turns
         )
 
-    def write(self, block: Block, phase: int, generation: Value, words: Value) -> None:
-        code, logic = block.code, self.phases[phase]
+    def write(self, block: Block, turn: int, generation: Value, words: Value) -> None:
+        code, logic = block.code, self.turns[turn]
         sources = logic.sources
         read = {(0, 0), *(source.offset[1:] for source in sources if isinstance(source, Bit))}
         read.update(source.row for source in sources if isinstance(source, Shared))
@@ -121,22 +121,21 @@ class _Vector:
                 self._compare(source.draw)
             return self.compared[source]
         assert isinstance(source, Parity)
-        return self.block.parity(source.axes, self.word, self.zero)
+        return self.block.places.parity(source, self.word, self.zero)
 
     def _compare(self, draw: Draw) -> None:
         """Compare a draw with all its bounds, for the cells that need to know."""
-        code, gate = self.code, self.code.gate
+        code, gate, places = self.code, self.code.gate, self.block.places
         wanted = [below for below in self.logic.needs if below.draw == draw]
         ties = [Variable(need) for need in self.values([self.logic.needs[each] for each in wanted])]
         belows = [Variable(self.zero) for _ in wanted]
-        masks = code.table(np.array([[_masks(w.bound, b) for w in wanted] for b in range(BLOCKS)]))
         number = Variable(code.constant(0))
 
         with code.repeat_while(lambda: _any(reduce(or_, (tied.value for tied in ties)))):
             block = number.value + BLOCKS * draw.index
-            digits = self.block.random_words(self.word, self.zero, self.generation, block)
-            for index, (tied, below) in enumerate(zip(ties, belows, strict=True)):
-                own = masks + (number.value * len(wanted) + index) * 5
+            digits = places.random_words(self.word, self.zero, self.generation, block)
+            for each, tied, below in zip(wanted, ties, belows, strict=True):
+                own = places.tables.bounds.pointer() + (number.value + BLOCKS * each.bound) * 5
                 *bound, rest = (self.zero.like(own[place]) for place in range(5))
                 less, equal = self.zero, rest
                 for digit, limit in zip(digits[::-1], bound[::-1], strict=True):
@@ -165,10 +164,15 @@ def _occupied_words(block: Block, words: Value) -> tuple[Value, Value]:
     return start.value, stop.value
 
 
-def _masks(bound: int, block: int) -> list[int]:
-    """Return four digits of a bound as whole words, then all ones if any later digit is set."""
-    later = DRAW_BITS - 4 * block - 4
-    return [*(-(bound >> later + place & 1) for place in (3, 2, 1, 0)), -(bound % (1 << later) > 0)]
+def digits_of(bounds: Sequence[int]) -> NDArray[np.int64]:
+    """Return the table of some bounds that a kernel reads, as [bound, block, word].
+
+    A block has four digits as whole words, and then all ones if any later digit is set.
+    """
+    numbers = np.array(bounds, np.int64).reshape(-1, 1, 1)
+    later = DRAW_BITS - 4 - 4 * np.arange(BLOCKS)[:, None]
+    digits = numbers >> later + np.array([3, 2, 1, 0]) & 1
+    return -np.concatenate([digits, numbers % (1 << later) > 0], axis=2, dtype=np.int64)
 
 
 def _any(vector: Value) -> Value:

@@ -1,9 +1,5 @@
 """How a block of a packed board lies in the dense kernel's scratch space, and how it gets there.
 
-A block is loaded with a halo as deep as the number of generations, so it needs nothing from its
-neighbours until it is stored again. Loading is also where the board's edges are wrapped, which
-makes every width and height the same to the inner loop.
-
 The block's rows are dealt into one *band* for each vector lane, and its words into groups (see
 `interleave`). A *column* is one word wide and lies in consecutive vectors, one for each row of a
 band. So the cells round a vector's are in the same lanes of other vectors. With four lanes and
@@ -18,14 +14,15 @@ bands of 100 rows, a column holds these rows:
 The groups are followed by WAVE spare ones, the *seams*, for copies of the first.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from lifelab._compiler.circuit import circuits
+from lifelab._compiler.geometry import Layout, Region, Variant
 from lifelab._compiler.interleave import interleaved
 from lifelab._compiler.language import Pointer, Value, Variable, transposed
-from lifelab._compiler.rows import ROWS_AHEAD, RowReader, ceil_divide, low_bits
+from lifelab._compiler.rows import ROWS_AHEAD, ceil_divide, low_bits
 from lifelab._compiler.targets import Target
 from lifelab._rules import Automaton
 
@@ -33,19 +30,6 @@ T = TypeVar("T", int, Value)
 
 WAVE = 3  # Generations that cross a block together.
 _MOST_INTERLEAVED = 13  # Gates. Beyond this shifts hardly count, and registers run short.
-
-
-class Layout(NamedTuple, Generic[T]):
-    """A board and its division into blocks. The kernel is given the address of these numbers."""
-
-    width: T
-    height: T
-    wrap_x: T  # 1 to wrap, 0 for a dead edge
-    wrap_y: T
-    block_words: T
-    block_rows: T
-    halo_x: T  # 1 if the blocks need a halo along this axis, else 0
-    halo_y: T
 
 
 class Arrangement(NamedTuple):
@@ -81,7 +65,7 @@ class Arrangement(NamedTuple):
         return (columns * self.pitch(band) + row_masks) * self.lanes
 
 
-class Block:
+class Block(Region):
     """Writes the code that loads and stores one block, and tells where its columns are."""
 
     def __init__(
@@ -91,18 +75,11 @@ class Block:
         number: Value,
         halo: Value,
         scratch: Value,
-        dead_edges: bool,
+        variant: Variant,
     ) -> None:
-        self.code, self.layout, self.halo, self.dead_edges = number.code, layout, halo, dead_edges
+        super().__init__(layout, variant, number)
         self.planes, self.strands, self.lanes = arrangement
-        self.stride = ceil_divide(layout.width, 64)
-        self.rows = RowReader(layout.width, self.stride, layout.wrap_x)
-        across = ceil_divide(self.stride, layout.block_words)
-        self.x = number % across * layout.block_words * 64
-        self.y = number // across * layout.block_rows
-        self.left = self.x - halo
-        self.width = (layout.width - self.x).at_most(layout.block_words * 64)
-        self.height = (layout.height - self.y).at_most(layout.block_rows)
+        self.halo, self.left, (self.width, self.height, _) = halo, self.corner[0] - halo, self.size
         self.groups, self.band = arrangement.extent(layout, self.width, self.height, halo)
         self.scratch, self.pitch = scratch.pointer(self.code.vector), arrangement.pitch(self.band)
         # Entry i is all ones in the lanes where row i of a band, as loaded, is on the board.
@@ -116,8 +93,25 @@ class Block:
         """Return a group's columns, one for each strand."""
         return [self._column(group, word) for word in range(self.strands)]
 
-    def _board_row(self, board: Pointer, plane: Value, y: Value) -> Pointer:
-        return board + (plane * self.layout.height + y) * self.stride
+    def across(self, x: Value, cells_from: Callable[[Value], Value]) -> list[Value]:
+        """Return a mask of a group's cells, given its first x, and the mask of 64 from any x."""
+        zero = self.code.constant(0, self.code.vector)
+        starts = (x + self.groups * 64 * strand for strand in range(self.strands))
+        return interleaved([zero.like(cells_from(start)) for start in starts])
+
+    def own_cells(self, group: Value, age: Value) -> tuple[list[Value], Value, Value]:
+        """Return a mask of the block's own cells in a group, and each band's first row and count.
+
+        With no halo, any whole turn of the board will do.
+        """
+        left, top = ((self.halo - age) * each for each in (self.layout.halo_x, self.layout.halo_y))
+        masks = self.across(
+            group * 64 - left, lambda x: low_bits(self.width - x) & ~low_bits(0 - x)
+        )
+        tops = self.code.lane_numbers() * self.band
+        first = (tops.like(top) - tops).at_least(0)
+        stop = (tops.like(top + self.height) - tops).at_most(self.band)
+        return masks, first, (stop - first).at_least(0)
 
     @contextmanager
     def _along_row(self, words: Value) -> Iterator[tuple[Value, list[Pointer]]]:
@@ -137,26 +131,26 @@ class Block:
 
     def load(self, board: Pointer) -> None:
         """Copy the block and its halo from the board."""
-        code, height = self.code, self.layout.height
-        tops = [self.y - self.halo + self.band * lane for lane in range(self.lanes)]
-        if self.dead_edges:
+        code, height, turn = self.code, self.layout.height, self.turn(1)
+        tops = [self.corner[1] - self.halo + self.band * lane for lane in range(self.lanes)]
+        if self.variant.masked:
             with code.loop(self.band + self.halo) as row:
                 ys = code.pack(tops) + row
                 on_board = ((ys >= 0) & (ys < height)).choose(ys.like(-1), 0)
-                self.rows_on_board[row] = on_board | (0 - self.layout.wrap_y)
-        wrapped_tops = code.pack([top.modulo(height) for top in tops])
+                self.rows_on_board[row] = on_board | (0 - self.layout.open_y)
+        wrapped_tops = code.pack([top.modulo(turn) for top in tops])
         with code.loop(self.planes) as plane:
             sources = Variable(wrapped_tops)
             with code.loop(self.band) as row:
-                ys = sources.value
-                starts = [self._board_row(board, plane, ys.lane(i)) for i in range(self.lanes)]
+                ys = self.folded(1, sources.value)
+                starts = [self.board_row(board, plane, ys.lane(i), 0) for i in range(self.lanes)]
                 with self._along_row(self.groups * self.strands) as (first, columns):
                     wanted = self.groups * self.strands - first
                     words = transposed(self.rows.fetch(starts, self.left + first * 64, wanted))
                     for column, cells in zip(columns, words, strict=True):
-                        kept = cells & self.rows_on_board[row] if self.dead_edges else cells
+                        kept = cells & self.rows_on_board[row] if self.variant.masked else cells
                         column[row * self.planes + plane] = kept
-                sources.value = (ys + 1 < height).choose(ys + 1, 0)
+                sources.value = (sources.value + 1 < turn).choose(sources.value + 1, 0)
         self._interleave()
 
     def _interleave(self) -> None:
@@ -177,11 +171,10 @@ class Block:
             self._along_row(words) as (first, columns),
         ):
             vectors = transposed([column[row * self.planes + plane] for column in columns])
-            numbers = code.lane_numbers() + first
-            inside = low_bits(numbers.like(self.width) - numbers * 64)
+            wanted, inside = self.own_lanes(first)
             for lane, cells in enumerate(vectors):
                 y = row + self.band * lane
                 with code.when(y < self.height):
-                    target = self._board_row(board, plane, self.y + y) + (self.x >> 6) + first
-                    target.store_where(numbers < words, cells & inside)
-                    (target + self.stride * ROWS_AHEAD).prefetch()
+                    target = self.own_words(board, plane, y, 0) + first
+                    target.store_where(wanted, cells & inside)
+                    (target + self.rows.stride * ROWS_AHEAD).prefetch()

@@ -18,10 +18,11 @@ from itertools import chain
 from llvmlite import ir
 
 from lifelab._compiler.adders import sliding_gates
-from lifelab._compiler.block_layout import WAVE, Arrangement, Block, Layout
+from lifelab._compiler.block_layout import WAVE, Arrangement, Block
 from lifelab._compiler.circuit import Circuit, circuits
 from lifelab._compiler.gates import Apply
-from lifelab._compiler.interleave import extended, interleaved, next_strand
+from lifelab._compiler.geometry import Counter, Layout, Variant, each_pass
+from lifelab._compiler.interleave import extended, next_strand
 from lifelab._compiler.language import Code, Pointer, Value, Variable
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
@@ -31,32 +32,28 @@ Row = list[list[Value]]  # For each word of a group: its planes, then the signal
 
 @lru_cache(maxsize=256)
 def block_kernel(
-    automaton: Automaton, target: Target, arrangement: Arrangement, dead_edges: bool
+    automaton: Automaton, target: Target, arrangement: Arrangement, variant: Variant
 ) -> Kernel:
-    """Return kernel(source, result, scratch, layout, block, generations, phase, passes).
-
-    It advances one block of `source` into `result`. `phase` is the parity of the generation in
-    `source`. Further passes swap the two boards, and so are only for a board of one block.
-    """
-    return Kernel(write_block_kernel(automaton, target, arrangement, dead_edges), target)
+    """Return the kernel, which is called as `geometry.each_pass` says."""
+    return Kernel(write_block_kernel(automaton, target, arrangement, variant), target)
 
 
 def write_block_kernel(
-    automaton: Automaton, target: Target, arrangement: Arrangement, dead_edges: bool
+    automaton: Automaton, target: Target, arrangement: Arrangement, variant: Variant
 ) -> ir.Function:
     """Return the IR of `block_kernel`."""
     code = Code("advance_block", target, 8)
-    front, back, scratch, numbers, number, generations, phase, passes = code.arguments
-    layout = Layout(*(numbers.pointer()[field] for field in range(len(Layout._fields))))
-    phases = circuits(automaton, ternary=target.ternary)
-    block = Block(arrangement, layout, number, generations, scratch, dead_edges)
-    with code.loop(passes) as done:
-        swapped = (done & 1).equals(1)
-        block.load(swapped.choose(back, front).pointer())
+    _, _, scratch, numbers, number, generations, first, _ = code.arguments
+    turns = circuits(automaton, ternary=target.ternary)
+    block = Block(arrangement, Layout.at(numbers.pointer()), number, generations, scratch, variant)
+    with each_pass(code) as (source, result, before):
+        block.load(source)
         with _waves(block, generations) as (age, group, east):
-            for circuit in code.each_phase(phases, phase + done * generations + age):
-                _step(block, circuit, group, east, age + 1)
-        block.store(swapped.choose(front, back).pointer())
+            counter = Counter(block)
+            for circuit in code.each_phase(turns, first + before + age):
+                _step(block, circuit, group, east, age + 1, counter)
+            counter.write(before + age)
+        block.store(result)
     return code.finish()
 
 
@@ -98,23 +95,32 @@ def _extend_bands(block: Block, columns: list[Pointer]) -> None:
             column[block.band * block.planes + index] = column[index].shuffle(next_lane)
 
 
-def _step(block: Block, circuit: Circuit, group: Value, following: Value, age: Value) -> None:
+def _step(
+    block: Block, circuit: Circuit, group: Value, following: Value, age: Value, counter: Counter
+) -> None:
     """Walk down a group's columns two rows at a time, carrying the last two in registers.
 
     An odd band gets a row too many, in the place that `_extend_bands` fills again.
     """
     code, columns, east = block.code, block.columns(group), block.columns(following)
-    on_board = _columns_on_board(block, block.left + age + group * 64)
+    on_board = block.across(block.left + age + group * 64, block.rows.on_board)
+    own, first_own, own_rows = block.own_cells(group, age)
 
     def read(gate: Apply[Value], row: Value | int) -> Row:
         return _read(block, gate, circuit, columns, east, row)
 
     def write(gate: Apply[Value], row: Value, window: list[Row]) -> None:
+        counted = []
         for column, mask, *words in zip(columns, on_board, *window, strict=True):
             rows, cells = [word[block.planes :] for word in words], words[1][: block.planes]
-            for plane, new in enumerate(circuit.step(gate, rows, cells)):
-                new = new & mask & block.rows_on_board[row + age] if block.dead_edges else new
+            planes = circuit.step(gate, rows, cells)
+            if block.variant.masked:
+                planes = [new & mask & block.rows_on_board[row + age] for new in planes]
+            for plane, new in enumerate(planes):
                 column[row * block.planes + plane] = new
+            counted.append(planes)
+        if block.variant.tallies:
+            counter.add(counted, own, (first_own.like(row) - first_own).below(own_rows))
 
     carried = [[list(map(Variable, word)) for word in read(code.gate, row)] for row in (0, 1)]
     with code.loop(block.band, step=2) as row:
@@ -149,13 +155,6 @@ def _read(
         [*cells[word + 1], *circuit.row(gate, *indicators[word : word + 3])]
         for word in range(block.strands)
     ]
-
-
-def _columns_on_board(block: Block, x: Value) -> list[Value]:
-    """Return which cells of a group are on the board, given where its first strand is."""
-    starts = [x + block.groups * 64 * strand for strand in range(block.strands)]
-    zero = block.code.constant(0, block.code.vector)
-    return interleaved([zero.like(block.rows.on_board(x)) for x in starts])
 
 
 def _extended_each(

@@ -42,8 +42,6 @@ class _Field(NamedTuple):
 class ByteSteps:
     """The stepper for wide neighbourhoods and large diagrams."""
 
-    deep = False
-
     def __init__(self, diagrams: Sequence[Diagram]) -> None:
         self._decisions = [Decision(diagram) for diagram in diagrams]
         self._terms: dict[Sum, list[tuple[_Field, Taps]]] = {}
@@ -80,7 +78,7 @@ class ByteSteps:
                     return total - test.low if test.low else total
                 if isinstance(test, Draw):
                     return _drawn(block, word, generation, test)
-                return _spread(block.parity(test.axes, word, word), 1, 8)
+                return _spread(block.places.parity(test, word, word), 1, 8)
 
             states = decision.states(code, {test: value(test) for test in decision.diagram.tests})
             for digit, plane in enumerate(block.planes):
@@ -172,7 +170,7 @@ def _drawn(block: Block, word: Value, generation: Value, draw: Draw) -> Value:
     code = block.code
     numbers = code.pack([code.constant(BLOCKS * draw.index + each) for each in range(BLOCKS)])
     digits = code.space(WORD, DRAW_BITS)
-    for place, vector in enumerate(block.random_words(word, word, generation, numbers)):
+    for place, vector in enumerate(block.places.random_words(word, word, generation, numbers)):
         digits.of(vector.type)[place] = vector
     drawn = Variable(code.constant(0, lanes(DRAW_BITS)))
     with code.loop(DRAW_BITS) as digit:

@@ -54,7 +54,7 @@ class Below(NamedTuple):
     """An input: whether a draw is below a bound."""
 
     draw: Draw
-    bound: int
+    bound: int  # Its number, in a diagram `with_bounds_numbered`.
 
 
 _Addend = tuple[int, tuple[int, ...]]  # A cell of a row: its dx, and what each state adds.
@@ -302,6 +302,26 @@ _HALVES = (A, 4), (B, 2), (C, 1)  # Where each input is 1 in a table, and how fa
 
 def _is_lone(test: Sum | Parity) -> bool:
     return isinstance(test, Parity) or test.size == 1
+
+
+def with_bounds_numbered(diagram: Diagram, bounds: list[int]) -> Diagram:
+    """Return a diagram with each bound of a draw given by its place in a list, which grows.
+
+    That is only for `logic_of`. It makes rules that differ in their probabilities the same.
+    """
+
+    def numbered(branch: Branch) -> Branch:
+        if not isinstance(branch.test, Draw):
+            return branch
+        keys = [(branch.test, bound) for bound in branch.bounds]
+        for key in keys:
+            if key not in places:
+                places[key] = len(bounds)
+                bounds.append(key[1])
+        return branch._replace(bounds=tuple(places[key] for key in keys))
+
+    places: dict[tuple[Draw, int], int] = {}
+    return Diagram(diagram.states, tuple(map(numbered, diagram.branches)), diagram.root)
 
 
 @lru_cache(maxsize=256)

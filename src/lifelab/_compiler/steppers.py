@@ -1,23 +1,67 @@
 """Choose how the stencil kernel computes a rule: with gates if they are few, or else with bytes."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from lifelab._compiler.bit_steps import BitSteps
-from lifelab._compiler.logic import logic_of
-from lifelab._compiler.stencil import Stepper
+from lifelab._compiler.logic import logic_of, with_bounds_numbered
+from lifelab._compiler.places import Placing
+from lifelab._compiler.stencil import Stencil, Stepper
 from lifelab._rules import Automaton
+from lifelab._rules.diagram import Draw, Parity
+from lifelab._rules.stages import Seams, Stage, stages_of
 
 _MOST_SUMS = 12
 
 
+class Compiled(NamedTuple):
+    """A stage. Rules that differ only in their probabilities have the same stencil."""
+
+    stencil: Stencil
+    bounds: tuple[int, ...]  # that its draws are compared with
+    until_stable: bool
+
+
 @lru_cache(maxsize=256)
+def stencils_for(automaton: Automaton, seams: Seams) -> tuple[Compiled, ...]:
+    """Return the stages of a generation, or none if they cannot all be compiled."""
+    stages = stages_of(automaton, seams) or ()
+    compiled = tuple(each for stage in stages if (each := _compiled(automaton, stage)))
+    return compiled if len(compiled) == len(stages) else ()
+
+
 def stepper_for(automaton: Automaton) -> Stepper | None:
-    """Return the stepper for an automaton, or None if it has no diagram that can be compiled."""
-    if not automaton.diagrams:
-        return None
-    phases = [logic for diagram in automaton.diagrams if (logic := logic_of(diagram))]
-    if len(phases) == automaton.period:
-        return BitSteps(tuple(phases), deep=automaton.uniform, keeps_empty=automaton.keeps_empty)
+    """Return the stepper of an automaton's first sweep, if it has stencils."""
+    return next((each.stencil.sweeps[0] for each in stencils_for(automaton, Seams())), None)
+
+
+def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
+    first, steppers, bounds = stage.sweeps[0], list[Stepper](), list[int]()
+    deep = all(sweep.in_halo for sweep in stage.sweeps)
+    for sweep in stage.sweeps:
+        numbered = (with_bounds_numbered(diagram, bounds) for diagram in sweep.diagrams)
+        turns = tuple(logic for diagram in numbered if (logic := logic_of(diagram)))
+        if len(turns) == len(sweep.diagrams):
+            steppers.append(BitSteps(turns, all(each.keeps_empty() for each in sweep.diagrams)))
+        elif automaton.diagrams and (stepper := _in_bytes(automaton)):
+            steppers, deep = [stepper], False
+        else:
+            return None
+    diagrams = [diagram for sweep in stage.sweeps for diagram in sweep.diagrams]
+    tests = dict.fromkeys(test for diagram in diagrams for test in diagram.tests)
+    placing = Placing(
+        parities=tuple(test for test in tests if isinstance(test, Parity)),
+        draws=any(isinstance(test, Draw) for test in tests),
+        blocks=0 if deep else first.blocks,
+    )
+    x, y, z = map(max, zip(*(diagram.reach for diagram in diagrams), strict=True))
+    period = len(first.diagrams)
+    stencil = Stencil(tuple(steppers), period, automaton.planes, (x, y, z), placing, deep)
+    return Compiled(stencil, tuple(bounds), stage.until_stable)
+
+
+@lru_cache(maxsize=256)
+def _in_bytes(automaton: Automaton) -> Stepper | None:
     from lifelab._compiler.byte_steps import ByteSteps
 
     many = len(automaton.diagrams[0].sums) > _MOST_SUMS  # A tree has ten tests at most.

@@ -15,7 +15,7 @@ def account_of(rule: Rule) -> str:
     elif has_circuits(automaton):
         how = f"compiles to {circuits(automaton, ternary=True)[0].size()} gates on bit planes"
     elif isinstance(stepper := stepper_for(automaton), BitSteps):
-        how = f"compiles to about {stepper.phases[0].size} gates on bit planes"
+        how = f"compiles to about {stepper.turns[0].size} gates on bit planes"
     elif stepper:
         how = "compiles to running sums and look-ups, a cell in each lane of a vector"
     else:

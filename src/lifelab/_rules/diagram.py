@@ -90,6 +90,7 @@ class Parity:
     """A test whose value is a sum of coordinates modulo 2, from the top left of any grid."""
 
     axes: Offset = (1, 1, 0)  # 1 for each of x, y and z that is in the sum
+    timed: bool = False  # Whether the generation is too.
     low = 0
     high = 1
 
@@ -215,6 +216,15 @@ class DiagramBuilder:
     def table(self, test: Test, children: Sequence[int]) -> int:
         """Return a node that takes a test, given the child for each value from the lowest."""
         return self.branch(test, enumerate(children, test.low))
+
+    def copy(self, diagram: Diagram, change: Callable[[Test], Test]) -> int:
+        """Return a node that does as a diagram does, with some other test in the place of each."""
+        tests = {test: change(test) for test in diagram.tests}
+        nodes: list[int] = [*range(self.states)]
+        for test, bounds, children in diagram.branches:
+            ranges = zip((test.low, *bounds), (nodes[child] for child in children), strict=True)
+            nodes.append(self.branch(tests[test], ranges))
+        return nodes[diagram.root]
 
     def diagram(self, root: int) -> Diagram:
         """Return the diagram of the nodes that `root` leads to."""

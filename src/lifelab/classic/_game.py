@@ -101,7 +101,7 @@ def _leaps(
 def _evolved(cells: Bitmap, steps: int) -> Bitmap:
     """Return the cells after `steps` generations between dead edges."""
     board = Board.holding(
-        cells, cells.box, (False, False), Rule(), 0, Resources(core_count(), None)
+        cells, cells.box, ("dead", "dead"), Rule(), 0, Resources(core_count(), None)
     )
     advance(board, steps)
     return board.view()

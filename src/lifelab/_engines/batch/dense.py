@@ -19,8 +19,7 @@ from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.dense.glued import Glued
-from lifelab._engines.protocol import SLICE, Samples
-from lifelab._errors import InputError
+from lifelab._engines.protocol import SLICE, Samples, record
 from lifelab._host.counts import ceil_div
 from lifelab._rules import Automaton, rule_of
 
@@ -59,6 +58,9 @@ class DensePart(Part):
             self._write(kind, cells.words[:, None], out[:, None])
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
+        if kind is not Kind.BOARDS and isinstance(self._board, Board):
+            self._count(kind, target, samples)
+            return
         words, first = self._board.view().words, samples.after(self.generation)
         room = min(BAND_WORDS // words.size, samples.after(target) - first)
         if room < 2:
@@ -74,6 +76,18 @@ class DensePart(Part):
                 held += 1
         if held:
             self._write(kind, waiting[:, :held], samples.tables[0][:, first : first + held])
+
+    def _count(self, kind: Kind, target: int, samples: Samples) -> None:
+        """Let the board count on its way."""
+        if kind is Kind.TOTALS:
+            record(self._engine, target, samples)
+            return
+        first, (table,) = samples.after(self.generation), samples.tables
+        states = table.shape[-1]
+        tables = [table[..., state] for state in (range(states) if states > 2 else [1])]
+        record(self._engine, target, samples._replace(tables=tables, by_state=states > 2))
+        taken = table[:, first : samples.after(self.generation)]
+        taken[..., 0] = self._cells - taken[..., 1:].sum(axis=-1)
 
     def _write(self, kind: Kind, words: Words, out: NDArray[Any]) -> None:
         """Fill in [board, sample, ...] from words [plane, sample, row, word]."""
@@ -111,7 +125,4 @@ def _opened(job: Job, automaton: Automaton, threads: int) -> Dense:
     if grid:
         return Glued(bitmap, rule, job.generation, resources)
     layers = len(states) if states.ndim == 3 else 1
-    if "reflect" in job.edges:
-        raise InputError("the dense engine has no reflecting edges")
-    wraps = tuple(edge == "wrap" for edge in job.edges)
-    return Board(bitmap, wraps, rule, job.generation, resources, layers)
+    return Board(bitmap, job.edges, rule, job.generation, resources, layers)

@@ -113,7 +113,8 @@ def _check_against_cpu(device: Device, automaton: Automaton, wraps: tuple[bool, 
     expected = np.empty_like(start)
     for board, later in zip(start, expected, strict=True):
         bitmap = Bitmap.from_states(board, automaton.planes)
-        on_cpu = Board(bitmap, wraps, rule_of(automaton), 0, Resources(1, None))
+        edges = ["wrap" if each else "dead" for each in wraps]
+        on_cpu = Board(bitmap, edges, rule_of(automaton), 0, Resources(1, None))
         advance(on_cpu, steps)
         on_cpu.view().to_states(out=later)
     boards = Boards(device, shape, automaton, wraps)

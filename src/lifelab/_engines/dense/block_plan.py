@@ -6,15 +6,15 @@ A deeper pass loads and stores the board less often, but spends more on halos.
 import math
 from itertools import product
 
-import numpy as np
-
-from lifelab._compiler.block_layout import Arrangement, Layout
+from lifelab._compiler.block_layout import Arrangement
 from lifelab._compiler.blocks import block_kernel
 from lifelab._compiler.circuit import circuits
+from lifelab._compiler.geometry import Layout, Variant
 from lifelab._compiler.targets import Target
-from lifelab._engines.dense.extent import Extent
-from lifelab._engines.dense.kernel_plan import KernelPlan
+from lifelab._engines.dense.extent import Extent, Triple
+from lifelab._engines.dense.kernel_plan import KernelPlan, layout_of
 from lifelab._rules import Automaton
+from lifelab._rules.stages import in_halo
 
 _BLOCK_BITS = 1 << 24  # It streams through the caches once for each wave of generations.
 _UNCACHED_CELLS = 1 << 28  # So large a board is slow to load, so it gets blocks twice as large.
@@ -30,18 +30,20 @@ _SHIFT_COST = 0.3  # The shifts, where words are not interleaved.
 _PASS_COST = 6  # Loading and storing.
 
 
-def block_plan(automaton: Automaton, target: Target, extent: Extent, threads: int) -> KernelPlan:
+def block_plan(
+    automaton: Automaton, target: Target, extent: Extent, threads: int, variant: Variant
+) -> KernelPlan:
     """Return the plan with the least estimated work."""
-    width, height, _, (wrap_x, wrap_y, _) = extent
+    (width, height, _), (wrap_x, wrap_y, _) = extent.sides, extent.wraps
     workers = max(1, min(threads, width * height // _CELLS_PER_THREAD))
     bits = _BLOCK_BITS if width * height < _UNCACHED_CELLS else 2 * _BLOCK_BITS
-    block_words, block_rows = _block_size(width, height, bits // automaton.planes, workers)
-    block_width = min(width, block_words * 64)
+    block = _block_size(extent, bits // automaton.planes, workers)
+    block_width, block_rows = min(width, block[0] * 64), block[1]
 
     def layout(arrangement: Arrangement) -> Layout[int]:
         halo_x = not (wrap_x and block_width == width and _fills(width, 64 * arrangement.strands))
         halo_y = not (wrap_y and block_rows == height and _fills(height, arrangement.lanes))
-        return Layout(width, height, wrap_x, wrap_y, block_words, block_rows, halo_x, halo_y)
+        return layout_of(extent, block, halos=(halo_x, halo_y))
 
     def cost(arrangement: Arrangement, depth: int) -> float:
         groups, band = arrangement.extent(layouts[arrangement], block_width, block_rows, depth)
@@ -53,28 +55,27 @@ def block_plan(automaton: Automaton, target: Target, extent: Extent, threads: in
     }
     gates = circuits(automaton, ternary=target.ternary)[0].size()
     deepest = _GATES_PER_PASS * target.lanes // (gates * block_width * block_rows)
+    if any(variant.reflects):
+        deepest *= all(in_halo(diagram, extent.seams) for diagram in automaton.diagrams)
     depths = [depth for depth in _DEPTHS if depth <= deepest] or [1]
     arrangement, depth = min(product(layouts, depths), key=lambda choice: cost(*choice))
+    scratch_words = arrangement.scratch_words(layouts[arrangement], depth)
     return KernelPlan(
-        kernel=block_kernel(automaton, target, arrangement, not (wrap_x and wrap_y)),
-        layout=np.array(layouts[arrangement], np.int64),
-        blocks=math.ceil(width / block_width) * math.ceil(height / block_rows),
+        kernel=block_kernel(automaton, target, arrangement, variant),
+        layout=layouts[arrangement]._replace(scratch_words=scratch_words),
+        blocks=extent.blocks(block),
         depth=depth,
         workers=workers,
-        scratch_words=arrangement.scratch_words(layouts[arrangement], depth),
         passes_per_call=_GATES_PER_CALL // ((width + 128) * (height + 128) * depth * gates) + 1,
     )
 
 
-def _block_size(width: int, height: int, area: int, workers: int) -> tuple[int, int]:
-    """Return the words and rows of nearly equal blocks that share evenly among the workers."""
+def _block_size(extent: Extent, area: int, workers: int) -> Triple:
+    """Return the size of blocks of about so many cells, or fewer."""
+    width, height, _ = extent.sides
     across = math.ceil(width / max(_BLOCK_WIDTH, area // (height + 64)))
     down = math.ceil(height / min(_TALLEST_BLOCK, area / (width // across + 64)))
-    if down > 1 or height >= width // across:
-        down += -down % (workers // math.gcd(workers, across))
-    else:
-        across += -across % workers
-    return math.ceil(width / 64 / across), math.ceil(height / down)
+    return extent.cut((across, down, 1), int(down > 1 or height >= width // across), workers)
 
 
 def _fills(side: int, unit: int) -> bool:

@@ -1,32 +1,48 @@
-"""A finite board with wrapped or dead edges, at one bit a cell and plane.
+"""A finite board with wrapped, dead or reflecting edges, at one bit a cell and plane.
 
-A *pass* takes every block of the front board several generations on, into the back board, and
-then the two swap. Blocks are independent, so any thread may take any of them and the result does
-not depend on how many threads there are.
+Most rules are one stage, which takes the front board many generations on, into the back board.
+The stages of any other take a copy of it through one generation.
 
-Invariant: the front board is a whole generation. A pass may be left half done, or dropped.
+Invariant: the front board is a whole generation. Work towards a later one may be left half done,
+or dropped.
 """
 
-from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box, Cells
+from lifelab._cells.bitmap import occupied
+from lifelab._cells.tally import by_state
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.extent import Extent, Places
-from lifelab._engines.dense.plan import plan_for
-from lifelab._engines.protocol import SLICE, Resources
-from lifelab._host.alignment import aligned_zeros
+from lifelab._engines.dense.passes import Deadline, Passes
+from lifelab._engines.dense.plan import plans_for
+from lifelab._engines.dense.settling import Settling, SettlingPlan
+from lifelab._engines.protocol import SLICE, Resources, Samples
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
-from lifelab._host.threads import in_parallel, taken_from
 from lifelab._rules import Rule, automaton_of
+
+_Stages = list[Passes | Settling]
+
+_MOST_TALLIES = 8  # With more states to count, or
+_SELDOM = 1 << 26  # with so many cells' steps between samples, it is quicker to stop and count.
 
 
 def require_board(box: Box, rule: Rule, resources: Resources) -> None:
     """Refuse a board that, with its back board, does not fit in memory."""
-    size = 2 * automaton_of(rule).planes * box.height * ceil_div(box.width, 64) * 8
+    automaton = automaton_of(rule)
+    size = (
+        (2 if automaton.diagrams else 3)
+        * automaton.planes
+        * box.height
+        * ceil_div(box.width, 64)
+        * 8
+    )
     advice = "use a smaller board, or allow more memory"
     require_memory(size, f"a {box.width} x {box.height} board", advice, budget=resources.memory)
 
@@ -39,32 +55,27 @@ class Board:
     def __init__(
         self,
         bitmap: Bitmap,
-        wraps: tuple[bool, ...],
+        edges: Sequence[str],
         rule: Rule,
         generation: int,
         resources: Resources,
         layers: int = 1,
     ) -> None:
-        """Take over a bitmap, whose words will be overwritten. `wraps` is for x, then y, then z."""
+        """Take over a bitmap, whose words will be overwritten. `edges` are for x, y and z."""
         self.box, self.words, self.generation = bitmap.box, bitmap.words, generation
-        automaton, extent = automaton_of(rule), Extent.of(self.box, wraps, layers)
-        threads = resources.threads_for(self.box.width * self.box.height)
-        self._plan = plan_for(automaton, host_target(), extent, threads)
-        places = (
-            None if automaton.uniform else Places.of(self.box, extent, rule.grid, resources.chance)
-        )
-        self._run = self._plan.runner(places)
-        self._back = np.empty_like(self.words)
-        lines = ceil_div(self._plan.scratch_words, 8)  # Each worker's starts on a cache line.
-        self._scratch = aligned_zeros((self._plan.workers, 8 * lines), np.uint64)
-        self._pass_depth = self._blocks_done = 0
+        self._rule, self._chance = rule, resources.chance
+        self._extent = Extent.of(self.box, edges, layers)
+        self._threads = resources.threads_for(self.box.width * self.box.height)
+        self._spares, self._deadline = [np.empty_like(self.words)], Deadline()
+        self._opened: dict[tuple[int, int], _Stages] = {}
+        self._in_hand: dict[tuple[object, int], Iterator[float]] = {}
 
     @classmethod
     def holding(
         cls,
         cells: Cells,
         box: Box,
-        wraps: tuple[bool, ...],
+        edges: Sequence[str],
         rule: Rule,
         generation: int,
         resources: Resources,
@@ -74,20 +85,33 @@ class Board:
         bitmap = cells.bitmap(box)
         if isinstance(cells, Bitmap) and np.may_share_memory(bitmap.words, cells.words):
             bitmap = bitmap.copy()
-        return cls(bitmap, wraps, rule, generation, resources)
+        return cls(bitmap, edges, rule, generation, resources)
 
     def work(self, target: int) -> float:
-        plan, deadline = self._plan, perf_counter() + SLICE
+        stages = self._stages()
+        self._deadline.at = perf_counter() + SLICE
+        return self._work(stages, target)
+
+    def record(self, target: int, samples: Samples) -> float:
+        """Do as `work`, and count each sample. Its boards are equal bands of the rows."""
+        tallies, boards = len(samples.tables), len(samples.tables[0])
+        often = samples.every < 64 or samples.every * self.words.size * 64 < _SELDOM
+        stages = self._stages(tallies, boards) if often and tallies <= _MOST_TALLIES else []
+        in_kernel, stages = bool(stages), stages or self._stages()
+        self._deadline.at = perf_counter() + SLICE
+        if in_kernel:
+            return self._work(stages, target, samples)
         while self.generation < target:
-            depth = min(plan.depth, target - self.generation)
-            if plan.blocks == 1:
-                self._run_passes(depth, (target - self.generation) // depth)
-            else:
-                self._continue_pass(depth, deadline)
-            if perf_counter() > deadline:
+            sample = samples.after(self.generation)
+            self._work(stages, due := samples.generation(sample))
+            if self.generation == due:
+                for table, counts in zip(
+                    samples.tables, self._counts(tallies, boards), strict=True
+                ):
+                    table[:, sample] = counts
+            if self._deadline.passed:
                 break
-        in_hand = self._blocks_done * self._pass_depth
-        return in_hand / (plan.blocks * max(target - self.generation, 1))
+        return 0
 
     def population(self) -> int:
         return self.view().population
@@ -99,35 +123,76 @@ class Board:
         """Return the front board itself, which the next `work` spoils."""
         return Bitmap(self.words, self.box)
 
-    def _run_passes(self, depth: int, wanted: int) -> None:
-        """Take a board of one block through several passes in one call."""
-        passes = min(wanted, self._plan.passes_per_call)
-        self._run_block(0, 0, depth, passes)
-        self._finish_passes(depth, passes)
+    def _work(self, stages: _Stages, target: int, samples: Samples | None = None) -> float:
+        only = stages[0] if len(stages) == 1 and isinstance(stages[0], Passes) else None
+        while (start := self.generation) < target:
+            steps = only.stride(target - start) if only else 1
+            job = stages[0], steps
+            shares = self._in_hand.pop(job, None) or self._taken(stages, steps, bool(only))
+            self._in_hand.clear()
+            for share in shares:
+                if self._deadline.passed:
+                    self._in_hand[job] = shares
+                    return share * steps / (target - start)
+            if only and samples:
+                _write(samples, start, only.counted(steps))
+            if self._deadline.passed:
+                break
+        return 0
 
-    def _continue_pass(self, depth: int, deadline: float) -> None:
-        """Share out the blocks that this pass has left, until they are done or time is up."""
-        if depth != self._pass_depth:
-            self._pass_depth, self._blocks_done = depth, 0
-        waiting = deque(range(self._blocks_done, self._plan.blocks))
+    def _taken(self, stages: _Stages, steps: int, alone: bool) -> Iterator[float]:
+        """Take some generations, yielding the share that is done whenever it could stop."""
+        if alone:
+            boards = [self.words, *self._spares]
+            yield from stages[0].run(boards, self.generation, steps)
+            self.words, *self._spares = boards
+        else:
+            boards = self._spares
+            boards += [np.empty_like(self.words) for _ in range(2 - len(boards))]
+            boards[0][:] = self.words
+            for done, stage in enumerate(stages):
+                for share in stage.run(boards, self.generation, steps):
+                    yield (done + share) / len(stages)
+            self.words, self._spares = boards[0], [boards[1], self.words]
+        self.generation += steps
 
-        def take_blocks(worker: int) -> None:
-            for block in taken_from(waiting):
-                self._run_block(worker, block, depth, 1)
-                if perf_counter() > deadline:
-                    return
+    def _stages(self, tallies: int = 0, boards: int = 1) -> _Stages:
+        """Return what runs a generation. With `tallies` that counts, or else there is none."""
+        if (tallies, boards) not in self._opened:
+            extent, stages = self._extent, _Stages()
+            stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
+            job = automaton_of(self._rule), host_target(), extent, self._threads, tallies, stacked
+            for plan in plans_for(*job):
+                if isinstance(plan, SettlingPlan):
+                    stages.append(Settling(plan, self._places, self._deadline))
+                else:
+                    stages.append(Passes(plan, self._places, self._deadline, tallies * boards))
+            self._opened[tallies, boards] = stages
+        return self._opened[tallies, boards]
 
-        in_parallel(take_blocks, self._plan.workers)
-        self._blocks_done = self._plan.blocks - len(waiting)
-        if not waiting:
-            self._finish_passes(depth, 1)
+    @cached_property
+    def _places(self) -> Places | None:
+        automaton = automaton_of(self._rule)
+        if automaton.uniform:
+            return None
+        blocks = 0 if automaton.diagrams or automaton.deterministic else automaton.dimensions
+        return Places.of(self.box, self._extent, self._rule.grid, self._chance, blocks)
 
-    def _run_block(self, worker: int, block: int, depth: int, passes: int) -> None:
-        scratch = self._scratch[worker]
-        self._run(self.words, self._back, scratch, block, depth, self.generation, passes)
+    def _counts(self, tallies: int, boards: int) -> NDArray[np.int64]:
+        """Return the live cells of each board, and then those in state 1, 2..."""
+        counts = np.zeros((tallies, boards), np.int64)
+        for state, bits in [
+            (0, occupied(self.words)),
+            *(by_state(self.words) if tallies > 1 else ()),
+        ]:
+            counts[state] = np.bitwise_count(bits).reshape(boards, -1).sum(axis=1)
+        return counts
 
-    def _finish_passes(self, depth: int, passes: int) -> None:
-        if passes % 2:
-            self.words, self._back = self._back, self.words
-        self.generation += depth * passes
-        self._blocks_done = 0
+
+def _write(samples: Samples, start: int, counts: NDArray[np.int64]) -> None:
+    """Fill in the samples among the generations after `start`, from [generation, count]."""
+    first = samples.after(start)
+    chosen = counts[samples.generation(first) - start - 1 :: samples.every]
+    chosen = chosen.reshape(len(chosen), len(samples.tables), len(samples.tables[0]))
+    for tally, table in enumerate(samples.tables):
+        table[:, first : first + len(chosen)] = chosen[:, tally].T

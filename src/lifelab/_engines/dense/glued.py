@@ -28,8 +28,8 @@ def open_whole(cells: Cells, rule: Rule, generation: int, resources: Resources) 
     assert grid is not None
     if not is_plain(grid):
         return Glued(cells, rule, generation, resources)
-    wraps = grid.kind == "T"
-    return Board.holding(cells, grid_box(grid), (wraps, wraps), rule, generation, resources)
+    edge = "wrap" if grid.kind == "T" else "dead"
+    return Board.holding(cells, grid_box(grid), (edge, edge), rule, generation, resources)
 
 
 class Glued:
@@ -51,7 +51,7 @@ class Glued:
         require_memory(size, f"joining the edges of :{rule.grid}", advice, budget=resources.memory)
         left = depth if automaton_of(rule).uniform else ceil_div(depth, 64) * 64
         ringed = Box(box.x - left, box.y - depth, left + box.width + depth, box.height + 2 * depth)
-        self._board = Board.holding(cells, ringed, (True, True), rule, generation, resources)
+        self._board = Board.holding(cells, ringed, ("wrap", "wrap"), rule, generation, resources)
 
         across = np.arange(-depth, box.width + depth)
         beside = across[(across < 0) | (across >= box.width)]

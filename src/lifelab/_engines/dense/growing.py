@@ -121,8 +121,10 @@ class Growing:
         if not (is_plain(grid) or holds(grid, box)):
             return open_whole(cells, *job), safe_until
         # Nothing crosses a margin, so it may as well wrap, which is the faster kernel.
-        wraps = (grid.kind != "P" or not grid.width, grid.kind != "P" or not grid.height)
-        return Board.holding(cells, _within(grid, box), wraps, *job), safe_until
+        edges = [
+            "dead" if grid.kind == "P" and side else "wrap" for side in (grid.width, grid.height)
+        ]
+        return Board.holding(cells, _within(grid, box), edges, *job), safe_until
 
 
 def _within(grid: Grid, box: Box) -> Box:

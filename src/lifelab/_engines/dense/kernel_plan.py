@@ -7,38 +7,60 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells.bitmap import Words
+from lifelab._compiler.geometry import Layout
 from lifelab._compiler.targets import Kernel
-from lifelab._engines.dense.extent import Places
+from lifelab._engines.dense.extent import Extent, Places, Triple
 
 _LANES = 8  # A kernel may read so many columns at once.
+_PLACE_TABLES = 10  # The numbers in a `places.PlaceTables`.
+
+
+def layout_of(
+    extent: Extent,
+    block: Triple,
+    scratch_words: int = 0,
+    *,
+    halos: tuple[bool, bool] = (True, True),
+    array_words: int = 0,
+    ticks: bool = True,
+) -> Layout[int]:
+    opens = (edge != "dead" for edge in extent.edges)
+    return Layout._make([*extent.sides, *opens, *block, scratch_words, *halos, array_words, ticks])
 
 
 class KernelPlan(NamedTuple):
     """How to run boards of one size under one rule."""
 
     kernel: Kernel
-    layout: NDArray[np.int64]
+    layout: Layout[int]
     blocks: int
     depth: int  # generations in a full pass
     workers: int
-    scratch_words: int
     passes_per_call: int  # for a board of one block
+    bounds: NDArray[np.int64] = np.empty(0, np.int64)  # The digits that draws are compared with.
 
-    def runner(self, places: Places | None) -> "_Runner":
+    @property
+    def scratch_words(self) -> int:
+        return self.layout.scratch_words
+
+    def runner(self, places: Places | None) -> "Runner":
         """Return what runs the blocks of one board."""
-        return _Runner(self, places)
+        return Runner(self, places)
 
 
-class _Runner:
+class Runner:
     """Calls a plan's kernel, and keeps alive the arrays whose addresses that is given."""
 
     def __init__(self, plan: KernelPlan, places: Places | None) -> None:
-        self._kernel, self._numbers = plan.kernel, plan.layout
-        if places is not None:  # The kernel reads a `stencil.PlaceTables` after the layout.
-            self._tables = np.pad(places.columns, (0, _LANES)), places.rows
-            fields = [*(table.ctypes.data for table in self._tables), places.generation % 2**64]
-            tail = np.concatenate([np.array(fields, np.uint64), places.key])
-            self._numbers = np.concatenate([plan.layout, tail.view(np.int64)])
+        self._kernel, self.lead, tail = plan.kernel, 0, [0] * _PLACE_TABLES
+        if places is not None:
+            spare = np.zeros(_LANES, np.uint64)
+            columns, before = (np.append(each, spare) for each in (places.columns, places.before))
+            self._tables = columns, places.rows, before, places.first_rows, plan.bounds, spare
+            tail = [*(table.ctypes.data for table in self._tables), *places.key.tolist()]
+            self.lead = places.generation  # Of the true generation over the board's own.
+        self._numbers = np.array([*plan.layout, *tail], np.uint64)
+        self.numbers = address(self._numbers)
 
     def __call__(
         self,
@@ -50,10 +72,10 @@ class _Runner:
         generation: int,
         passes: int,
     ) -> None:
-        addresses = map(_address, (source, result, scratch, self._numbers))
-        self._kernel(*addresses, block, depth, generation % 2**64, passes)
+        boards, when = map(address, (source, result, scratch)), (generation + self.lead) % 2**64
+        self._kernel(*boards, self.numbers, block, depth, when, passes)
 
 
-def _address(array: NDArray[Any]) -> int:
+def address(array: NDArray[Any]) -> int:
     """Return `array.ctypes.data` in a third of the time, for a writable, contiguous array."""
     return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]

@@ -1,24 +1,18 @@
 """Cut a board into blocks for the stencil kernel, and choose the generations in a pass."""
 
 import math
-from functools import partial
+from collections.abc import Sequence
 
-import numpy as np
-
-from lifelab._compiler.bit_steps import CHEAP
-from lifelab._compiler.stencil import (
-    LEAST_PITCH,
-    SLACK,
-    Layout,
-    Stepper,
-    own_arrays,
-    stencil_kernel,
-)
+from lifelab._compiler.bit_steps import CHEAP, digits_of
+from lifelab._compiler.geometry import Variant
+from lifelab._compiler.settling import Rounds, settling_kernel
+from lifelab._compiler.stencil import LEAST_PITCH, SLACK, stencil_kernel
+from lifelab._compiler.steppers import Compiled
 from lifelab._compiler.targets import Target
-from lifelab._engines.dense.extent import Extent
-from lifelab._engines.dense.kernel_plan import KernelPlan
+from lifelab._engines.dense.extent import Extent, Triple
+from lifelab._engines.dense.kernel_plan import KernelPlan, layout_of
+from lifelab._engines.dense.settling import SettlingPlan
 from lifelab._host.counts import ceil_div
-from lifelab._rules import Automaton
 
 _CACHE_WORDS = 200_000  # Scratch space. Most steps are slow enough to stream it from any cache.
 _NEAR_CACHE_WORDS = 3000  # The cheapest need the first level.
@@ -34,75 +28,118 @@ _WORK_PER_THREAD = 400_000  # With less in a pass, waking a thread costs as much
 _WORK_PER_BLOCK = 1 << 27  # Ctrl-C waits for so much.
 _WORK_PER_CALL = 1 << 24  # A few milliseconds.
 
+# For settling a board, by the number of axes that the rule looks along.
+_SMALL_BLOCKS = (15, 1, 1), (15, 1, 1), (1, 32, 1), (1, 12, 12)
+_SMALL_HALOS = 1, 32, 8, 2  # Cells.
+_MOST_DUE = 0.25  # Of the small blocks. With more, the whole board is quicker in large ones.
 
-def stencil_plan(
-    automaton: Automaton, stepper: Stepper, target: Target, extent: Extent, threads: int
-) -> KernelPlan:
-    """Return the plan with the least estimated work."""
-    arrays = own_arrays(automaton) + stepper.arrays
-    cheap = stepper.cost <= CHEAP and extent.height == 1
-    room = _NEAR_CACHE_WORDS if cheap else _CACHE_WORDS // (arrays - stepper.arrays // 2)
-    sides = ceil_div(extent.width, 64), extent.height, extent.layers
 
-    def padded(block: tuple[int, ...], depth: int) -> tuple[int, int, int]:
-        x, y, z = (2 * depth * reach for reach in automaton.reach)
-        width = min(64 * block[0], extent.width) + x
+def stencil_plans(
+    stages: Sequence[Compiled], target: Target, extent: Extent, threads: int, variant: Variant
+) -> tuple[KernelPlan | SettlingPlan, ...]:
+    """Return a plan for each stage. Only one that is the whole generation can take many."""
+    plans: list[KernelPlan | SettlingPlan] = []
+    for stage in stages:
+        planner = _Planner(stage, target, extent, variant)
+        if stage.until_stable:
+            plans.append(planner.settling(threads))
+        else:
+            plans.append(planner.shared(planner.best_depth() if len(stages) == 1 else 1, threads))
+    return tuple(plans)
+
+
+class _Planner:
+    """Estimates the work of one stage on one board."""
+
+    def __init__(self, stage: Compiled, target: Target, extent: Extent, variant: Variant) -> None:
+        self._stage, self._target, self._extent, self._variant = stage, target, extent, variant
+        self._stencil = stencil = stage.stencil
+        self._cost, self._halo = stencil.cost, stencil.halo
+        self._room = _CACHE_WORDS // (stencil.own_arrays + ceil_div(stencil.spare_arrays, 2))
+        if self._cost <= CHEAP and extent.height == 1:
+            self._room = _NEAR_CACHE_WORDS
+
+    def best_depth(self) -> int:
+        """Return the generations in a pass that take the least work."""
+        depth, least = 1, self._work(self._block(1), 1)
+        for deeper in _DEPTHS if self._stencil.deep else ():
+            block = self._block(deeper)
+            each, words = self._work(block, deeper) / deeper, math.prod(self._padded(block, deeper))
+            if each > _GIVE_UP * least or words > _GIVE_UP * self._room:
+                break
+            depth, least = min((depth, least), (deeper, each), key=lambda way: way[1])
+        return depth
+
+    def shared(self, depth: int, threads: int) -> KernelPlan:
+        """Return a plan with large blocks, for as many threads as are worth waking."""
+        work = self._work(self._block(depth), depth)
+        workers = max(1, min(threads, int(work // _WORK_PER_THREAD)))
+        return self._plan(self._block(depth, workers), depth, workers)
+
+    def settling(self, threads: int) -> SettlingPlan:
+        extent, axes = self._extent, max((a for a, h in enumerate(self._halo, 1) if h), default=0)
+        depth = max(1, _SMALL_HALOS[axes] // max(1, *self._halo)) if self._stencil.deep else 1
+        least = ceil_div(self._halo[0], 32), 2 * self._halo[1], 2 * self._halo[2]
+        words, rows, layers = map(min, map(max, _SMALL_BLOCKS[axes], least), extent.words)
+        if axes < 2:  # Each row is a board, and several short ones fill a block.
+            rows = min(extent.height, max(1, _SMALL_BLOCKS[axes][0] // words))
+        small = self._plan((words, rows, layers), depth, 1)
+        visits = max(
+            1, small.blocks * _WORK_PER_CALL // int(self._work((words, rows, layers), depth))
+        )
+        numbers = small.kernel.address, depth, self._stencil.planes, small.blocks
+        most_due = small.blocks if small.blocks < 16 else int(_MOST_DUE * small.blocks)
+        halo = (depth * each for each in self._halo)
+        return SettlingPlan(
+            settling_kernel(self._target),
+            Rounds._make([*numbers, most_due, *halo, *extent.wraps]),
+            self.shared(depth, threads),
+            small._replace(passes_per_call=visits),
+        )
+
+    def _plan(self, block: Triple, depth: int, workers: int) -> KernelPlan:
+        stencil, extent = self._stencil, self._extent
+        array_words = ceil_div(math.prod(self._padded(block, depth)) + SLACK, 8) * 8
+        scratch_words = (stencil.own_arrays + stencil.spare_arrays) * array_words
+        masked = self._variant.masked and depth * len(stencil.sweeps) > 1
+        ticks = not self._stage.until_stable
+        return KernelPlan(
+            kernel=stencil_kernel(stencil, self._target, self._variant._replace(masked=masked)),
+            layout=layout_of(extent, block, scratch_words, array_words=array_words, ticks=ticks),
+            blocks=extent.blocks(block),
+            depth=depth,
+            workers=workers,
+            passes_per_call=int(_WORK_PER_CALL // self._work(block, depth)) + 1,
+            bounds=digits_of(self._stage.bounds),
+        )
+
+    def _padded(self, block: Triple, depth: int) -> Triple:
+        x, y, z = (2 * depth * each for each in self._halo)
+        width = min(64 * block[0], self._extent.width) + x
         return max(ceil_div(width, 64), LEAST_PITCH), block[1] + y, block[2] + z
 
-    def work(block: tuple[int, ...], depth: int) -> float:
+    def _work(self, block: Triple, depth: int) -> float:
         """Return the instructions in a pass over the whole board."""
-        pitch, *others = padded(block, depth)
-        copying = automaton.planes * (_COPY_COST * ceil_div(pitch, 8) + _ROW_COST)
-        stepping = math.prod(padded(block, depth // 2)[1:]) * pitch / 8 * stepper.cost * depth
-        return math.prod(map(ceil_div, sides, block)) * (math.prod(others) * copying + stepping)
+        pitch, *others = self._padded(block, depth)
+        copying = self._stencil.planes * (_COPY_COST * ceil_div(pitch, 8) + _ROW_COST)
+        stepping = math.prod(self._padded(block, depth // 2)[1:]) * pitch / 8 * self._cost * depth
+        return self._extent.blocks(block) * (math.prod(others) * copying + stepping)
 
-    cut = partial(_block, sides, automaton.reach, room, int(8 * _WORK_PER_BLOCK / stepper.cost))
-    depth, least = 1, work(cut(1, 1), 1)
-    for deeper in _DEPTHS if stepper.deep else ():
-        block = cut(deeper, 1)
-        each = work(block, deeper) / deeper
-        if each > _GIVE_UP * least or math.prod(padded(block, deeper)) > _GIVE_UP * room:
-            break
-        depth, least = min((depth, least), (deeper, each), key=lambda way: way[1])
-    workers = max(1, min(threads, int(least * depth // _WORK_PER_THREAD)))
-    block = cut(depth, workers)
-    array_words = ceil_div(math.prod(padded(block, depth)) + SLACK, 8) * 8
-    layout: Layout[int] = Layout._make([*extent.sides, *extent.wraps, *block, array_words])
-    return KernelPlan(
-        kernel=stencil_kernel(automaton, stepper, target, depth > 1 and not all(extent.wraps)),
-        layout=np.array(layout, np.int64),
-        blocks=math.prod(map(ceil_div, sides, block)),
-        depth=depth,
-        workers=workers,
-        scratch_words=arrays * array_words,
-        passes_per_call=int(_WORK_PER_CALL // work(block, depth)) + 1,
-    )
+    def _block(self, depth: int, workers: int = 1) -> Triple:
+        """Return the size of blocks that about fill the room.
 
-
-def _block(
-    sides: tuple[int, int, int],
-    reach: tuple[int, int, int],
-    room: int,
-    most: int,
-    depth: int,
-    workers: int,
-) -> tuple[int, ...]:
-    """Return the words, rows and layers of nearly equal blocks that take about `room` words.
-
-    A wide halo may need more, but no block steps more than `most` words in a generation.
-    """
-    words, height, layers = sides
-    least = [max(1, _HALOS_PER_BLOCK * each * depth) for each in reach]
-    widest = room if height * layers == 1 else _WIDEST_BLOCK
-    counts = [ceil_div(words, max(widest, ceil_div(least[0], 32)))]
-    pitch = ceil_div(words, counts[0]) + ceil_div(2 * reach[0] * depth, 64)
-    rows, least[1] = min(room, most) // pitch, min(least[1], max(most // pitch, 1))
-    tallest = max(math.isqrt(rows), rows // (layers + 2 * reach[2] * depth)) - 2 * reach[1] * depth
-    counts.append(ceil_div(height, max(tallest, least[1])))
-    deepest = rows // (ceil_div(height, counts[1]) + 2 * reach[1] * depth) - 2 * reach[2] * depth
-    counts.append(ceil_div(layers, max(deepest, least[2])))
-    axis = 2 if layers > 1 else 1 if height > 1 else 0
-    counts[axis] += -counts[axis] % (
-        workers // math.gcd(workers, math.prod(counts) // counts[axis])
-    )
-    return tuple(map(ceil_div, sides, counts))
+        A wide halo may need more, but no block takes longer than Ctrl-C should wait.
+        """
+        words, height, layers = self._extent.words
+        room, most = self._room, int(8 * _WORK_PER_BLOCK / self._cost)
+        x, y, z = (depth * each for each in self._halo)
+        least = [max(1, _HALOS_PER_BLOCK * each) for each in (x, y, z)]
+        widest = room if height * layers == 1 else _WIDEST_BLOCK
+        across = ceil_div(words, max(widest, ceil_div(least[0], 32)))
+        pitch = ceil_div(words, across) + ceil_div(2 * x, 64)
+        rows, least[1] = min(room, most) // pitch, min(least[1], max(most // pitch, 1))
+        tallest = max(math.isqrt(rows), rows // (layers + 2 * z)) - 2 * y
+        down = ceil_div(height, max(tallest, least[1]))
+        deepest = rows // (ceil_div(height, down) + 2 * y) - 2 * z
+        counts = across, down, ceil_div(layers, max(deepest, least[2]))
+        return self._extent.cut(counts, 2 if layers > 1 else int(height > 1), workers)

@@ -1,0 +1,156 @@
+"""A generation as sweeps of diagrams, in each of which a cell computes only its own next state.
+
+Each phase has the diagrams of its own graph. A checkerboard is two sweeps, each of which leaves
+one colour alone. Under blocks, a cell follows the diagram of the corner that it is in.
+
+Sweeps that a block of cells can take together, with nothing but its halo, make one *stage*.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress, groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+from lifelab._rules.automaton import Automaton
+from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Draw, Offset, Parity, Sum, Test
+from lifelab._rules.senses import sensed
+
+if TYPE_CHECKING:
+    from lifelab._rules import program
+
+_DRAWS_PER_PHASE = 1 << 21  # So phase p adds p << 24 to the last word of a draw's counter.
+
+
+class Seams(NamedTuple):
+    """The edges past which a halo is no plain continuation of the board, for x, y and z."""
+
+    reflects: tuple[bool, bool, bool] = (False, False, False)
+    odd: tuple[bool, bool, bool] = (False, False, False)  # It wraps after an odd number of cells.
+
+
+class Sweep(NamedTuple):
+    """One step of every cell at once."""
+
+    diagrams: tuple[Diagram, ...]  # for each generation of the period
+    in_halo: bool  # Whether a halo's copies of cells, once swept, are still true copies.
+    blocks: int = 0  # If it is of Margolus blocks, their dimensions.
+    later: Parity | None = None  # For a checkerboard: this is 1 for the colour that goes second.
+
+
+class Stage(NamedTuple):
+    """Some sweeps in order. Unless there is just one, all are `in_halo`."""
+
+    sweeps: tuple[Sweep, ...]
+    until_stable: bool = False
+
+
+def stages_of(automaton: Automaton, seams: Seams) -> tuple[Stage, ...] | None:
+    """Return the stages of a generation, if there are diagrams for them."""
+    if diagrams := automaton.diagrams:
+        deep = all(in_halo(each, seams) for each in diagrams)
+        return (Stage((Sweep(diagrams, deep),)),)
+    if automaton.program is None or not automaton.layout.states:
+        return None
+    from lifelab._rules.program import Phase, phases_in
+
+    stages, number = list[Stage](), 0
+    for stage in automaton.program.stages:
+        sweeps: list[Sweep] = []
+        for phase in phases_in([stage]):
+            if not (found := _sweeps(automaton, phase, number, seams)):
+                return None
+            sweeps, number = sweeps + found, number + 1
+        if isinstance(stage, Phase):
+            stages += (Stage((sweep,)) for sweep in sweeps)
+        elif all(isinstance(each, Phase) for each in stage.stages) and _can_settle(sweeps):
+            stages.append(Stage(tuple(sweeps), until_stable=True))
+        else:
+            return None
+    return tuple(_joined(stages))
+
+
+def _can_settle(sweeps: list[Sweep]) -> bool:
+    """Tell whether some sweeps are one stage that changes cells only near the last changes."""
+    tests = (test for sweep in sweeps for test in sweep.diagrams[0].tests)
+    together = len(sweeps) == 1 or all(sweep.in_halo for sweep in sweeps)
+    return together and not any(isinstance(test, Draw) for test in tests)
+
+
+def _joined(stages: list[Stage]) -> Iterator[Stage]:
+    for joins, group in groupby(stages, lambda s: s.sweeps[0].in_halo and not s.until_stable):
+        run = [*group]
+        yield from [Stage(tuple(each.sweeps[0] for each in run))] if joins else run
+
+
+def _sweeps(automaton: Automaton, phase: "program.Phase", number: int, seams: Seams) -> list[Sweep]:
+    """Return the sweeps of the phase of some number, or none if it has no diagrams."""
+    from lifelab._rules.merging import Witness, diagrams_of
+    from lifelab._rules.program import Update
+
+    if phase.graph is None or phase.update is Update.ASYNCHRONOUS:
+        return []
+    found = diagrams_of(phase.graph, automaton.states, automaton.parameters)
+    if found is None or isinstance(found, Witness):
+        return []
+    builder, axes = DiagramBuilder(automaton.states), range(automaton.dimensions)
+
+    def copied(diagram: Diagram, origin: Offset = HERE) -> int:
+        return builder.copy(diagram, lambda test: _moved(test, origin, number))
+
+    def sweep(root: int, blocks: int = 0, later: Parity | None = None) -> Sweep:
+        diagram = builder.diagram(root)
+        walled = blocks and any(seams.reflects)
+        return Sweep((diagram,), not walled and in_halo(diagram, seams), blocks, later)
+
+    if phase.update is Update.CHECKERBOARD:
+        odd, turn = Parity(_along(axes)), copied(found[0])
+        rest = builder.table(Sum.cell(HERE, automaton.states), range(automaton.states))
+        return [sweep(builder.table(odd, way), later=odd) for way in ([turn, rest], [rest, turn])]
+    if phase.update is Update.BLOCKS:
+        if any(isinstance(test, Parity) for diagram in found for test in diagram.tests):
+            return []
+        nodes = [*map(copied, found, phase.cells)]
+        for axis in axes:
+            second = Parity(_along([axis]), timed=True)
+            nodes = [builder.table(second, nodes[i : i + 2]) for i in range(0, len(nodes), 2)]
+        return [sweep(nodes[0], blocks=len(axes))]
+    return [sweep(copied(found[0]))]
+
+
+def _along(axes: Sequence[int]) -> Offset:
+    return int(0 in axes), int(1 in axes), int(2 in axes)
+
+
+def _moved(test: Test, origin: Offset, phase: int) -> Test:
+    """Return a phase's test as it is for the cell at `origin`, from the first of its block."""
+    if isinstance(test, Sum):
+        return Sum(term._replace(offsets=term.offsets - origin) for term in test.terms)
+    return Draw(test.index + _DRAWS_PER_PHASE * phase) if isinstance(test, Draw) else test
+
+
+def in_halo(diagram: Diagram, seams: Seams) -> bool:
+    """Tell whether a halo's copy of a cell is known to do as the cell does."""
+    if any(isinstance(test, Draw) for test in diagram.tests):
+        return False
+    axes = [test.axes for test in diagram.tests if isinstance(test, Parity)]
+    if axes:
+        return not any(seams.reflects) and not any(any(compress(seams.odd, each)) for each in axes)
+    return all(_is_symmetric(diagram, axis) for axis in range(3) if seams.reflects[axis])
+
+
+def _is_symmetric(diagram: Diagram, axis: int) -> bool:
+    """Tell whether a diagram of sums is known to do the same in a mirror."""
+    signs = [-1 if each == axis else 1 for each in range(3)]
+
+    def mirrored(test: Test) -> Sum:
+        assert isinstance(test, Sum)
+        return Sum(term._replace(offsets=term.offsets * signs) for term in test.terms)
+
+    def cells(test: Sum) -> list[tuple[Offset, list[int]]]:
+        return sorted((offset, values.tolist()) for offset, values in test.cells())
+
+    if all(cells(test) == cells(mirrored(test)) for test in diagram.sums):
+        return True
+    if max(diagram.reach[:2]) > 1 or diagram.reach[2] or (senses := sensed(diagram)) is None:
+        return False
+    builder = DiagramBuilder(diagram.states)
+    return senses == sensed(builder.diagram(builder.copy(diagram, mirrored)))
