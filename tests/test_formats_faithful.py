@@ -61,10 +61,12 @@ def test_a_second_rle_is_named(second):
     assert loads(GLIDER + "Wow!\nCOOL!\nIt has 5 cells!") == loads(GLIDER)
 
 
-@pytest.mark.parametrize("suffix", [".mc", ".lif"])
+@pytest.mark.parametrize("suffix", [".mc", ".lif", ".cells"])
 def test_two_files_are_not_joined(suffix):
     with pytest.raises(LifelabError, match="a second pattern"):
         loads(2 * text_of(loads(GLIDER), suffix))
+    with pytest.raises(LifelabError, match="3: a second pattern"):
+        loads(2 * "#MCell 4.00\n#L 3A\n")
 
 
 @pytest.mark.parametrize(

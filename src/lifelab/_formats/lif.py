@@ -14,7 +14,7 @@ from lifelab._errors import quoted
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.rules import is_plain_life, saved
-from lifelab._formats.source import SECOND_PATTERN, Source
+from lifelab._formats.source import Source
 from lifelab._rules import automaton_of
 
 _BATCH = 1 << 16  # Lines written at a time.
@@ -47,8 +47,6 @@ def read(source: Source, start: int) -> Document:
             read_description(source, line[2:])
         elif line.upper() == "#N":
             source.set_rule(place, "B3/S23")
-        elif runs and re.match(r"(?i)#Life\s*1\.0", line):
-            raise source.error(place, SECOND_PATTERN)
         elif tag != "#L":
             source.add_remark(line)
     table: Integers = np.array(runs, object).reshape(-1, 3)

@@ -20,7 +20,7 @@ from lifelab._errors import quoted
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import DEEPEST_TREE
 from lifelab._formats.rules import saved
-from lifelab._formats.source import SECOND_PATTERN, Source
+from lifelab._formats.source import Source
 from lifelab._rules import automaton_of
 from lifelab._rules.rule import no_such_state
 
@@ -82,8 +82,6 @@ def read(source: Source, start: int) -> Document:
             nodes.add_cells(LEAF_LEVEL, _read_leaf(source, place, line))
             last = place
         elif line[0] != "#" and place > start:
-            if line.upper().startswith("[M2]"):
-                raise source.error(place, SECOND_PATTERN)
             _read_parent(source, place, line, nodes)
             last = place
         elif re.match(r"#[Rr](?![a-z]{2})", line):

@@ -25,7 +25,7 @@ from lifelab._formats import (
 from lifelab._formats.document import Document
 from lifelab._formats.parameter_lines import taken_parameters
 from lifelab._formats.rules import split_table
-from lifelab._formats.source import Source
+from lifelab._formats.source import SECOND_PATTERN, Source
 from lifelab._formats.typed.lines import is_comment
 from lifelab._host.files import text_of, with_plain_lines
 from lifelab._host.memory import require_memory
@@ -109,7 +109,11 @@ def _read_text(source: Source, text: str) -> Document:
     if len(text) < _LONGEST_CODE and apgcode.is_apgcode(source.text.strip()):
         return apgcode.read(source)
     if found := _signature(source):
-        return found[0](source, found[1])
+        reader, start = found
+        head = re.compile(r"\[M2\]|#MCell |#Life 1\.0").match(source.text, start)
+        if head and (again := source.text.find("\n" + head[0], start)) >= 0:
+            raise source.error(again + 1, SECOND_PATTERN)
+        return reader(source, start)
     if table and not re.search(r"(?m)^[ \t]*[^#\s]", source.text):
         raise InputError(f"{source.label}: this is a table, not a pattern; give it as the rule")
     if "\0" in text:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lifelab._errors import InputError, quoted
 from lifelab._formats.rules import TABLE_PREFIXES
-from lifelab._formats.source import Source
+from lifelab._formats.source import SECOND_PATTERN, Source
 from lifelab._formats.typed.marks import DEAD_MARKS, LIVE_MARKS, PLAINTEXT_MARKS
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule
@@ -77,6 +77,9 @@ def keep_notes(source: Source, board: SortedLines) -> None:
     """Keep the notes as the pattern's name, author and comments."""
     for place, line in board.notes:
         key, _, value = line.partition(":")
+        is_amid = board.rows and board.rows[0].place < place < board.rows[-1].place
+        if key.lower() == "!name" and is_amid:
+            raise source.error(place, SECOND_PATTERN)
         if key.lower() == "!name" and not source.name:
             source.name = value.strip()
         elif key.lower() == "!author" and not source.author:
