@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib import metadata
 
 import emulated_gpu
@@ -245,3 +246,18 @@ def test_kernels_assemble_without_spills(rule, wraps, card, ptxas, tmp_path):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
         sizes = re.findall(r"(\d+) bytes (?:stack frame|spill)", done.stdout + done.stderr)
         assert sizes == ["0", "0", "0"]
+
+
+@pytest.mark.parametrize("rule", ["345/2/4", "B03/S23:P"])
+def test_a_device_array_is_recorded_stepped_and_saved(rule, gpu, tmp_path):
+    boards = random_states((2, 5, 9), rule)
+    for record in lifelab.spacetime, partial(lifelab.populations, by_state=True):
+        actual = record(gpu.asarray(boards), 3, every=2, rule=rule).get()
+        assert_array_equal(actual, record(boards, 3, every=2, rule=rule), strict=True)
+    simulation = lifelab.Simulation(gpu.asarray(boards), rule=rule)
+    simulation.advance(1)
+    simulation.board = simulation.board
+    simulation.advance(2)
+    simulation.save(tmp_path / "run.npz")
+    for board in simulation.board.get(), lifelab.Simulation.load(tmp_path / "run.npz").board:
+        assert_array_equal(board, lifelab.evolve(boards, 3, rule=rule))

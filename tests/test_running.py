@@ -262,3 +262,28 @@ def test_the_shell_runs_an_array_and_goes_on_from_its_archive():
         shell(*job, "--boundary", "wrap", "--checkpoint", "kept.npz"), "not a checkpoint"
     )
     assert_refused(shell(*job, "--output", "end.rle"), "as .npz")
+
+
+@pytest.mark.parametrize(
+    ("rule", "shape"),
+    [
+        ("B017/S1", (9, 70)),
+        ("345/2/4", (40, 5, 9)),
+        ("LifeSuper", (2, 9, 13)),
+        ("R3,C2,S5-20,B7-15,NM", (2, 70)),
+        ("Rule 30", (3, 70)),
+        (["B3/S23", "B2/S"], (9, 13)),
+        ([99999, [2, 1], [1, 1, 1]], (3, 4, 9)),
+    ],
+)
+def test_a_reflecting_edge_is_a_mirror(rule, shape):
+    first = Rule(rule[0] if isinstance(rule[0], str) and len(rule[0]) > 1 else rule)
+    board = np.random.default_rng(0).integers(first.states, size=shape)
+    axes, depth = first.dimensions, first.radius
+    widths, expected = [(depth, depth)] * axes, evolve(board, 0, rule=rule)
+    for _ in range(3):
+        framed = np.pad(expected, [(0, 0)] * (expected.ndim - axes) + widths, "symmetric")
+        expected = evolve(framed, rule=rule)[..., *[slice(depth, -depth)] * axes]
+    assert_array_equal(evolve(board, 3, rule=rule, boundary="reflect"), expected)
+    counts = populations(board, 3, rule=rule, boundary="reflect", by_state=True)
+    assert_array_equal(counts[..., -1, 1], (expected == 1).sum(axis=tuple(range(-axes, 0))))

@@ -124,6 +124,8 @@ def _stack(shape: tuple[int, ...], rules: Rule | list[Rule]) -> tuple[int, ...]:
 
 def _on_its_grid(rule: Rule, boundary: Boundary, sides: tuple[int, ...]) -> Rule:
     """Return a rule that has a grid, if that agrees with the board and any boundary."""
+    if not rule.states and rule.grid and not is_plain(rule.grid):
+        raise InputError(f"the grid :{rule.grid} is only for states; for numbers, use boundary=")
     if len(sides) != 2:
         raise InputError(f"a grid has two dimensions; for {rule.with_grid(None)}, use boundary=")
     height, width = sides

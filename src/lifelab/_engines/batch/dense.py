@@ -4,6 +4,7 @@ A rule never looks along an axis that it lacks. So where the kernel has that axi
 are the rows of one board, and many 2-D boards its layers.
 """
 
+import math
 from time import perf_counter
 from typing import Any
 
@@ -18,13 +19,24 @@ from lifelab._engines.batch.part import Kind, Part, count_packed
 from lifelab._engines.cycles import CycleSkipper
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board, require_board
+from lifelab._engines.dense.extent import Extent
 from lifelab._engines.dense.glued import Glued
+from lifelab._engines.dense.plan import takes
 from lifelab._engines.protocol import SLICE, Samples, record
 from lifelab._host.counts import ceil_div
 from lifelab._rules import Automaton, rule_of
 
 _CELLS_PER_PART = 1 << 20  # Or one board, if that is more.
 _LAYER = 1 << 32  # In the number of a row, as `_rules.chance` counts them.
+
+
+def has_bit_planes(job: Job) -> bool:
+    """Tell whether the dense engine has a kernel of bit planes for the job's first rule."""
+    if not job.layout.states:
+        return False
+    if has_circuits(automaton := job.automaton):
+        return True
+    return takes(automaton, Extent.of(job.box, job.edges, math.prod(job.shape[:-2])))
 
 
 def boards_per_part(job: Job, workers: int) -> int:
@@ -37,8 +49,8 @@ class DensePart(Part):
     """One board, or several as its rows or layers."""
 
     def __init__(self, job: Job) -> None:
-        self._boards, self._width, self._cells = job.boards, job.arrays[0].shape[-1], job.cells
-        self._threads = job.resources.threads_for(self._boards * self._cells)
+        self._boards, self._width = job.boards, job.arrays[0].shape[-1]
+        self._threads = job.resources.threads_for(job.arrays[0].size)
         self._board = board = _opened(job, automaton := job.automaton, self._threads)
         skips = job.engine == "auto" and automaton.deterministic
         self._engine = CycleSkipper(board) if skips else board
@@ -51,15 +63,15 @@ class DensePart(Part):
         return self._engine.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        (out,), cells = outs, self._board.view()
-        if kind is Kind.BOARDS and out.flags.c_contiguous:
-            cells.to_states(self._threads, out=out.reshape(-1, self._width))
+        cells = self._board.view()
+        if kind is Kind.BOARDS and outs[0].flags.c_contiguous:
+            cells.to_states(self._threads, out=outs[0].reshape(-1, self._width))
         else:
-            self._write(kind, cells.words[:, None], out[:, None])
+            self._write(kind, cells.words[:, None], [out[:, None] for out in outs])
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         if kind is not Kind.BOARDS and isinstance(self._board, Board):
-            self._count(kind, target, samples)
+            record(self._engine, target, samples)
             return
         words, first = self._board.view().words, samples.after(self.generation)
         room = min(BAND_WORDS // words.size, samples.after(target) - first)
@@ -75,29 +87,17 @@ class DensePart(Part):
                 waiting[:, held] = self._board.view().words
                 held += 1
         if held:
-            self._write(kind, waiting[:, :held], samples.tables[0][:, first : first + held])
+            outs = [table[:, first : first + held] for table in samples.tables]
+            self._write(kind, waiting[:, :held], outs)
 
-    def _count(self, kind: Kind, target: int, samples: Samples) -> None:
-        """Let the board count on its way."""
-        if kind is Kind.TOTALS:
-            record(self._engine, target, samples)
-            return
-        first, (table,) = samples.after(self.generation), samples.tables
-        states = table.shape[-1]
-        tables = [table[..., state] for state in (range(states) if states > 2 else [1])]
-        record(self._engine, target, samples._replace(tables=tables, by_state=states > 2))
-        taken = table[:, first : samples.after(self.generation)]
-        taken[..., 0] = self._cells - taken[..., 1:].sum(axis=-1)
-
-    def _write(self, kind: Kind, words: Words, out: NDArray[Any]) -> None:
+    def _write(self, kind: Kind, words: Words, outs: list[NDArray[Any]]) -> None:
         """Fill in [board, sample, ...] from words [plane, sample, row, word]."""
         planes, times = words.shape[:2]
-        by_time = out.swapaxes(0, 1)
         if kind is not Kind.BOARDS:
             boards = words.reshape(planes, times, self._boards, -1)
-            count_packed(kind, boards, (2,), self._cells, by_time)
+            count_packed(boards, (2,), [out.T for out in outs])
             return
-        rows = words.reshape(planes, -1, words.shape[-1])
+        rows, by_time = words.reshape(planes, -1, words.shape[-1]), outs[0].swapaxes(0, 1)
         cells = Bitmap(rows, Box(0, 0, self._width, rows.shape[1]))
         if by_time.flags.c_contiguous:
             cells.to_states(self._threads, out=by_time.reshape(-1, self._width))

@@ -1,6 +1,5 @@
 """Boards on the cuda engine. An array that is already on a card never visits the host."""
 
-import math
 import sys
 from contextlib import AbstractContextManager
 from typing import Any
@@ -25,12 +24,11 @@ class Card(Home):
     def active(self) -> AbstractContextManager[None]:
         return self._device.active()
 
-    def empty(self, shape: tuple[int, ...], dtype: Any, what: str, budget: int | None) -> Any:
-        if 8 * math.prod(max(side, 1) for side in shape) > sys.maxsize:
+    def require(self, size: int, what: str, budget: int | None) -> None:
+        if size > sys.maxsize:  # The card refuses any less for itself.
             raise TooLargeError(f"{what} is too large; take fewer steps")
-        return self.unchecked(shape, dtype)
 
-    def unchecked(self, shape: tuple[int, ...], dtype: Any) -> Any:
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
         return self._device.cupy.empty(shape, dtype)
 
     def returned(self, arrays: list[Any]) -> list[Any]:
@@ -57,15 +55,15 @@ class GpuPart(Part):
         return self._boards.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        (out,) = outs
+        first, *by_state = outs
+        if kind is not Kind.BOARDS:
+            first[...] = self._boards.populations()
         if kind is Kind.TOTALS:
-            out[...] = self._boards.populations()
             return
-        direct = kind is Kind.BOARDS and out.flags.c_contiguous
-        states = out if direct else self._cupy.empty(tuple(self._boards.shape), np.uint8)
+        direct = kind is Kind.BOARDS and first.flags.c_contiguous
+        states = first if direct else self._cupy.empty(tuple(self._boards.shape), np.uint8)
         self._boards.unpack(states)
-        if kind is Kind.COUNTS:
-            for state in range(out.shape[-1]):
-                out[:, state] = (states == state).sum(axis=(1, 2))
-        elif not direct:
-            out[...] = states
+        for state, out in enumerate(by_state, 1):
+            out[...] = (states == state).sum(axis=(1, 2))
+        if kind is Kind.BOARDS and not direct:
+            first[...] = states

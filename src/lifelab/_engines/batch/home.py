@@ -1,6 +1,5 @@
 """Where a job's results are made."""
 
-import math
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -18,13 +17,11 @@ class Home:
         """Return the context within which its arrays may be used."""
         return _ALWAYS
 
-    def empty(self, shape: tuple[int, ...], dtype: Any, what: str, budget: int | None) -> Any:
-        """Return an array [board, ...] to be filled in, or refuse `what` if it cannot fit."""
-        size = np.dtype(dtype).itemsize * max(shape[0], 1) * math.prod(shape[1:])
+    def require(self, size: int, what: str, budget: int | None) -> None:
+        """Refuse `what` if its size in bytes cannot fit."""
         require_memory(size, what, "take fewer steps or boards", budget=budget)
-        return np.empty(shape, dtype)
 
-    def unchecked(self, shape: tuple[int, ...], dtype: Any) -> Any:
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Any:
         return np.empty(shape, dtype)
 
     def returned(self, arrays: list[Any]) -> list[Any]:

@@ -49,12 +49,11 @@ class LanesPart(Part):
         return 0
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        (out,) = outs
         if kind is Kind.BOARDS:
+            (out,) = outs
             out[...] = _unpacked(self._front)[: self._boards, :, : self._width].reshape(out.shape)
         else:
-            planes = np.moveaxis(self._front, 3, 0)
-            count_packed(kind, planes, (1, 2), self._width * self._height, out)
+            count_packed(np.moveaxis(self._front, 3, 0), (1, 2), outs)
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         if kind is not Kind.TOTALS or samples.every > _LONGEST_COUNTED:

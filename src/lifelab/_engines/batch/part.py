@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import Enum
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,16 +21,23 @@ from lifelab._rules import Automaton
 class Kind(Enum):
     """What is kept of a generation. The values name a table of them in a message."""
 
-    BOARDS = "the space-time diagram"  # [board, ...]
-    TOTALS = "the table of populations"  # [board]
-    COUNTS = "the table of each state's count"  # [board, state]
+    BOARDS = "the space-time diagram"  # [board, ...] for each field
+    TOTALS = "the table of populations"  # [board] for each field
+    COUNTS = "the table of each state's count"  # The same, and then [board] for each state but 0.
+
+
+class Demand(NamedTuple):
+    """What a run is for: so many steps, with something taken after every `stride`."""
+
+    steps: int
+    stride: int
+    kind: Kind
 
 
 class Part(ABC):
     """Some boards in motion. `name`, `generation` and `work` are those of any engine."""
 
     name = "dense"
-    arrays: list[Any] | None = None  # The present boards themselves, if it holds them as arrays.
 
     @property
     @abstractmethod
@@ -41,7 +48,11 @@ class Part(ABC):
 
     @abstractmethod
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        """Write what is kept of the present generation, to an array for each field."""
+        """Write what is kept of the present generation."""
+
+    def own_arrays(self) -> list[Any] | None:
+        """Return the present boards themselves, if it holds them as arrays."""
+        return None
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         """Do as `work` towards a sample's generation, and take each sample on the way."""
@@ -88,37 +99,31 @@ class OnBackground(Part):
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
         self._held.take(kind, outs)
-        self._correct(kind, outs[0], self.generation)
+        self._correct(kind, outs, self.generation)
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         first, period = samples.after(self.generation), self._automaton.period
         self._held.record(kind, target, samples)
         stop = samples.after(self.generation)
         for sample in range(first, min(first + period, stop)):
-            alike = samples.tables[0][:, sample:stop:period]
+            alike = [table[:, sample:stop:period] for table in samples.tables]
             self._correct(kind, alike, samples.generation(sample))
 
-    def _correct(self, kind: Kind, taken: Any, generation: int) -> None:
-        if self._automaton.background(generation):
-            whole, two_states = (1 if kind is Kind.BOARDS else self._cells), slice(2)
-            changed = taken[..., two_states] if kind is Kind.COUNTS else taken
-            changed[...] = whole - changed
+    def _correct(self, kind: Kind, taken: list[Any], generation: int) -> None:
+        for array in taken if self._automaton.background(generation) else ():
+            array[...] = (1 if kind is Kind.BOARDS else self._cells) - array
 
 
-def count_packed(
-    kind: Kind, planes: NDArray[Any], axes: tuple[int, ...], cells: int, out: NDArray[Any]
-) -> None:
-    """Write the populations, or each state's count, of packed boards that lie along `axes`."""
+def count_packed(planes: NDArray[Any], axes: tuple[int, ...], outs: list[NDArray[Any]]) -> None:
+    """Write the populations, and any states' counts, of packed boards that lie along `axes`."""
 
-    def write(bits: NDArray[Any], where: NDArray[Any]) -> None:
+    def write(bits: NDArray[Any], out: NDArray[Any]) -> None:
         ones = np.bitwise_count(bits).sum(axis=axes, dtype=np.int64)
-        where[...] = ones.ravel()[: where.size].reshape(where.shape)  # Lanes may be left over.
+        out[...] = ones.ravel()[: out.size].reshape(out.shape)  # Lanes may be left over.
 
-    if kind is Kind.TOTALS:
-        write(occupied(planes), out)
-        return
-    counts = np.zeros((out.shape[-1], *out.shape[:-1]), np.int64)
-    for state, bits in by_state(planes) if len(planes) > 1 else [(1, planes[0])]:
-        write(bits, counts[state])
-    counts[0] = cells - counts.sum(axis=0)
-    out[...] = np.moveaxis(counts, 0, -1)
+    write(occupied(planes), outs[0])
+    for out in outs[1:]:
+        out[...] = 0
+    for state, bits in by_state(planes) if outs[1:] else ():
+        if state < len(outs):  # The boards of left-over lanes are anything.
+            write(bits, outs[state])

@@ -5,18 +5,18 @@ Invariant: a board's run is what it would be, at its place, in a stack all under
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from lifelab._cells.states import States
 from lifelab._compiler.circuit import has_circuits
 from lifelab._compiler.table_steps import Form
-from lifelab._engines.batch.dense import DensePart, boards_per_part
+from lifelab._engines.batch.dense import DensePart, boards_per_part, has_bit_planes
 from lifelab._engines.batch.grouping import Grouping, gates_of
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.lanes import LanesPart
-from lifelab._engines.batch.part import Kind, OnBackground, Part
-from lifelab._engines.cycles import WORTH_WATCHING
+from lifelab._engines.batch.part import Demand, Kind, OnBackground, Part
+from lifelab._host.loading import preload
 from lifelab._rules import Automaton, Rule, automaton_of
 
 Maker = Callable[[Job], Part]
@@ -25,14 +25,6 @@ _GATES_PER_THREAD = 1 << 30  # Times cells. With fewer, waking a thread does not
 _GATES_PER_PACKING = 500  # Packing and unpacking a cell take as long as so many gates.
 _LARGEST_APART = 1 << 23  # Cells. Threads share each board that has more.
 _TABLES_AT_ONCE = 1 << 13
-
-
-class Demand(NamedTuple):
-    """What a run is for: so many steps, with something taken after every `stride`."""
-
-    steps: int
-    stride: int
-    kind: Kind
 
 
 class Plan(NamedTuple):
@@ -62,24 +54,49 @@ def plans(job: Job, demand: Demand) -> Iterator[Plan]:
 
 
 def _compiled(job: Job, boards: slice, demand: Demand) -> Iterator[Plan]:
-    """Yield a plan for each stretch of boards that share a kernel."""
-    for alike in _stretches(job, boards, _kernel):
-        yield _plan(job, alike, demand)
+    """Yield plans for some boards whose rules are each to have a kernel."""
+    for alike in _stretches(job, boards, _program):
+        if _on_lattice(job.part(alike)):
+            yield _plan(job, alike, demand)
+            continue
+        stretches = list(_stretches(job, alike, automaton_of))
+        workers = _workers(job.part(alike), job.part(alike).automaton, demand)
+        if 1 < workers <= len(stretches) and job.cells <= _LARGEST_APART:
+            alone = _on_one_thread(job)
+            parts = (_plan(alone, stretch, demand).parts for stretch in stretches)
+            yield Plan([*chain.from_iterable(parts)], workers)
+        else:
+            yield from (_plan(job, stretch, demand) for stretch in stretches)
 
 
-def _kernel(rule: Rule) -> Hashable:
-    return automaton_of(rule), rule.grid
+def _program(rule: Rule) -> Hashable:
+    """Return what rules have in common if they differ only in the values of float parameters."""
+    automaton = automaton_of(rule)
+    program = automaton.program if automaton.parameters else None
+    compiled = program and all(phase.graph for phase in program.phases)
+    return (program, automaton.text) if compiled else automaton, rule.grid
+
+
+def _on_lattice(job: Job) -> bool:
+    return not job.glued and not has_bit_planes(job)
 
 
 def sole_maker(job: Job) -> Maker | None:
-    """Return the engine that takes a whole job with no need of a plan, if there is one."""
-    if len(job.rules) > 1:
-        return None
+    """Return the engine that takes all of a job under one program, unless it needs a plan."""
     if job.engine == "cuda":
         from lifelab._engines.batch.gpu import GpuPart
 
         return GpuPart
+    if job.boards and _on_lattice(job):
+        preload("lifelab._engines.batch.lattice")
+        from lifelab._engines.batch.lattice import LatticePart
+
+        return LatticePart
     return DensePart if job.boards == 1 else None
+
+
+def is_one_program(job: Job) -> bool:
+    return len(job.rules) == 1 or len(set(map(_program, job.rules))) == 1
 
 
 def opened(maker: Maker, job: Job) -> Part:
@@ -92,19 +109,18 @@ def opened(maker: Maker, job: Job) -> Part:
 
 def _plan(stack: Job, boards: slice, demand: Demand) -> Plan:
     job = stack.part(boards)
-    maker, automaton = sole_maker(job), job.automaton
-    # A small board is recorded faster in a lane, but can skip cycles only on the dense engine.
-    if maker and (maker is not DensePart or demand.stride >= min(demand.steps, WORTH_WATCHING)):
+    if maker := sole_maker(job):
         return _shared(maker, stack, [boards], 1)
+    automaton = job.automaton
     workers = _workers(job, automaton, demand)
     if has_circuits(automaton) and not job.glued and "reflect" not in job.edges:
         grouping = Grouping.best(job)
-        if grouping.beats_dense(job, demand.stride, demand.kind, workers):
+        if grouping.beats_dense(job, demand, workers):
             maker, size = partial(LanesPart, grouping, None), grouping.boards_per_part(workers)
             return _shared(maker, stack, _cut(boards, size), workers)
     # Threads take a part each while there are plenty, and otherwise share each part.
     if 1 < workers <= job.boards and job.cells <= _LARGEST_APART:
-        stack = stack._replace(resources=stack.resources._replace(most_threads=1))
+        stack = _on_one_thread(stack)
     else:
         workers = 1
     return _shared(DensePart, stack, _cut(boards, boards_per_part(job, workers)), workers)
@@ -129,13 +145,16 @@ def _shared(maker: Maker, stack: Job, parts: list[slice], workers: int) -> Plan:
     return Plan([(part, partial(opened_part, part)) for part in parts], workers)
 
 
+def _on_one_thread(job: Job) -> Job:
+    return job._replace(resources=job.resources._replace(most_threads=1))
+
+
 def _workers(job: Job, rule: Automaton | Form, demand: Demand) -> int:
-    """Return the threads that a stack can keep busy. Python's own steps would only queue."""
-    if job.boards == 1 or not (gates := int(gates_of(rule))):
-        return 1
+    """Return the threads that a stack can keep busy."""
+    gates = int(gates_of(rule))
     packings = demand.steps // demand.stride + 1 if demand.kind is Kind.BOARDS else 1
     work = job.boards * job.cells * (demand.steps * gates + packings * _GATES_PER_PACKING)
-    wanted = work // _GATES_PER_THREAD
+    wanted = min(work // _GATES_PER_THREAD, job.boards)
     return min(wanted, job.resources.threads) if wanted > 1 else 1
 
 

@@ -4,6 +4,7 @@ For a result that is wanted once, any thread takes any part, packs it, runs it t
 unpacks it. So beyond the input and the result, memory holds one part a thread.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from time import perf_counter
@@ -13,8 +14,8 @@ import numpy as np
 
 from lifelab._engines.batch.home import HOST, Home
 from lifelab._engines.batch.job import Job
-from lifelab._engines.batch.part import Kind, Part
-from lifelab._engines.batch.planning import Demand, Plan, opened, plans, sole_maker
+from lifelab._engines.batch.part import Demand, Kind, Part
+from lifelab._engines.batch.planning import Plan, is_one_program, opened, plans, sole_maker
 from lifelab._engines.protocol import SLICE, Samples, advance
 from lifelab._host.counts import ceil_div
 from lifelab._host.progress import Report
@@ -29,10 +30,10 @@ def final_arrays(job: Job, steps: int, report: Report) -> list[Any]:
     """Return each field as [board, ...] after some steps. `report` is told the fraction done."""
     target, home = job.generation + steps, _home(job)
     with home.active():
-        if maker := sole_maker(job):
+        if maker := sole_maker(job) if is_one_program(job) else None:
             advance(part := opened(maker, job), target, report)
-            if part.arrays is not None:
-                return part.arrays
+            if results := part.own_arrays():
+                return results
             part.take(Kind.BOARDS, results := _empty(job, home, Kind.BOARDS))
             return home.returned(results)
         results = _empty(job, home, Kind.BOARDS)
@@ -47,16 +48,34 @@ def final_arrays(job: Job, steps: int, report: Report) -> list[Any]:
 
 def recorded(job: Job, steps: int, every: int, kind: Kind, report: Report) -> list[Any]:
     """Return each field as [board, sample, ...]: the start, each `every`-th step and the last."""
-    target, home = job.generation + steps, _home(job)
+    target, home, by_state = job.generation + steps, _home(job), kind is Kind.COUNTS
+    if by_state and job.layout.states == 2:  # The population says it all.
+        kind = Kind.TOTALS
     with home.active():
         tables = _empty(job, home, kind, ceil_div(steps, every) + 1)
 
         def task(part: Part, boards: slice) -> Iterator[None]:
             own = [table[boards] for table in tables]
-            return part.following(kind, target, Samples(job.generation, every, own))
+            if kind is Kind.COUNTS and len(job.rules) > 1:
+                for _ in own[job.rules[boards.start].states :]:  # Only other rules have this state.
+                    own.pop()[...] = 0
+            samples = Samples(job.generation, every, own, kind is Kind.COUNTS)
+            return part.following(kind, target, samples)
 
         _perform(plans(job, Demand(steps, every, kind)), task, job.boards * steps, report)
+        if by_state:
+            tables = [by_states(tables, job.cells, home)]
         return home.returned(tables)
+
+
+def by_states(tables: list[Any], cells: int, home: Home = HOST) -> Any:
+    """Return [board, sample, state] from the tables of COUNTS, or for two states, of TOTALS."""
+    columns = tables[1:] or tables
+    counts = home.empty((*tables[0].shape, 1 + len(columns)), np.int64)
+    counts[..., 0] = cells - tables[0]
+    for state, column in enumerate(columns, 1):
+        counts[..., state] = column
+    return counts
 
 
 class OpenStack:
@@ -119,17 +138,18 @@ def _home(job: Job) -> Home:
 
 
 def _empty(job: Job, home: Home, kind: Kind, *samples: int) -> list[Any]:
-    """Return an array to be filled in for each field, with an axis for the samples if there are."""
-    boards, *sides = job.arrays[0].shape
-    if kind is Kind.BOARDS and not samples and boards == 1:  # It is no larger than the input.
-        return [home.unchecked((1, *sides), field.dtype) for field in job.layout.fields]
-    each = {Kind.BOARDS: sides, Kind.TOTALS: [], Kind.COUNTS: [job.layout.states]}[kind]
-    what, arrays = kind.value if samples else f"a stack of {boards} boards", []
-    for field in job.layout.fields:
-        total = np.float64 if field.kind is float else np.int64
-        dtype = field.dtype if kind is Kind.BOARDS else total
-        arrays.append(home.empty((boards, *samples, *each), dtype, what, job.resources.memory))
-    return arrays
+    """Return the arrays for what is kept, with an axis for the samples if there are any."""
+    (boards, *sides), fields = job.arrays[0].shape, job.layout.fields
+    if kind is Kind.BOARDS:
+        shape, dtypes = (*samples, *sides), [field.dtype for field in fields]
+    else:
+        shape, dtypes = samples, [np.dtype("f8" if each.kind is float else "i8") for each in fields]
+        dtypes *= job.layout.states if kind is Kind.COUNTS else 1
+    if samples or boards > 1:
+        size = max(boards, 1) * math.prod(shape) * sum(dtype.itemsize for dtype in dtypes)
+        what = kind.value if samples else f"a stack of {boards} boards"
+        home.require(size, what, job.resources.memory)
+    return [home.empty((boards, *shape), dtype) for dtype in dtypes]
 
 
 def _perform(planned: Iterable[Plan], task: Task, total: int, report: Report) -> None:
