@@ -123,7 +123,9 @@ class Browser:
             with suppress(FileNotFoundError):  # It has just been renamed.
                 sizes = {file.suffix: file.stat().st_size for file in self.downloads.iterdir()}
                 return (
-                    bool(sizes) and sizes.keys() <= {".rle", ".mc", ".png"} and all(sizes.values())
+                    bool(sizes)
+                    and sizes.keys() <= {".rle", ".mc", ".png", ".npz"}
+                    and all(sizes.values())
                 )
 
         start()

@@ -2,6 +2,7 @@
 
 import lifelab
 from lifelab._view.browser.session import Session
+from lifelab._view.timeline import Opening
 
 VIEW = {"x": "-20", "y": "-20", "width": 64, "height": 64, "zoom": 0}
 
@@ -10,8 +11,7 @@ class Page:
     """Makes the requests that the front end makes."""
 
     def __init__(self, pattern, seed=None):
-        self.rule = pattern.rule if pattern.rule.parameters else None  # No file holds its code.
-        self.session = Session(pattern, largest_file=10_000, seed=seed)
+        self.session = Session(Opening(pattern, seed), largest_file=10_000)
 
     def ask(self, action, payload=b"", **fields):
         reply, self.payload = self.session.answer({"do": action, **fields}, payload)
@@ -31,5 +31,9 @@ class Page:
         return self.do("draw", x=f"{x:x}", y="0", cells=cells, state=state, continues=continues)
 
     def pattern(self):
+        """Return a pattern as it is saved, or the snapshot of an array."""
+        if not isinstance(shown := self.session.now.shown, lifelab.Pattern):
+            return shown
         self.ask("save", suffix=".mc")
-        return lifelab.loads(self.payload, rule=self.rule)
+        # No file holds a rule's code.
+        return lifelab.loads(self.payload, rule=shown.rule if shown.rule.parameters else None)

@@ -20,6 +20,7 @@ from lifelab._view import player, timeline
 from lifelab._view.browser import server
 from lifelab._view.browser.server import Server, decode_message, encode_message
 from lifelab._view.browser.session import Session
+from lifelab._view.timeline import Opening
 
 
 def small_soup(rule="B3/S23:T"):
@@ -126,9 +127,11 @@ def test_the_legend_counts_and_plots_each_state():
         [np.bincount(start.evolve(n).to_numpy().ravel(), minlength=4) for n in range(5)]
     )
     legend = page.frame(legend=True)["legend"]
-    assert [int(count, 16) for count in legend["counts"]] == counts[-1].tolist()
+    assert [int(curve["latest"], 16) for curve in legend["curves"]] == counts[-1].tolist()
     curves = 255 * (counts - counts.min(axis=0)) // np.ptp(counts, axis=0)
-    assert [list(bytes.fromhex(curve)) for curve in legend["curves"]] == curves.T.tolist()
+    assert [
+        list(bytes.fromhex(curve["heights"])) for curve in legend["curves"]
+    ] == curves.T.tolist()
 
 
 @pytest.mark.parametrize("rule", ["LifeHistory", "Brian's Brain"])
@@ -304,7 +307,7 @@ def test_a_refusal_names_the_cause_and_loses_nothing(action, fields, cause):
 
 @pytest.fixture(scope="module")
 def address():
-    with Server(Session(lifelab.named("glider"))) as running:
+    with Server(Session(Opening(lifelab.named("glider")))) as running:
         yield urlsplit(running.address)
 
 
@@ -349,7 +352,7 @@ def test_a_bad_message_closes_only_its_own_socket(message, code):
         socket.send(message)
         return decode_message(socket.recv())
 
-    with Server(Session(lifelab.named("glider"), largest_file=100)) as running:
+    with Server(Session(Opening(lifelab.named("glider")), largest_file=100)) as running:
         address = urlsplit(running.address)
         with open_socket(address) as socket, pytest.raises(ConnectionClosed) as closed:
             exchange(socket, message)

@@ -14,6 +14,7 @@ import lifelab
 from lifelab._pictures.palette import state_colours
 from lifelab._view.browser import session
 from lifelab._view.browser.server import Server
+from lifelab._view.timeline import Opening
 
 pytestmark = pytest.mark.slow
 PHONE = (390, 720)
@@ -339,7 +340,7 @@ def test_the_view_comes_back_with_the_pattern(view):
 
 
 def test_two_tabs_stay_current_until_the_server_stops(view):
-    with Server(session.Session(glider())) as server:
+    with Server(session.Session(Opening(glider()))) as server:
         first, second = view(server, (700, 500)), view(server, (700, 500))
         second.press("o")
         second.click("[aria-label='Open Acorn']")

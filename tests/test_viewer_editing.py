@@ -9,7 +9,7 @@ from page import Page
 
 import lifelab
 from lifelab._view.browser import opening
-from lifelab._view.timeline import Timeline
+from lifelab._view.timeline import Opening, Timeline
 
 TURNS = {
     "clockwise": lambda x, y, width, height: (height - 1 - y, x),
@@ -169,20 +169,9 @@ def test_a_question_about_a_selection_is_answered_while_frames_go_on():
 def test_an_edit_drops_the_catalogues_credit_but_never_a_users():
     glider = lifelab.named("glider")
     for start, name in (glider, ""), (glider.with_metadata(author="Me"), "Glider"):
-        timeline = Timeline(start)
+        timeline = Timeline(Opening(start))
         timeline.edit(glider | lifelab.named("block").translate(9, 9))
         assert timeline.now.metadata.name == name
-
-
-def test_a_file_saved_under_the_boards_python_rule_opens_again():
-    rule = lifelab.Rule(lambda state, neighbours, random: random.random() < 0.5)
-    soup = lifelab.soup(9, 8, rule=rule)
-    assert (
-        opening.reopened(
-            opening.Upload(opening.file_of(soup, ".rle"), "a.rle"), rule.with_grid("T5,5")
-        )
-        == soup
-    )
 
 
 def test_a_comment_is_not_taken_for_a_pasted_patterns_rule():

@@ -17,6 +17,7 @@ import lifelab
 from lifelab._view import player
 from lifelab._view.browser.server import Server, encode_message
 from lifelab._view.browser.session import Session
+from lifelab._view.timeline import Opening
 
 slow = pytest.mark.slow
 BLOCK_AND_ROW = "2b2o$2b2o2$7o!"
@@ -77,7 +78,7 @@ def test_stopping_does_not_wait_for_a_request():
             ended.set()
             return {}, b""
 
-    with Server(Busy(glider())) as server:
+    with Server(Busy(Opening(glider()))) as server:
         address = urlsplit(server.address)
         options = {"origin": f"http://{address.netloc}", "proxy": None}
         with connect(f"ws://{address.netloc}{address.path}socket", **options) as socket:
@@ -123,7 +124,7 @@ def test_what_is_followed_keeps_its_size_across_a_seam(way):
 @slow
 @in_one_browser
 def test_closing_asks_only_while_an_edit_is_unsaved(view):
-    user = view(Session(glider(), ends_with_page=True, notices=["a.rle:1: a doubt"]))
+    user = view(Session(Opening(glider()), ends_with_page=True, notices=["a.rle:1: a doubt"]))
     user.sees("#message", "a.rle:1: a doubt")
     asks = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
     user.go(4)
@@ -195,7 +196,7 @@ def test_a_selection_floats_while_it_is_turned_or_moved(view):
 @slow
 @in_one_browser
 def test_a_paste_waits_for_the_place_button_and_a_double_click_draws_nothing(view):
-    user = view(session := Session(lifelab.loads("o!")))
+    user = view(session := Session(Opening(lifelab.loads("o!"))))
     user.survey()
     user.press("d")
     user.tab.move(*user.at(-4, 4))
@@ -245,7 +246,7 @@ def test_the_pen_draws_on_from_a_cell_and_forgets_another_rules_state(view):
 @slow
 @in_one_browser
 def test_the_generation_is_always_the_boards(view):
-    with Server(Session(glider())) as server:
+    with Server(Session(Opening(glider()))) as server:
         user = view(server)
         hold = """async (field) => {
             const key = { key: ".", bubbles: true };

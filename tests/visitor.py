@@ -11,6 +11,7 @@ import lifelab
 from lifelab._pictures.palette import state_colours
 from lifelab._view.browser.server import Server
 from lifelab._view.browser.session import Session
+from lifelab._view.timeline import Opening
 
 GLIDER = {(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)}
 ROOT = (
@@ -198,7 +199,7 @@ def view(browser):
 
         def view(shown, size=(800, 600)):
             if not isinstance(shown, Server):
-                session = shown if isinstance(shown, Session) else Session(shown)
+                session = shown if isinstance(shown, Session) else Session(Opening(shown))
                 shown = stack.enter_context(Server(session))
             user = Visitor(stack.enter_context(closing(browser.new_tab(size))))
             user.server = shown

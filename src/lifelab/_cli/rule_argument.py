@@ -7,8 +7,8 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,11 @@ def named_rule(text: str) -> Rule:
         rule = Rule(checked_path(file[1])).with_grid(file[3])
     else:
         rule = _python_rule(file[1], file[3] or "")
+    return with_settings(rule)
+
+
+def with_settings(rule: Rule) -> Rule:
+    """Return a rule with the parameters of --set."""
     defaults = rule.parameters
     values = {
         name: _value(name, said, defaults.get(name, "")) for name, said in _settings().items()
@@ -89,7 +94,7 @@ def _value(name: str, text: str, default: object) -> object:
 
 def _python_rule(file: str, suffix: str) -> Rule:
     """Return the rule in a Python file. The suffix is NAME, NAME:GRID, GRID or empty."""
-    names = _run(file)
+    names = names_in(file)
     name, _, grid = suffix.partition(":")
     if name not in names and re.fullmatch(r"(?i)([PTKCS]([0-9].*)?)?", suffix):
         name, grid = _only_rule(file, names), suffix
@@ -113,18 +118,31 @@ def _only_rule(file: str, names: dict[str, Any]) -> str:
     return found[0]
 
 
-def _run(file: str) -> dict[str, Any]:
-    """Run a file as an import would, and return its names. It prints to standard error."""
+def names_in(file: str) -> dict[str, Any]:
+    """Run a file as an import would, once in a command, and return its names."""
     import runpy
+
+    context = click.get_current_context(silent=True)
+    known: dict[str, dict[str, Any]] = context.meta.setdefault("files", {}) if context else {}
+    if file not in known:
+        path = checked_path(file)
+        with file_errors("read", file):
+            path.open().close()
+        sys.path.insert(0, str(path.resolve().parent))  # A script may import its neighbours.
+        with running_code_of(file):
+            known[file] = runpy.run_path(str(path), run_name="lifelab_model")
+    return known[file]
+
+
+@contextmanager
+def running_code_of(file: str) -> Iterator[None]:
+    """Send what a user's file prints to standard error, and give its errors their line."""
     import traceback
 
     path = checked_path(file)
-    with file_errors("read", file):
-        path.open().close()
-    sys.path.insert(0, str(path.resolve().parent))  # As for a script: it may import its neighbours.
     try:
         with redirect_stdout(sys.stderr):
-            return runpy.run_path(str(path), run_name="lifelab_model")
+            yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if Path(frame.filename) == path]

@@ -229,8 +229,9 @@ def resumed(start: Pattern | Snapshot, **options: Any) -> Simulation:
     return Simulation(start, **options)
 
 
-def restore(simulation: Simulation, start: Pattern | Snapshot) -> None:
-    """Put a simulation back, or forward, to such a value. It keeps its seed."""
+def restore(simulation: Simulation, start: Pattern | Snapshot, seed: int | None = None) -> None:
+    """Put a simulation back, or forward, to such a value. It keeps its seed, unless given one."""
+    simulation._seed = simulation._seed if seed is None else seed
     simulation._open(start)
 
 

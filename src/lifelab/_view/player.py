@@ -4,14 +4,14 @@ Playing, stepping and going to a generation are one thing: a target, which each 
 brings closer. So anything can be interrupted, and nothing runs while nobody asks for frames.
 """
 
+from collections import deque
 from collections.abc import Iterator
 from time import perf_counter
 
 from lifelab._engines.protocol import SLICE
-from lifelab._pattern import Pattern
 from lifelab._rules import Rule
-from lifelab._rules.chance import checked_seed
-from lifelab._simulation import Simulation, slices
+from lifelab._simulation import Simulation, resumed, slices, snapshot_of
+from lifelab._view.stills import Still, diagram_rows, with_rule
 from lifelab._view.timeline import Timeline
 
 _CHECKPOINT_WORK = 0.1  # Seconds of evolution between checkpoints: what a step back may cost.
@@ -22,9 +22,8 @@ _EARLY = 0.004  # Seconds by which a timer may fire before the step is due.
 class Player:
     """Whether a timeline is moving, how fast and where to."""
 
-    def __init__(self, timeline: Timeline, seed: int | None = None) -> None:
+    def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self._seed = checked_seed(seed)  # One for every run, so going back replays the same chance.
         self.playing = False
         self.rate = 30.0  # Steps a second.
         self.stride = 1  # Generations a step.
@@ -34,6 +33,7 @@ class Player:
         self._rule: Rule | None = None  # The one that the simulation runs.
         self._slices: Iterator[float] = iter(())
         self._last_step = 0  # The generations of the step that set the target, if one did.
+        self._passed: deque[Still] = deque()  # The rows for a diagram, since the last showing.
         self._due = 0.0
         self._next_preview = 0.0
         self._work_since_checkpoint = 0.0
@@ -61,15 +61,22 @@ class Player:
 
     def pause(self) -> None:
         """Stop at the generation that has been reached. A step back is given up."""
-        self.playing = False
-        self._drop_target()
         if self._simulation and self._simulation.generation > self.timeline.shown.generation:
             self._show(self._simulation)
+        self.playing = False
+        self._drop_target()
 
     def release(self, *, keep_playing: bool = False) -> None:
         """Let the engine go, as an edit must. Any play goes on from the generation on show."""
         self.playing, self._simulation = self.playing and keep_playing, None
         self._drop_target()
+
+    def tune(self, rule: Rule, *, continues: bool = False) -> None:
+        """Take other parameters from the generation on show. The engine stays, if it is there."""
+        self._drop_target()
+        if self._simulation and self._simulation.generation != self.timeline.shown.generation:
+            self._simulation = None
+        self.timeline.tune(rule, continues=continues)
 
     def set_speed(self, rate: float, stride: int) -> None:
         self.rate, self.stride = rate, stride
@@ -91,6 +98,8 @@ class Player:
         shown = self.timeline.shown
         origin = shown if generation >= shown.generation else self.timeline.rewind(generation)
         self.playing = False
+        if generation < shown.generation and diagram_rows(shown):
+            self._simulation = None  # It may be past the diagram's first row.
         self._aim(generation, origin)
 
     def work(self) -> None:
@@ -109,31 +118,34 @@ class Player:
         assert self._simulation
         reached = self._simulation.generation
         if reached == self.target:
-            self._drop_target()
             self._show(self._simulation)
+            self._drop_target()
         elif reached > self.timeline.shown.generation and perf_counter() > self._next_preview:
             self._show(self._simulation)
 
-    def _aim(self, target: int, origin: Pattern) -> None:
+    def _aim(self, target: int, origin: Still) -> None:
         """Set a target, keeping the warm engine unless it has passed it or lags behind `origin`."""
         self._drop_target()
         if not (self._simulation and origin.generation <= self._simulation.generation <= target):
             self._simulation = self._open(origin)
         self.target, self._slices = target, self._legs(self._simulation, target)
 
-    def _open(self, pattern: Pattern) -> Simulation:
+    def _open(self, still: Still) -> Simulation:
         self._simulation = None  # Frees the old engine before the new one takes memory.
-        self._rule, _ = self.timeline.rule_at(pattern.generation)
-        return Simulation(pattern.with_rule(self._rule), seed=self._seed)
+        self._rule, _ = self.timeline.rule_at(still.generation)
+        self._passed = deque(maxlen=diagram_rows(still))
+        return resumed(with_rule(still, self._rule), seed=self.timeline.now.seed)
 
     def _legs(self, simulation: Simulation, target: int) -> Iterator[float]:
         """Run to the target, changing rule where the timeline did. Yield the fraction done."""
-        first = simulation.generation
+        first, first_row = simulation.generation, target - diagram_rows(self.timeline.shown)
         while (start := simulation.generation) < target:
             rule, until = self.timeline.rule_at(start)
             if rule is not self._rule:
-                simulation = self._simulation = self._open(simulation.pattern)
-            steps = min(until or target, target) - start
+                simulation.rule = self._rule = rule
+            if start >= first_row:
+                self._passed.append(snapshot_of(simulation))
+            steps = min(until or target, max(first_row, start + 1)) - start
             for fraction in slices(simulation, steps):
                 yield (start - first) / (target - first) + fraction * (steps / (target - first))
 
@@ -141,9 +153,11 @@ class Player:
         self.target, self.progress, self._slices, self._last_step = None, None, iter(()), 0
 
     def _show(self, simulation: Simulation) -> None:
-        began, pattern = perf_counter(), simulation.pattern
-        rule, _ = self.timeline.rule_at(pattern.generation)
-        self.timeline.show(pattern if rule is self._rule else pattern.with_rule(rule))
+        began, still = perf_counter(), snapshot_of(simulation)
+        rule, _ = self.timeline.rule_at(still.generation)
+        still = still if rule is self._rule else with_rule(still, rule)
+        self.timeline.show(still, self._passed, joined=self.playing or self._last_step > 0)
+        self._passed.clear()
         self._next_preview = perf_counter() + _WORK_PER_PREVIEW * (perf_counter() - began)
         if self._work_since_checkpoint > _CHECKPOINT_WORK:
             self._work_since_checkpoint = 0

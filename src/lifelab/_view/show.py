@@ -8,22 +8,33 @@ from contextlib import suppress
 from lifelab._errors import import_extra
 from lifelab._host.notebook import in_notebook
 from lifelab._pattern import Pattern
+from lifelab._simulation import Simulation
 from lifelab._view.browser.session import Session
+from lifelab._view.browser.tie import Tie
+from lifelab._view.starts import present_of
+from lifelab._view.timeline import Opening
 
 _POLL_SECONDS = 0.2
 
 
-def show(pattern: Pattern) -> None:
-    """Display the viewer in a notebook. Elsewhere open a browser, until its tab closes."""
-    if not in_notebook():
-        serve(Session(pattern, ends_with_page=True), until_closed=True)
+def show(subject: Pattern | Simulation) -> None:
+    """Display the viewer in a notebook. Elsewhere open a browser, until its tab closes.
+
+    A Simulation is left as the page left it.
+    """
+    first = Opening(subject) if isinstance(subject, Pattern) else present_of(subject)
+    if in_notebook():
+        import_extra("anywidget", "notebook")
+        from lifelab._view.browser import widget
+
+        session = Session(first, largest_file=widget.LARGEST_FILE)
+        widget.display(session, None if isinstance(subject, Pattern) else Tie(subject, session))
         return
-    import_extra("anywidget", "notebook")
-    from IPython.display import display
-
-    from lifelab._view.browser.widget import LARGEST_FILE, Viewer
-
-    display(Viewer(Session(pattern, largest_file=LARGEST_FILE)))
+    session = Session(first, ends_with_page=isinstance(subject, Pattern))
+    tie = None if isinstance(subject, Pattern) else Tie(subject, session)
+    serve(session, until_closed=True)
+    if tie:
+        tie.to_simulation()
 
 
 def serve(

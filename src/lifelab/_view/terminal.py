@@ -15,7 +15,7 @@ from lifelab._pictures.viewport import is_bounded, natural_box
 from lifelab._view import screen
 from lifelab._view.player import Player
 from lifelab._view.text import CLOSEST_LEVEL, TextView
-from lifelab._view.timeline import Timeline
+from lifelab._view.timeline import Opening, Timeline
 
 KEYS = "space pause  n b step  arrows pan  + - zoom  [ ] speed  f follow  r reset  q quit"
 
@@ -34,7 +34,7 @@ class Terminal:
         self.following = False
         self.x = self.y = 0  # The cell at the centre.
         self.level = 0  # As in a TextView.
-        self._player = Player(Timeline(pattern), seed)
+        self._player = Player(Timeline(Opening(pattern, seed)))
         self._set_speed(speed)
         self._fit()
         if not paused:
@@ -42,7 +42,7 @@ class Terminal:
 
     @property
     def pattern(self) -> Pattern:
-        return self._player.timeline.shown
+        return self._player.timeline.pattern
 
     def play(self) -> None:
         """Run until the user quits."""

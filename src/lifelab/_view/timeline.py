@@ -1,24 +1,34 @@
-"""What a viewer remembers of a pattern: its edits, and enough of its run to go back.
+"""What a viewer remembers of a board: its edits, and enough of its run to go back.
 
-Life cannot run backwards, so an earlier generation is found by running forwards from a checkpoint.
+A rule cannot run backwards, so an earlier generation is found by running on from a checkpoint.
 
-Invariant: every checkpoint, and the pattern on show, evolved from the latest edit, under the rules
+Invariant: every checkpoint, and the still on show, evolved from the latest edit, under the rules
 that the schedule gives for the generations between.
 """
 
 import secrets
 from bisect import bisect_right
 from collections import deque
-from itertools import count
+from collections.abc import Iterable
+from itertools import count, takewhile
 from typing import NamedTuple
 
-from lifelab._cells import Bitmap, Box, state_counts
+from lifelab._cells import Box
 from lifelab._cells.text import number_text
 from lifelab._errors import InputError
-from lifelab._pattern import Pattern, cells_of
+from lifelab._pattern import Pattern
 from lifelab._rules import Rule
 from lifelab._sources import named
 from lifelab._sources.catalogue import CATALOGUE
+from lifelab._view.stills import (
+    Still,
+    Tally,
+    bytes_in,
+    diagram_rows,
+    storage_of,
+    tallies,
+    with_rule,
+)
 
 _UNDO_STEPS = 200
 _CHECKPOINTS = 64
@@ -26,68 +36,91 @@ _MEMORY = 128 << 20  # Bytes for the checkpoints, and as many again for undoing.
 _SAMPLES = 240
 
 
+class Opening(NamedTuple):
+    """A board to open, and what its maker says of it."""
+
+    still: Still
+    seed: int | None = None  # None keeps the one that is in use.
+    name: str = ""  # Unless it is a Pattern that has one.
+    field: str = ""  # The one to show first.
+    every: int = 0  # The generations between frames, if it is to start playing.
+    code: str = ""  # The text of the model's file.
+
+
 class Metadata(NamedTuple):
-    """What is written about a pattern. It holds for every generation."""
+    """What is written about a board. It holds for every generation."""
 
     name: str
     author: str
     comments: tuple[str, ...]
 
 
-class Snapshot(NamedTuple):
+class Moment(NamedTuple):
     """All that undo brings back."""
 
-    opened: str  # Changes when another pattern is opened, but not when this one is edited.
+    opened: str  # Changes when another board is opened, but not when this one is edited.
     metadata: Metadata
-    start: Pattern  # Where reset goes.
-    edited: Pattern  # The latest edit, or else the start.
-    shown: Pattern
+    seed: int  # One for every run, so going back replays the same chance.
+    field: str
+    code: str
+    start: Still  # Where reset goes.
+    edited: Still  # The latest edit, or else the start.
+    shown: Still
+    trail: tuple[Still, ...] = ()  # Under a 1-D rule, the generations just before that, in order.
     schedule: tuple[tuple[int, Rule], ...] = ()  # From which generation each new parameter holds.
     selection: Box | None = None
     revision: int = 0  # Names the user's latest change to what was opened, if there is one.
 
 
-class Counts(NamedTuple):
+class Sample(NamedTuple):
     """The counts of a generation that was on show."""
 
     generation: int
-    population: int
-    states: dict[int, int]
+    tallies: list[Tally]  # One for each field.
+    joined: bool  # It came by a step from the sample before, and not by a jump.
 
 
 class Timeline:
-    """A pattern with its past. A run of steps is undone as one, apart from the edit before it."""
+    """A board with its past. A run of steps is undone as one, apart from the edit before it."""
 
-    def __init__(self, pattern: Pattern) -> None:
-        self.undoable: deque[Snapshot] = deque(maxlen=_UNDO_STEPS)
-        self.redoable: list[Snapshot] = []
-        self.samples: deque[Counts] = deque(maxlen=_SAMPLES)
-        self.version = 0  # Changes whenever the pattern on show does.
-        self.edition = 0  # Likewise, but not when the pattern merely runs.
+    def __init__(self, opening: Opening) -> None:
+        self.undoable: deque[Moment] = deque(maxlen=_UNDO_STEPS)
+        self.redoable: list[Moment] = []
+        self.samples: deque[Sample] = deque(maxlen=_SAMPLES)
+        self.version = 0  # Changes whenever the still on show does.
+        self.edition = 0  # Likewise, but not when the board merely runs.
         self._revisions = count(1)
-        self._checkpoints: list[Pattern] = []
+        self._checkpoints: list[Still] = []
         self._running = False  # Whether the latest thing to undo is a run of steps.
-        self.now = _opening(pattern)
+        self.now = _first_moment(opening, fresh_seed())
         self._enter(self.now)
 
     @property
-    def shown(self) -> Pattern:
+    def shown(self) -> Still:
         return self.now.shown
 
-    def open(self, pattern: Pattern) -> None:
-        """Replace everything with another pattern."""
-        self._keep_for_undo()
-        self._enter(_opening(pattern))
+    @property
+    def pattern(self) -> Pattern:
+        """The still on show, for what only a Pattern can do."""
+        if not isinstance(self.now.shown, Pattern):
+            raise InputError("that is only for a pattern, and this board is an array")
+        return self.now.shown
 
-    def edit(self, pattern: Pattern, *, continues: bool = False) -> None:
+    def open(self, opening: Opening) -> None:
+        """Replace everything with another board."""
+        self._keep_for_undo()
+        self._enter(_first_moment(opening, self.now.seed))
+
+    def edit(self, still: Still, *, continues: bool = False) -> None:
         """Replace the present generation. An edit that `continues` is undone with the last one."""
         if not continues:
             self._keep_for_undo()
-        if pattern.population != self.shown.population and _is_built_in(self.now.metadata):
-            self.now = self.now._replace(metadata=Metadata("", "", ()))
-        start = pattern if pattern.generation == self.now.start.generation else self.now.start
-        self.now = self.now._replace(start=start, revision=next(self._revisions))
-        self._enter(self.now._replace(edited=pattern, shown=pattern, schedule=()))
+        now = self.now._replace(revision=next(self._revisions), schedule=())
+        is_other = isinstance(still, Pattern) and still.population != self.pattern.population
+        if is_other and _is_built_in(now.metadata):
+            now = now._replace(metadata=Metadata("", "", ()))
+        start = still if still.generation == now.start.generation else now.start
+        self._enter(now._replace(start=start, edited=still, shown=still))
 
     def describe(self, metadata: Metadata) -> None:
         if metadata != self.now.metadata:
@@ -99,7 +132,7 @@ class Timeline:
 
     def tune(self, rule: Rule, *, continues: bool = False) -> None:
         """Go on from here with other parameters. Earlier generations stay as they are."""
-        tuned, here = self.shown.with_rule(rule), self.shown.generation
+        tuned, here = with_rule(self.shown, rule), self.shown.generation
         if not continues:
             self._keep_for_undo()
         earlier = (change for change in self.now.schedule if change[0] < here)
@@ -116,11 +149,12 @@ class Timeline:
         rule = schedule[index - 1][1] if index else self.now.edited.rule
         return rule, schedule[index][0] if index < len(schedule) else None
 
-    def reset(self, start: Pattern) -> None:
+    def reset(self, start: Still) -> None:
         """Return to the first generation, which `start` holds. Undo comes back from there."""
         if start is not self.shown:
             self._keep_for_undo()
-            self._enter(self.now._replace(start=start, edited=start, shown=start, schedule=()))
+            fresh = self.now._replace(start=start, edited=start, shown=start, trail=(), schedule=())
+            self._enter(fresh)
 
     def undo(self) -> None:
         if self.undoable:
@@ -132,16 +166,21 @@ class Timeline:
             self.undoable.append(self.now)
             self._enter(self.redoable.pop())
 
-    def show(self, pattern: Pattern) -> None:
-        """Show another generation of the same run."""
-        if pattern.generation == self.shown.generation:
+    def show(self, still: Still, passed: Iterable[Still] = (), *, joined: bool = False) -> None:
+        """Show another generation of the same run, given any that a diagram needs before it."""
+        if still.generation == self.shown.generation:
             return
         if not self._running:
             self._keep_for_undo()
-        self._running = pattern.generation != self.undoable[-1].shown.generation
+        self._running = still.generation != self.undoable[-1].shown.generation
         if not self._running:  # The run has come back to where it began.
             self.undoable.pop()
-        self._display(pattern)
+        if rows := diagram_rows(still):
+            known = {each.generation: each for each in (*self.now.trail, self.shown, *passed)}
+            wanted = range(still.generation - 1, still.generation - rows, -1)
+            trail = [known[generation] for generation in takewhile(known.__contains__, wanted)]
+            self.now = self.now._replace(trail=tuple(reversed(trail)))
+        self._display(still, joined=joined and still.generation > self.shown.generation)
 
     def keep_checkpoint(self) -> None:
         """Keep the generation on show. Older checkpoints thin out to make room."""
@@ -150,15 +189,16 @@ class Timeline:
         while len(kept) > 1 and (len(kept) > _CHECKPOINTS or sum(map(bytes_in, kept)) > _MEMORY):
             del kept[-2::-2]
 
-    def rewind(self, generation: int) -> Pattern:
-        """Return the latest pattern in hand that is not after `generation`."""
+    def rewind(self, generation: int) -> Still:
+        """Return the latest still in hand from which all that `generation` shows can be run."""
         edited = self.now.edited
         if generation < edited.generation:
             first = number_text(edited.generation)
             if edited.generation == self.now.start.generation:
                 raise InputError(f"this pattern starts at generation {first}")
             raise InputError(f"the pattern was edited at generation {first}; undo or reset first")
-        self._checkpoints = [each for each in self._checkpoints if each.generation <= generation]
+        latest = generation - diagram_rows(edited)
+        self._checkpoints = [each for each in self._checkpoints if each.generation <= latest]
         return self._checkpoints[-1] if self._checkpoints else edited
 
     def _keep_for_undo(self) -> None:
@@ -168,42 +208,50 @@ class Timeline:
         while len(self.undoable) > 1 and _total_bytes(self.undoable) > _MEMORY:
             self.undoable.popleft()
 
-    def _enter(self, snapshot: Snapshot) -> None:
-        self.now, self._running = snapshot, False
+    def _enter(self, moment: Moment) -> None:
+        """Make a moment the present. The curves go on if it is the same board and generation."""
+        if (moment.opened, moment.shown.generation) != (self.now.opened, self.shown.generation):
+            self.samples.clear()
+        self.now, self._running = moment, False
         self.edition += 1
         self._checkpoints.clear()
-        self.samples.clear()
-        self._display(snapshot.shown)
+        self._display(moment.shown)
 
-    def _display(self, pattern: Pattern) -> None:
-        self.now = self.now._replace(shown=pattern)
+    def _display(self, still: Still, *, joined: bool = False) -> None:
+        self.now = self.now._replace(shown=still)
         self.version += 1
-        while self.samples and self.samples[-1].generation >= pattern.generation:
-            self.samples.pop()
-        counts = state_counts(cells_of(pattern))
-        self.samples.append(Counts(pattern.generation, pattern.population, counts))
+        while self.samples and self.samples[-1].generation >= still.generation:
+            joined = self.samples.pop().joined
+        self.samples.append(Sample(still.generation, tallies(still), joined))
 
 
-def bytes_in(pattern: Pattern) -> int:
-    """Return the size of a pattern's cells as they are held."""
-    cells = cells_of(pattern)
-    if isinstance(cells, Bitmap):
-        return cells.words.nbytes
-    return cells.leaves.nbytes + sum(nodes.nbytes for nodes in cells.levels)
+def fresh_seed() -> int:
+    """Return a seed that is short enough to note down."""
+    return secrets.randbelow(10**9)
 
 
 def _is_built_in(metadata: Metadata) -> bool:
     """Tell whether these are the catalogue's words, which an edit makes untrue. A user's stay."""
     names = (name for name, entry in CATALOGUE.items() if entry.title == metadata.name)
-    return any(_opening(named(name)).metadata == metadata for name in names)
+    return any(_metadata(Opening(named(name))) == metadata for name in names)
 
 
-def _opening(pattern: Pattern) -> Snapshot:
-    metadata = Metadata(pattern.name, pattern.author, pattern.comments)
-    return Snapshot(secrets.token_hex(8), metadata, pattern, pattern, pattern)
+def _metadata(opening: Opening) -> Metadata:
+    if isinstance(pattern := opening.still, Pattern):
+        return Metadata(pattern.name or opening.name, pattern.author, pattern.comments)
+    return Metadata(opening.name, "", ())
 
 
-def _total_bytes(snapshots: deque[Snapshot]) -> int:
-    """Return the bytes that the snapshots hold, counting cells once however many share them."""
-    patterns = (each for it in snapshots for each in (it.start, it.edited, it.shown))
-    return sum(map(bytes_in, {id(cells_of(each)): each for each in patterns}.values()))
+def _first_moment(opening: Opening, seed: int) -> Moment:
+    still, seed = opening.still, seed if opening.seed is None else opening.seed
+    about = _metadata(opening), seed, opening.field, opening.code
+    return Moment(secrets.token_hex(8), *about, start=still, edited=still, shown=still)
+
+
+def _total_bytes(moments: deque[Moment]) -> int:
+    """Return the bytes that the moments hold, counting cells once however many share them."""
+    stills = {
+        id(storage_of(each)): each for it in moments for each in (it.start, it.edited, it.shown)
+    }
+    trails = {id(it.trail): len(it.trail) * bytes_in(it.shown) for it in moments}
+    return sum(map(bytes_in, stills.values())) + sum(trails.values())

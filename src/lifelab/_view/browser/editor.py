@@ -19,7 +19,7 @@ from lifelab._rules import Rule, automaton_of
 from lifelab._view.browser.opening import MOST_RLE_CELLS, file_of
 from lifelab._view.browser.rules import has_spare_states, on_plane
 from lifelab._view.player import Player
-from lifelab._view.timeline import bytes_in
+from lifelab._view.stills import bytes_in
 
 TURNS = {"clockwise": ROTATIONS[90], "anticlockwise": ROTATIONS[270], **FLIPS}
 
@@ -74,16 +74,16 @@ class Editor:
     @property
     def subject(self) -> Pattern:
         """The selected cells, taken alone on the plane, or else the whole board."""
-        board, box = self._timeline.shown, self._timeline.now.selection
+        board, box = self._timeline.pattern, self._timeline.now.selection
         return board.crop(box).with_rule(on_plane(board.rule)) if box else board
 
     def select(self, box: Box | None) -> None:
-        grid = self._timeline.shown.rule.grid
+        grid = self._timeline.pattern.rule.grid
         self._timeline.select(box and box.intersection(spanning(box, grid)))
 
     def copy(self) -> bytes:
         """Return the selection as RLE, or as macrocell where that is far smaller."""
-        board = self._timeline.shown
+        board = self._timeline.pattern
         cells = algebra.cropped(cells_of(board), self._selection())
         phase = board.generation % automaton_of(board.rule).period
         part = pattern_of(Document(cells, board.rule, phase))
@@ -91,12 +91,12 @@ class Editor:
         return file_of(part, ".rle" if part.population <= most else ".mc")
 
     def delete(self) -> None:
-        board = self._timeline.shown
+        board = self._timeline.pattern
         self._commit(_without(cells_of(board), self._selection()), board.rule)
 
     def turn(self, symmetry: Symmetry) -> None:
         """Turn the floating piece, or else the selection, which floats if it leaves its box."""
-        piece = (self.piece or Piece.of(self._timeline.shown, self._selection())).turned(symmetry)
+        piece = (self.piece or Piece.of(self._timeline.pattern, self._selection())).turned(symmetry)
         if self.piece:
             self.hold(piece)
         elif piece.box == piece.hole:
@@ -106,7 +106,7 @@ class Editor:
             self._player.release()
 
     def lift(self) -> None:
-        self.hold(Piece.of(self._timeline.shown, self._selection()))
+        self.hold(Piece.of(self._timeline.pattern, self._selection()))
         self._player.release()
 
     def hold(self, piece: Piece | None) -> None:
@@ -151,7 +151,7 @@ class Editor:
 
     def _rule_after(self, pasted: Pattern) -> Rule:
         """An empty board takes a pasted pattern's rule, unless that is just Life."""
-        board, own = self._timeline.shown, automaton_of(pasted.rule)
+        board, own = self._timeline.pattern, automaton_of(pasted.rule)
         if board or any(own.behaves_like(automaton_of(each)) for each in (board.rule, Rule())):
             return board.rule
         return pasted.rule.with_grid(board.rule.grid)
@@ -163,12 +163,12 @@ class Editor:
         if (state := highest_state(cells)) >= rule.states:
             raise InputError(f"{rule} has no state {state}; open the pattern instead")
         planes = automaton_of(rule).planes
-        under = _without(cells_of(self._timeline.shown), piece.hole).with_planes(planes)
+        under = _without(cells_of(self._timeline.pattern), piece.hole).with_planes(planes)
         self._commit(algebra.combined(under, cells.with_planes(planes), _covered), rule)
         self.select(piece.hole and piece.box)
 
     def _commit(self, cells: Cells, rule: Rule) -> None:
-        board = self._timeline.shown
+        board = self._timeline.pattern
         edited = pattern_of(replace(document_of(board), cells=cells, rule=rule))
         if edited != board:
             self._player.release(keep_playing=True)

@@ -1,22 +1,28 @@
-"""Patterns from what the page sends, and the files that it is sent back.
+"""Boards from what the page sends, and the files that it is sent back.
 
 The page's text goes only to `pattern_in`, `named` and `Rule`, none of which takes a path.
 """
 
+import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
-from lifelab._errors import InputError
+from lifelab._errors import InputError, warnings_gathered, whole_number
 from lifelab._formats import encode
 from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, Rule, automaton_of
+from lifelab._simulation import Snapshot, archive, resumed, snapshot_of
 from lifelab._sources import named, soup
 from lifelab._sources.catalogue import CATALOGUE
 from lifelab._sources.reading import pattern_in
 from lifelab._view.browser.requests import JsonObject
-from lifelab._view.browser.rules import on_plane, under_rule
+from lifelab._view.browser.rules import on_plane, under_rule, untuned
+from lifelab._view.starts import holds_patterns, library, library_names, random_board, viewable
+from lifelab._view.stills import Still
+from lifelab._view.timeline import Opening
 
 MOST_RLE_CELLS = 100_000_000  # The text is held in memory twice: here and in the page.
 _RULE_LINE = rb"(?im)^(?:#\s*|[^#!\n]*)rule\s*[=:]|^#r"
@@ -35,15 +41,38 @@ class Upload(NamedTuple):
         return pattern.with_metadata(name=pattern.name or self.answers.get("member", self.name))
 
 
-def reopened(file: Upload, board: Rule) -> Pattern:
-    """Return the pattern in a file. One saved under the board's Python rule gets that again."""
-    if f"Python({automaton_of(board).text})".encode() in file.data:
-        return file.read(board.with_grid(None))
-    return file.read()
+def reopened(file: Upload, known: Sequence[Rule]) -> Opening:
+    """Return what a file holds. A Python rule that it names must be `known`, or in the library."""
+    if file.name.lower().endswith(".npz"):
+        return _saved_simulation(file, known)
+    for rule in _at_hand(known) if b"Python(" in file.data else ():
+        if f"Python({automaton_of(rule).text})".encode() in file.data:
+            return Opening(file.read(rule))
+    return Opening(file.read())
+
+
+def _saved_simulation(file: Upload, known: Sequence[Rule]) -> Opening:
+    arrays, refusals = archive.arrays_in(io.BytesIO(file.data), file.name), []
+    for rule in chain([None], _at_hand(known)):
+        try:
+            with warnings_gathered():  # Those about another rule are beside the point.
+                start, seed, _ = archive.saved_in(dict(arrays), file.name, rule)
+        except InputError as error:
+            refusals.append(error)
+        else:
+            return Opening(viewable(snapshot_of(resumed(start))), seed, file.name)
+    raise refusals[0]
+
+
+def _at_hand(known: Sequence[Rule]) -> Iterator[Rule]:
+    """Yield the rules that a file may name. The library's are loaded only if it comes to that."""
+    listed = (each for name in library() for each in library_names(name).values())
+    return (untuned(each) for each in chain(known, listed) if isinstance(each, Rule))
 
 
 def pasted(text: Upload, board: Rule) -> Pattern:
     """Return the pattern in some text: under the board's rule, unless it has one of its own."""
+    board = board if holds_patterns(board) else Rule()
     names_a_rule, automaton = re.search(_RULE_LINE, text.data), automaton_of(board)
     try:
         pattern = text.read()
@@ -56,12 +85,23 @@ def pasted(text: Upload, board: Rule) -> Pattern:
     return under_rule(pattern, on_plane(board))
 
 
-def new_soup(side: int, percent: float, rule: Rule, *, torus: bool) -> Pattern:
-    rule = rule.with_grid(Grid("T", 0, 0) if torus else None)
-    return soup(side, side, density=percent / 100, rule=rule).with_metadata(name="Soup")
+def new_soup(side: Any, percent: float, rule: Rule, *, torus: bool) -> Opening:
+    if holds_patterns(rule):
+        rule = rule.with_grid(Grid("T", 0, 0) if torus else None)
+        return Opening(soup(side, side, density=percent / 100, rule=rule), name="Soup")
+    shape = (whole_number(side, "the side", least=1),) * rule.dimensions
+    board = random_board(rule, shape, percent / 100, None)
+    return Opening(Snapshot(board, rule, "wrap" if torus else "dead"), name="Soup")
 
 
-def file_of(pattern: Pattern, suffix: str) -> bytes:
+def archive_of(still: Still, seed: int) -> bytes:
+    archive.write(file := io.BytesIO(), still, seed)
+    return file.getvalue()
+
+
+def file_of(pattern: Still, suffix: str) -> bytes:
+    if not isinstance(pattern, Pattern):
+        raise InputError("an array is saved as a NumPy archive")
     if suffix == ".rle" and pattern.population > MOST_RLE_CELLS:
         raise InputError(f"the viewer saves up to {MOST_RLE_CELLS:,} cells as RLE; use macrocell")
     return encode(document_of(pattern), suffix)

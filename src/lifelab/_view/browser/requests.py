@@ -1,13 +1,15 @@
-"""The fields of a request, checked. An integer that may be large comes as hexadecimal text."""
+"""The parts of a request, checked. An integer that may be large comes as hexadecimal text."""
 
 from typing import Any
 
 from lifelab._cells import Box
 from lifelab._errors import InputError
+from lifelab._view.browser.drawing import Stroke
 
 JsonObject = dict[str, Any]
 
 _LONGEST_STROKE = 1 << 20  # Cells from where it began.
+_WIDEST_BRUSH = 256
 
 
 def within(request: JsonObject, name: str, least: int, most: int) -> int:
@@ -45,9 +47,13 @@ def box_or_none(value: object) -> Box | None:
     raise not_understood()
 
 
-def offsets(cells: list[object]) -> list[tuple[int, int]]:
-    """Return the cells of a stroke, each from where the stroke began."""
-    return [_offset(cell) for cell in cells]
+def stroke(request: JsonObject) -> Stroke:
+    """Return a stroke, whose cells are each counted from where it began."""
+    match request:
+        case {"cells": list(cells), "state": int() | float() as value}:
+            width = within(request, "brush", 1, _WIDEST_BRUSH) if "brush" in request else 1
+            return Stroke(*place(request), list(map(_offset, cells)), value, width)
+    raise not_understood()
 
 
 def not_understood() -> InputError:

@@ -1,5 +1,6 @@
 """Changes of rule: from typed text to a Rule, and from a Rule to the same cells under it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -9,20 +10,25 @@ from lifelab._cells.grids import holds
 from lifelab._cells.tally import highest_state
 from lifelab._errors import InputError, quoted
 from lifelab._pattern import Pattern, board_box, cells_of, document_of, pattern_of
-from lifelab._rules import Rule, automaton_of, fitted
+from lifelab._rules import Rule, automaton_of, fitted, rule_of
+from lifelab._simulation import resumed, snapshot_of
+from lifelab._view.starts import holds_patterns
+from lifelab._view.stills import Still
 
 _LARGEST_PARAMETER = 1e15  # A browser holds whole numbers up to this exactly.
 
 
-def typed_rule(text: str, present: Rule, first: Rule) -> Rule:
+def typed_rule(text: str, present: Rule, known: Iterable[Rule]) -> Rule:
     """Return the rule that was typed. A bare ":T" or ":P" keeps the present grid's size.
 
     Another rule with no suffix keeps the grid. The plane is a bare ":", or the suffix deleted.
-    A rule in Python has no notation, so the present and first rules answer to their names.
+    A rule in Python has no notation, so those that are `known` answer to their names.
     """
     name, colon, suffix = text.partition(":")
-    known = {automaton_of(each).text: each for each in (first, present)}.get(name.strip())
-    rule = known.with_grid(suffix) if known else Rule(text if suffix.strip() else name)
+    named = next((each for each in known if automaton_of(each).text == name.strip()), None)
+    rule = named.with_grid(suffix) if named else Rule(text if suffix.strip() else name)
+    if not holds_patterns(rule):
+        return rule
     if not (colon or rule.grid or rule == present.with_grid(None)):
         rule = rule.with_grid(present.grid)
     if present.grid and present.grid.finite:
@@ -53,8 +59,29 @@ def tuned(rule: Rule, name: str, value: float) -> Rule:
     return rule.with_parameters(**{name: float(value) if isinstance(present, float) else value})
 
 
-def has_spare_states(pattern: Pattern, rule: Rule) -> bool:
+def untuned(rule: Rule) -> Rule:
+    """Return a Python rule without its grid, and with no setting that would override a file's."""
+    return rule_of(automaton_of(rule))
+
+
+def has_like_cells(one: Rule, other: Rule) -> bool:
+    """Tell whether a board of one rule has the form that the other needs."""
+    ours, theirs = automaton_of(one).layout, automaton_of(other).layout
+    alike = ours == theirs or bool(ours.states and theirs.states)
+    return alike and one.dimensions == other.dimensions
+
+
+def carried_over(still: Still, rule: Rule) -> Still:
+    """Return the same board under a rule, less any states that it lacks and that are not alive."""
+    if not isinstance(still, Pattern):
+        return snapshot_of(resumed(still._replace(rule=rule)))  # Which checks the cells.
+    return under_rule(still.live_cells() if has_spare_states(still, rule) else still, rule)
+
+
+def has_spare_states(pattern: Still, rule: Rule) -> bool:
     """Tell whether a pattern has states that a rule lacks, and live cells to go on with."""
+    if not isinstance(pattern, Pattern):
+        return False
     has_live_cells = automaton_of(pattern.rule).overlay is not None
     return has_live_cells and highest_state(cells_of(pattern)) >= rule.states
 

@@ -1,21 +1,22 @@
-"""One pattern being watched and edited: a request goes in and its reply comes out.
+"""One board being watched and edited: a request goes in and its reply comes out.
 
 A session knows nothing of its transport. Requests and replies are JSON objects with a payload of
-bytes beside them. It never speaks first, and opens no file: patterns arrive and leave as bytes.
+bytes beside them. It never speaks first, and opens no file: boards arrive and leave as bytes.
 """
 
 import threading
 from collections.abc import Sequence
 from typing import Any
 
-from lifelab._cells import Box
+import numpy as np
+
 from lifelab._errors import ChoiceError, InputError, LifelabError, warn, warnings_gathered
 from lifelab._host.counts import parse_coordinate, parse_count
-from lifelab._pattern import Pattern, cells_of
-from lifelab._pictures.viewport import Viewport
+from lifelab._pattern import Pattern
+from lifelab._rules import Rule, automaton_of
 from lifelab._sources import named
-from lifelab._view.browser import frames, opening
-from lifelab._view.browser.drawing import drawn
+from lifelab._view import starts
+from lifelab._view.browser import frames, opening, rules
 from lifelab._view.browser.editor import TURNS, Editor
 from lifelab._view.browser.enquiry import Enquiry
 from lifelab._view.browser.requests import (
@@ -23,21 +24,22 @@ from lifelab._view.browser.requests import (
     answers,
     box_or_none,
     not_understood,
-    offsets,
     place,
+    stroke,
     within,
 )
-from lifelab._view.browser.rules import has_spare_states, tuned, typed_rule, under_rule
+from lifelab._view.browser.sheets import sheet_of
 from lifelab._view.player import Player
-from lifelab._view.timeline import Metadata, Timeline
+from lifelab._view.stills import arrays_of, with_arrays
+from lifelab._view.timeline import Metadata, Moment, Opening, Timeline, fresh_seed
 
-_LONGEST_SIDE = 8192  # Pixels of a frame.
-_FARTHEST_ZOOM = 65536
 _COMMENT_CHARACTERS = 500_000
 _MOST_CHOICES = 1000
+_LONGEST_FIRST_STRIDE = 64  # Up to here, the speed slider has a stop at each power of two.
 # Cells that were lifted are put down before these requests, which take the board as it looks.
 _SETTLING = {"toggle", "play", "step", "go", "reset", "rule", "tune", "save", "identify", "census"}
 _SETTLING |= {"select", "all", "copy", "cut", "delete", "paste", "draw"}
+_EDITS = {"select", "all", "delete", "turn", "lift", "move", "place", "cancel"}
 
 Reply = tuple[JsonObject, bytes]
 
@@ -50,11 +52,9 @@ class Session:
 
     def __init__(
         self,
-        pattern: Pattern,
+        first: Opening,
         *,
         largest_file: int = 64_000_000,
-        playing: bool = False,
-        seed: int | None = None,
         notices: Sequence[str] = (),
         ends_with_page: bool = False,
     ) -> None:
@@ -62,15 +62,24 @@ class Session:
         self._notices = notices
         self._ends_with_page = ends_with_page
         self._saved = {0}  # The revisions that the user has a copy of.
-        self._first_rule = pattern.rule
-        self._timeline = Timeline(pattern)
-        self._player = Player(self._timeline, seed)
+        self._models: dict[str, Rule] = {}  # The Python rules that have been on show, by name.
+        self._timeline = Timeline(first)
+        self._player = Player(self._timeline)
         self._editor = Editor(self._player)
         self._enquiry: Enquiry | None = None
         self._enquiries = 0
         self._lock = threading.Lock()
-        if playing:
-            self._player.play()
+        self._begin(first)
+
+    @property
+    def now(self) -> Moment:
+        """What is on show. It is a value, so this does not wait for a request."""
+        return self._timeline.now
+
+    def replace(self, other: Opening) -> None:
+        """Show another board, which Python has made."""
+        with self._lock:
+            self._open(other)
 
     def answer(self, request: Any, payload: bytes = b"") -> Reply:
         """Return the reply and its payload. A refusal has an "error" and changes no pattern.
@@ -97,14 +106,14 @@ class Session:
         match request:
             case {"do": "frame"}:
                 return self._frame(request)
-            case {"do": "save", "suffix": ".rle" | ".mc" as suffix}:
+            case {"do": "save", "suffix": ".rle" | ".mc" | ".npz" as suffix}:
                 return {}, self._save(suffix)
             case {"do": "copy" | "cut" as action}:
                 text = self._editor.copy()
                 if action == "cut":
                     self._editor.delete()
                 return {}, text
-            case {"do": "about" | "library" | "position" | "finding"}:
+            case {"do": "about" | "code" | "library" | "position" | "finding"}:
                 return self._tell(request), b""
             case {"do": "identify" | "census" as question}:
                 self._enquiry = Enquiry(question, self._editor.subject)
@@ -116,16 +125,13 @@ class Session:
                 self._enquiry = None
             case {"do": "describe"}:
                 self._describe(request, payload)
-            case {"do": "open" | "named" | "soup" | "clear" | "alone"}:
-                pattern = self._new_pattern(request, payload)
-                self._player.release()
-                self._editor.hold(None)
-                self._timeline.open(pattern)
+            case {"do": "open" | "named" | "model" | "soup" | "alone"}:
+                self._open(self._opening(request, payload))
+            case {"do": "clear"}:
+                self._clear()
             case {"do": "paste"}:
                 return self._paste(request, payload), b""
-            case {
-                "do": "select" | "all" | "delete" | "turn" | "lift" | "move" | "place" | "cancel"
-            }:
+            case {"do": str(action)} if action in _EDITS:
                 self._edit(request)
             case {"do": "draw"}:
                 return {"changed": self._draw(request)}, b""
@@ -138,40 +144,14 @@ class Session:
         return {}, b""
 
     def _frame(self, request: JsonObject) -> Reply:
-        """Do a slice of work and show the result, unless the page knows that picture already."""
-        zoom = within(request, "zoom", 0, _FARTHEST_ZOOM)
-        size = [within(request, side, 1, _LONGEST_SIDE) for side in ("width", "height")]
-        theme = "dark" if request.get("dark") else "light"
-
-        def view_from(corner: Any) -> Viewport:
-            x, y = place(corner)
-            return Viewport(Box(x >> zoom, y >> zoom, *size), zoom)
-
-        view = view_from(request)
+        """Do a slice of work and show the result."""
         try:
             self._player.work()
         except (LifelabError, MemoryError) as error:
             self._player.release()
             warn(_cause(error))
-        reply: JsonObject = {"wait": self._player.wait}
-        reply["status"] = frames.status(self._player, self._editor)
+        reply, payload = frames.frame(self._player, self._editor, request)
         reply["status"]["unsaved"] = self._ends_with_page and self._has_unsaved_edits
-        pattern, piece = self._timeline.shown, self._editor.piece
-        followed = frames.followed(pattern) if request.get("follow") is not None else None
-        reply["status"]["followed"] = followed and frames.hexadecimal(followed)
-        if request.get("known") == reply["status"]["version"]:
-            return reply, b""
-
-        if followed:
-            screens = within(request, "follow", 0, 2 * _FARTHEST_ZOOM)
-            view = frames.centred_view(view, followed, screens)
-        reply["picture"], payload = frames.picture(cells_of(pattern), pattern.rule, view, theme)
-        if piece and request.get("piece"):  # In the piece's own frame, so its cells need not move.
-            view = view_from(request["piece"])
-            reply["piece"], more = frames.picture(piece.cells, piece.rule, view, theme)
-            payload += more
-        if request.get("legend"):
-            reply["legend"] = frames.legend(self._timeline, theme)
         return reply, payload
 
     @property
@@ -181,8 +161,14 @@ class Session:
         return is_moved or self._timeline.now.revision not in self._saved
 
     def _save(self, suffix: str) -> bytes:
-        now = self._timeline.now
-        data = opening.file_of(now.shown.with_metadata(**now.metadata._asdict()), suffix)
+        now, still = self.now, self.now.shown
+        if isinstance(still, Pattern):
+            still = still.with_metadata(**now.metadata._asdict())
+        data = (
+            opening.archive_of(still, now.seed)
+            if suffix == ".npz"
+            else opening.file_of(still, suffix)
+        )
         self._saved.add(now.revision)
         if self._editor.piece:
             warn("What floats is not in the file, since it has not been placed.")
@@ -200,7 +186,11 @@ class Session:
                 for notice in self._notices:
                     warn(notice)
                 self._notices = ()
-                return {"patterns": opening.catalogue(), "largestFile": self.largest_file}
+                models = [[name, it.title, it.summary] for name, it in starts.library().items()]
+                patterns = opening.catalogue()
+                return {"models": models, "patterns": patterns, "largestFile": self.largest_file}
+            case {"do": "code"}:
+                return {"code": self.now.code}
             case {"do": "position", "x": str(x), "y": str(y)}:
                 return {"cell": frames.hexadecimal(map(parse_coordinate, (x, y)))}
             case {"do": "finding", "number": self._enquiries} if self._enquiry:
@@ -224,9 +214,8 @@ class Session:
                 stride = 2 ** within(request, "exponent", 0, 64)
                 player.set_speed(within(request, "rate", 1, 60), stride)
             case {"do": "tune", "name": str(name), "value": int() | float() as value}:
-                rule = tuned(timeline.shown.rule, name, value)
-                player.release(keep_playing=True)
-                timeline.tune(rule, continues=bool(request.get("continues")))
+                rule = rules.tuned(timeline.shown.rule, name, value)
+                player.tune(rule, continues=bool(request.get("continues")))
             case {"do": "undo"}:
                 player.release()
                 timeline.undo()
@@ -242,7 +231,7 @@ class Session:
             case {"do": "select", "box": box}:
                 editor.select(box_or_none(box))
             case {"do": "all"}:
-                editor.select(self._timeline.shown.bounding_box)
+                editor.select(self._timeline.pattern.bounding_box)
             case {"do": "delete"}:
                 editor.delete()
             case {"do": "turn", "how": str(how)} if how in TURNS:
@@ -260,15 +249,18 @@ class Session:
                 raise not_understood()
 
     def _draw(self, request: JsonObject) -> bool:
-        match request:
-            case {"cells": list(cells), "state": int(state), "continues": bool(continues)}:
-                self._player.release()
-                before = self._timeline.shown
-                after = drawn(before, *place(request), offsets(cells), state)
-                if changed := after != before:
-                    self._timeline.edit(after, continues=continues)
-                return changed
-        raise not_understood()
+        after = sheet_of(self.now, request).drawn(stroke(request))
+        self._player.release()
+        if after is not None:
+            self._timeline.edit(after, continues=bool(request.get("continues")))
+        return after is not None
+
+    def _clear(self) -> None:
+        if isinstance(still := self.now.shown, Pattern):
+            self._open(Opening(Pattern.from_numpy([[0]], rule=still.rule)))
+        else:
+            self._player.release()
+            self._timeline.edit(with_arrays(still, list(map(np.zeros_like, arrays_of(still)))))
 
     def _describe(self, request: JsonObject, payload: bytes) -> None:
         """Only what was typed in comes. Comments come as the payload, since they may be long."""
@@ -282,27 +274,26 @@ class Session:
         self._timeline.describe(Metadata(name, author, comments))
 
     def _change_rule(self, text: str, *, live: bool) -> JsonObject:
-        pattern = self._timeline.shown
-        rule = typed_rule(text, pattern.rule, self._first_rule)
-        if rule == pattern.rule:
-            return {}
-        if has_spare_states(pattern, rule):
-            if not live:
-                return {"error": f"{rule} lacks some of this pattern's states.", "offer": "live"}
-            pattern = pattern.live_cells()
-        changed = under_rule(pattern, rule)
-        self._player.release(keep_playing=True)
-        self._timeline.edit(changed)
-        self._editor.select(self._timeline.now.selection)
+        still = self.now.shown
+        rule = rules.typed_rule(text, still.rule, self._known_rules)
+        if not rules.has_like_cells(still.rule, rule):
+            self._open(starts.suited_to(rule, self.now.seed))
+        elif rules.has_spare_states(still, rule) and not live:
+            return {"error": f"{rule} lacks some of this pattern's states.", "offer": "live"}
+        elif rule != still.rule:
+            changed = rules.carried_over(still, rule)
+            self._player.release(keep_playing=True)
+            self._timeline.edit(changed)
+            if self.now.selection:
+                self._editor.select(self.now.selection)
         return {}
 
     def _reset(self) -> None:
         """Go back to the first generation, under the present rule if it can be."""
-        start, rule = self._timeline.now.start, self._timeline.shown.rule
+        start, rule = self.now.start, self.now.shown.rule
         if start.rule is not rule:
             try:
-                kept = start.live_cells() if has_spare_states(start, rule) else start
-                start = under_rule(kept, rule)
+                start = rules.carried_over(start, rule)
             except InputError as error:
                 warn(f"The rule is {start.rule} again, because {error}.")
         self._player.release()
@@ -317,22 +308,40 @@ class Session:
         self._editor.paste(pattern)
         return {"size": frames.hexadecimal(self._editor.held().box[2:])}
 
-    def _new_pattern(self, request: JsonObject, payload: bytes) -> Pattern:
-        rule = self._timeline.shown.rule
+    def _opening(self, request: JsonObject, payload: bytes) -> Opening:
+        rule = self.now.shown.rule
         match request:
             case {"do": "open", "pasted": True}:
-                return opening.pasted(self._upload(request, payload), rule)
+                return Opening(opening.pasted(self._upload(request, payload), rule))
             case {"do": "open"}:
-                return opening.reopened(self._upload(request, payload), rule)
+                return opening.reopened(self._upload(request, payload), self._known_rules)
             case {"do": "named", "name": str(name)}:
-                return named(name)
+                return Opening(named(name))
+            case {"do": "model", "name": str(name)}:
+                return starts.library_model(name, fresh_seed())
             case {"do": "soup", "side": side, "percent": int() | float() as percent}:
                 return opening.new_soup(side, percent, rule, torus=bool(request.get("torus")))
-            case {"do": "clear"}:
-                return Pattern.from_numpy([[0]], rule=rule)
             case {"do": "alone"}:
-                return self._editor.held().source
+                return Opening(self._editor.held().source)
         raise not_understood()
+
+    def _open(self, other: Opening) -> None:
+        self._player.release()
+        self._editor.hold(None)
+        self._timeline.open(other)
+        self._begin(other)
+
+    def _begin(self, other: Opening) -> None:
+        if not (automaton := automaton_of(other.still.rule)).built_in:
+            self._models[automaton.text] = other.still.rule
+        if other.every:
+            stride = min(1 << other.every.bit_length() - 1, _LONGEST_FIRST_STRIDE)
+            self._player.set_speed(60 if stride > 1 else 30, stride)
+            self._player.play()
+
+    @property
+    def _known_rules(self) -> list[Rule]:
+        return [self.now.shown.rule, *self._models.values()]
 
     def _upload(self, request: JsonObject, payload: bytes) -> opening.Upload:
         if not isinstance(name := request.get("name"), str):

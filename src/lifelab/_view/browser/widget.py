@@ -2,18 +2,20 @@
 
 from typing import Any
 
+import IPython.display
 from anywidget import AnyWidget
 from traitlets import Dict
 
 from lifelab._view.browser import front_end
 from lifelab._view.browser.session import Session
+from lifelab._view.browser.tie import Tie
 
 LARGEST_FILE = 8_000_000  # Jupyter's server drops a connection that sends 10 MiB at once.
 _FILES = front_end()
 
 
 class Viewer(AnyWidget):  # type: ignore[misc]
-    """An interactive view of a pattern."""
+    """An interactive view of a board."""
 
     _esm = _FILES["widget.js"]
     files = Dict(_FILES).tag(sync=True)
@@ -26,3 +28,12 @@ class Viewer(AnyWidget):  # type: ignore[misc]
     def _reply(self, widget: object, request: Any, buffers: list[memoryview]) -> None:
         reply, payload = self._session.answer(request, b"".join(buffers))
         self.send(reply, [payload] if payload else [])
+
+
+def display(session: Session, tie: Tie | None) -> None:
+    """Show the viewer. Each later cell finds a tied Simulation as the page has it."""
+    if tie:
+        events = IPython.get_ipython().events
+        events.register("pre_run_cell", lambda _: tie.to_simulation())
+        events.register("post_run_cell", lambda _: tie.to_page())
+    IPython.display.display(Viewer(session))

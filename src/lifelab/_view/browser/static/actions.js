@@ -20,7 +20,9 @@ const copy = (action) => (viewer) => viewer.clipboard.copy(action);
 
 const onBoard = ({ panels }) => panels.current === null;
 const floating = (viewer) => onBoard(viewer) && viewer.editor.floating !== null;
-const grounded = (viewer) => onBoard(viewer) && viewer.editor.floating === null;
+const isPattern = ({ feed }) => !feed.status.arrays;
+const hasCode = ({ feed }) => feed.status.hasCode;
+const grounded = (viewer) => onBoard(viewer) && isPattern(viewer) && !viewer.editor.floating;
 const pasted = (viewer) => floating(viewer) && !viewer.editor.floating.hole;
 const selected = (viewer) => onBoard(viewer) && !pasted(viewer) && viewer.editor.selection !== null;
 const inHand = (viewer) => floating(viewer) || selected(viewer);
@@ -51,7 +53,7 @@ const GROUPS = {
     pan: { label: "Move the view", keys: ["M"], run: use("pan") },
     draw: { label: "Draw", keys: ["D"], run: use("draw") },
     erase: { label: "Erase", keys: ["E"], run: use("erase") },
-    select: { label: "Select a box", keys: ["B"], run: use("select") },
+    select: { label: "Select a box", keys: ["B"], when: isPattern, run: use("select") },
     undo: { label: "Undo", keys: ["Ctrl+Z"], repeats: true, run: (viewer) => viewer.undo() },
     redo: { label: "Redo", keys: ["Ctrl+Shift+Z", "Ctrl+Y"], repeats: true, run: send("redo") },
     clear: { label: "Clear the board", keys: ["C"], run: (viewer) => viewer.clear() },
@@ -103,11 +105,12 @@ const GROUPS = {
     theme: { label: "Light or dark", keys: ["T"], run: (viewer) => viewer.toggleTheme() },
   },
   Panels: {
-    library: { label: "Patterns", keys: ["O"], run: toggle("library") },
+    library: { label: "Patterns and models", keys: ["O"], run: toggle("library") },
     save: { label: "Save", keys: ["S"], run: toggle("save") },
-    about: { label: "Name and comments", keys: ["I"], run: toggle("about") },
-    enquiry: { label: "What is this?", keys: ["W"], run: toggle("enquiry") },
-    legend: { label: "States and parameters", keys: ["K"], run: ({ legend }) => legend.toggle() },
+    about: { label: "Name and comments", keys: ["I"], when: isPattern, run: toggle("about") },
+    enquiry: { label: "What is this?", keys: ["W"], when: isPattern, run: toggle("enquiry") },
+    legend: { label: "Fields, states and parameters", keys: ["K"], run: ({ legend }) => legend.toggle() },
+    code: { label: "The model's code", keys: ["V"], when: hasCode, run: toggle("code") },
     help: { label: "Help", keys: ["?"], run: toggle("help") },
     cancel: { label: "Close or cancel", keys: ["Escape"], run: (viewer) => viewer.cancel() },
   },
@@ -121,7 +124,7 @@ export function attachActions(viewer, keyboard) {
     if (!button.textContent.trim()) button.ariaLabel = action.label;
     button.onclick = (event) => {
       if (event.detail > 0) viewer.focus(); // After a click, Space plays; it does not click again.
-      if (action.when) viewer.panels.show(null);
+      if (button.closest("#bar")) viewer.panels.show(null);
       if (applies(action, viewer)) action.run(viewer);
     };
   }

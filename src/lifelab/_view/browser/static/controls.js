@@ -1,9 +1,9 @@
 // The readouts and controls round the board: they show the session's status and send changes to it.
 
 import { update } from "./dom.js";
-import { Field } from "./fields.js";
-import { brief, exact, fromWire } from "./numbers.js";
-import { paintPlot } from "./plot.js";
+import { amount, brief, exact, fromWire, toWire } from "./numbers.js";
+import { paintPlot, rangeText } from "./plot.js";
+import { Typing } from "./typing.js";
 
 // The slider's stops: steps a second, and the power of two that is the generations in a step.
 const SPEEDS = [
@@ -24,10 +24,10 @@ export class Controls {
   constructor(viewer) {
     this.#viewer = viewer;
     const { feed, parts } = viewer;
-    this.#generation = new Field(viewer, parts.generation, "go", {
+    this.#generation = new Typing(viewer, parts.generation, "go", {
       fullText: () => exact(feed.status?.generation ?? 0n),
     });
-    this.#rule = new Field(viewer, parts.rule, "rule", {
+    this.#rule = new Typing(viewer, parts.rule, "rule", {
       fullText: () => parts.rule.value,
       eager: true,
     });
@@ -55,8 +55,6 @@ export class Controls {
     this.#generation.show(brief(status.generation, this.#room));
     this.#rule.show(status.rule);
     update(parts.rule, "title", status.rule);
-    update(parts.population, "textContent", brief(status.population, this.#room));
-    update(parts.population, "title", exact(status.population));
     update(parts.play, "ariaPressed", `${running}`);
     update(parts.follow, "ariaPressed", `${camera.following}`);
     for (const [name, able] of Object.entries(status.can)) {
@@ -65,13 +63,34 @@ export class Controls {
     update(parts.progress, "hidden", !running || status.progress === null);
     if (status.progress !== null) parts.progress.value = status.progress;
 
-    const { points, low, high } = status.plot;
-    const range = [low, high].map((count) => brief(fromWire(count), this.#room / 2 + 2));
-    update(parts.range, "textContent", low === high ? "" : range.join(" – "));
-    paintPlot(parts.plot, this.#plotSize, points);
+    this.#showTotal();
     this.#showSpeed();
     this.#showName();
     this.showFacts();
+  }
+
+  /** The cell whose values are to be read out. A dead or live one speaks for itself. */
+  get probe() {
+    const { camera, editor, feed } = this.#viewer;
+    if (!editor.pointer || !(feed.status?.arrays || feed.status?.states > 2)) return null;
+    const [x, y] = camera.cellAt(editor.pointer).map(toWire);
+    return { x, y };
+  }
+
+  #showTotal() {
+    const { parts, feed } = this.#viewer;
+    const { total, axis, arrays, states, generation } = feed.status;
+    const field = arrays?.fields[arrays.field];
+    const counted = field ? `Population: ${field}` : "Population";
+    update(parts.measure, "textContent", states > 0 ? counted : `Mean ${field ?? "value"}`);
+    update(parts.population, "textContent", amount(total.latest, this.#room));
+    update(parts.population, "title", states > 0 ? exact(fromWire(total.latest)) : `${total.latest}`);
+    const [from, to] = [fromWire(axis.first), generation].map((it) => brief(it, 9));
+    const span = axis.times.length > 1 ? `generations ${from} – ${to}` : "";
+    update(parts.range, "textContent", rangeText(total, this.#room / 2 + 2));
+    update(parts.span, "textContent", span);
+    update(parts.plot, "title", span);
+    paintPlot(parts.plot, this.#plotSize, axis, total);
   }
 
   #showSpeed() {
@@ -92,6 +111,10 @@ export class Controls {
     update(parts.title, "textContent", title);
     update(parts.title, "title", title);
     update(parts.credit, "textContent", [title, feed.status.author].filter(Boolean).join(" · "));
+    const { seed, hasCode } = feed.status;
+    update(parts.seed, "textContent", seed ? `${fromWire(seed)}` : "");
+    update(parts.seed.parentElement, "hidden", !seed);
+    update(parts.showCode, "hidden", !hasCode);
     if (ownsPage) update(document, "title", `${title} · lifelab`);
   }
 
@@ -108,7 +131,9 @@ export class Controls {
       box ? `${brief(box.width, 9)} × ${brief(box.height, 9)}` : "",
     );
     update(parts.inverted, "hidden", !feed.status?.inverted);
+    if (feed.status?.arrays?.dimensions === 1) place.pop(); // The reading has the generation.
     update(parts.pointer, "textContent", place.join("   "));
+    update(parts.reading, "textContent", editor.pointer ? (feed.status?.reading.join("   ") ?? "") : "");
   }
 
   #measure() {

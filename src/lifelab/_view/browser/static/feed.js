@@ -76,7 +76,7 @@ export class Feed extends EventTarget {
   async #fetch() {
     const view = this.#view();
     if (!view || !this.#link.isOpen) return;
-    const [key, commands] = [JSON.stringify(view), this.#commands];
+    const [key, commands] = [JSON.stringify({ ...view, probe: null }), this.#commands];
     const known = key === this.#lastView ? this.status.version : null;
     this.#stale = false;
     this.#inFlight = true;
@@ -101,7 +101,6 @@ export class Feed extends EventTarget {
     this.status = {
       ...status,
       generation: fromWire(status.generation),
-      population: fromWire(status.population),
       ...Object.fromEntries(BOXES.map((name) => [name, boxFromWire(status[name])])),
     };
     if (picture) {

@@ -1,34 +1,32 @@
-// The rule's states: a row for each, with its colour, name, count and curve. A row is also a pen.
+// The dock's rows: one for each field of a cell, and one for each state of the field on show.
+// A row has a name, a count or a mean, and a curve. A state's row is also a pen.
 
 import { cssColour, stamp, update } from "./dom.js";
-import { brief, fromWire } from "./numbers.js";
-import { paintPlot } from "./plot.js";
+import { amount } from "./numbers.js";
+import { paintPlot, rangeText } from "./plot.js";
 
 const COUNT_ROOM = 10; // Characters.
 
 export class Legend {
   #viewer;
   #chosen = null; // Whether the user has opened or shut it. Until then, the rule decides.
-  #key = "";
-  #rows = [];
-  #inSight = new Map(); // The size of each curve that is scrolled into view. There may be 256.
-  #watcher;
+  #fields;
+  #states;
 
   constructor(viewer) {
     this.#viewer = viewer;
-    this.#watcher = new IntersectionObserver((changes) => {
-      for (const { target, isIntersecting, boundingClientRect: rectangle } of changes) {
-        if (isIntersecting) this.#inSight.set(target, [rectangle.width, rectangle.height]);
-        else this.#inSight.delete(target);
-      }
-      viewer.repaint();
+    this.#fields = new Rows(viewer, viewer.parts.fields, (_, name) => viewer.arrays.choose(name));
+    this.#states = new Rows(viewer, viewer.parts.states, (state) => {
+      if (state > 0) viewer.pen.state = state;
+      viewer.useTool(state > 0 ? "draw" : "erase");
     });
-    viewer.listen(viewer.signal, "abort", () => this.#watcher.disconnect());
   }
 
   get isOpen() {
-    const { states = 2, named, parameters = {} } = this.#viewer.feed.status ?? {};
-    return this.#chosen ?? Boolean(states > 2 || named || Object.keys(parameters).length);
+    const { states = 2, named, seed, arrays, parameters = {} } = this.#viewer.feed.status ?? {};
+    const hasChoices = arrays?.fields.length || arrays?.layers > 1;
+    const isRich = states !== 2 || named || seed || hasChoices || Object.keys(parameters).length;
+    return this.#chosen ?? Boolean(isRich);
   }
 
   toggle() {
@@ -44,41 +42,67 @@ export class Legend {
       feed.refresh();
     }
     if (!this.isOpen || !feed.legend) return;
-    const { names, colours, counts, times, curves } = feed.legend;
-    this.#build(names, colours, counts[0] !== null);
-    this.#rows.forEach(({ radio, count, canvas }, state) => {
-      update(radio, "checked", state === (tool === "erase" ? 0 : pen.state));
-      if (!this.#inSight.has(canvas) || counts[state] === null) return;
-      update(count, "textContent", brief(fromWire(counts[state]), COUNT_ROOM));
-      const heights = curves[state].match(/../g) ?? [];
-      const points = heights.map((byte, index) => [times[index], parseInt(byte, 16) / 255]);
-      paintPlot(canvas, this.#inSight.get(canvas), points);
+    const { names, colours, curves, fields } = feed.legend;
+    const { arrays } = feed.status;
+    this.#fields.show(arrays?.fields ?? [], [], fields, arrays?.field);
+    this.#states.show(names, colours, curves, tool === "erase" ? 0 : pen.state);
+  }
+}
+
+/** A list from which one is picked. Its section is hidden while it is empty. */
+class Rows {
+  #viewer;
+  #list;
+  #pick;
+  #key = "";
+  #rows = [];
+  #inSight = new Map(); // The size of each curve that is scrolled into view. There may be 256.
+  #watcher;
+
+  constructor(viewer, list, pick) {
+    [this.#viewer, this.#list, this.#pick] = [viewer, list, pick];
+    this.#watcher = new IntersectionObserver((changes) => {
+      for (const { target, isIntersecting, boundingClientRect: rectangle } of changes) {
+        if (isIntersecting) this.#inSight.set(target, [rectangle.width, rectangle.height]);
+        else this.#inSight.delete(target);
+      }
+      viewer.repaint();
+    });
+    viewer.listen(viewer.signal, "abort", () => this.#watcher.disconnect());
+  }
+
+  show(names, colours, curves, picked) {
+    const { feed } = this.#viewer;
+    this.#build(names, colours, curves[0] !== null);
+    this.#rows.forEach(({ radio, count, canvas, range }, index) => {
+      if (feed.isCurrent) update(radio, "checked", index === picked);
+      if (!this.#inSight.has(canvas) || !curves[index]) return;
+      update(count, "textContent", amount(curves[index].latest, COUNT_ROOM));
+      update(range, "textContent", rangeText(curves[index], COUNT_ROOM));
+      paintPlot(canvas, this.#inSight.get(canvas), feed.status.axis, curves[index]);
     });
   }
 
-  #build(names, colours, finite) {
-    const key = JSON.stringify([names, colours, finite]);
+  #build(names, colours, countsFirst) {
+    const key = JSON.stringify([names, colours, countsFirst]);
     if (key === this.#key) return;
     this.#key = key;
     this.#watcher.disconnect();
     this.#inSight.clear();
-    this.#rows = names.map((name, state) => this.#row(name, state, colours[state]));
-    this.#rows[0].row.classList.toggle("uncounted", !finite);
-    this.#viewer.parts.states.replaceChildren(...this.#rows.map(({ row }) => row));
+    this.#rows = names.map((name, index) => this.#row(name, index, colours[index]));
+    this.#rows[0]?.row.classList.toggle("uncounted", !countsFirst);
+    this.#list.replaceChildren(...this.#rows.map(({ row }) => row));
+    this.#list.parentElement.hidden = names.length === 0;
   }
 
-  #row(name, state, colour) {
-    const viewer = this.#viewer;
-    const row = stamp(viewer.parts.stateRow, { span: name });
-    const [radio, , count, canvas] = row.children;
-    row.title = `Draw state ${state}: ${name}`;
-    radio.ariaLabel = name;
-    row.style.setProperty("--ink", cssColour(colour));
-    radio.onclick = () => {
-      if (state > 0) viewer.pen.state = state;
-      viewer.useTool(state > 0 ? "draw" : "erase");
-    };
+  #row(name, index, colour) {
+    const row = stamp(this.#viewer.parts.stateRow, { span: name });
+    const [radio, , count, canvas, range] = row.children;
+    row.title = colour ? `Draw state ${index}: ${name}` : `Show ${name}`;
+    Object.assign(radio, { name: this.#list.id, ariaLabel: name });
+    if (colour) row.style.setProperty("--ink", cssColour(colour));
+    radio.onclick = () => this.#pick(index, name);
     this.#watcher.observe(canvas);
-    return { row, radio, count, canvas };
+    return { row, radio, count, canvas, range };
   }
 }

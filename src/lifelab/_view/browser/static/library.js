@@ -1,5 +1,6 @@
-// The ways to get a pattern: the built-in list, a new soup, some text, a file and a drop.
-// A file or a soup replaces the board. A built-in or text floats, unless it is asked to open.
+// The ways to get a board: a model, the built-in list, a new soup, some text, a file and a drop.
+// A file or a soup replaces the board. A built-in or text floats, unless it is asked to open
+// or the board is an array.
 
 import { onSubmit, sketch, stamp } from "./dom.js";
 
@@ -49,6 +50,7 @@ export class Library {
   }
 
   paste(blob, complain) {
+    if (this.#viewer.feed.status?.arrays) return this.#openBlob(blob, complain);
     return this.#upload(blob, complain, (...request) => this.#float(...request));
   }
 
@@ -110,7 +112,7 @@ export class Library {
   }
 
   async #fill() {
-    const { parts } = this.#viewer;
+    const { parts, feed } = this.#viewer;
     const reply = await this.#viewer.command("library", {}, { quiet: true });
     if (!reply) return;
     this.#largestFile = reply.largestFile;
@@ -120,22 +122,32 @@ export class Library {
       const [place, open] = entry.querySelectorAll("button");
       entry.dataset.words = plain(`${name} ${title} ${detail}`);
       sketch(entry.querySelector("svg"), cells);
-      place.onclick = () => this.#float({ named: name });
       open.onclick = () => this.#open("named", { name });
+      place.onclick = () => (feed.status.arrays ? open.click() : this.#float({ named: name }));
       open.ariaLabel = `Open ${title}`;
       return entry;
     });
+    const models = reply.models.map(([name, title, summary]) => {
+      const button = stamp(parts.model, { span: title });
+      button.title = `${title}: ${summary}`;
+      button.dataset.words = plain(`model ${name} ${title} ${summary}`);
+      button.value = name;
+      button.onclick = () => this.#open("model", { name });
+      return button;
+    });
     parts.catalogue.replaceChildren(...entries);
+    parts.models.replaceChildren(...models);
     this.#filter();
   }
 
   #filter() {
-    const { search, catalogue, unmatched } = this.#viewer.parts;
+    const { search, models, catalogue, unmatched } = this.#viewer.parts;
     const words = search.value.split(/\s+/).map(plain);
-    for (const entry of catalogue.children) {
+    const entries = [...models.children, ...catalogue.children];
+    for (const entry of entries) {
       entry.hidden = !words.every((word) => entry.dataset.words.includes(word));
     }
-    unmatched.hidden = [...catalogue.children].some((entry) => !entry.hidden);
+    unmatched.hidden = entries.some((entry) => !entry.hidden);
   }
 }
 

@@ -36,3 +36,14 @@ export function brief(number, room = 17) {
 }
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+/** Return a Number to so many digits, with an exponent only if it is very large or small. */
+export function rounded(number, digits = 4) {
+  const short = Number(number.toPrecision(digits));
+  const isPlain = short === 0 || (Math.abs(short) >= 1e-4 && Math.abs(short) < 1e7);
+  return isPlain ? `${short}` : short.toExponential().replace("+", "");
+}
+
+/** Return a count, which comes as hexadecimal text, or a mean. */
+export const amount = (value, room) =>
+  typeof value === "string" ? brief(fromWire(value), room) : rounded(value);

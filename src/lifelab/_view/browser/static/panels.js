@@ -1,5 +1,5 @@
-// The panels that open over the board, one at a time, and the two that are only forms:
-// what is written about the pattern, and the position to go to.
+// The panels that open over the board, one at a time, and the three that are only text:
+// what is written about the pattern, a model's code, and the position to go to.
 
 import { onSubmit, update } from "./dom.js";
 import { exact, fromWire } from "./numbers.js";
@@ -15,6 +15,7 @@ export class Panels extends EventTarget {
     this.#viewer = viewer;
     this.#attachAbout();
     this.#attachPosition();
+    this.#attachCode();
     viewer.listen(viewer, "command", () => this.#clearErrors());
   }
 
@@ -87,6 +88,19 @@ export class Panels extends EventTarget {
     this.addEventListener("change", () => {
       if (this.hasDraft) apply();
       if (this.current === "about") fill();
+    });
+  }
+
+  #attachCode() {
+    const viewer = this.#viewer;
+    const { source } = viewer.parts;
+    this.addEventListener("change", async () => {
+      if (this.current !== "code") return;
+      source.value = "";
+      source.focus();
+      source.value = (await viewer.command("code"))?.code ?? "";
+      source.setSelectionRange(0, 0);
+      source.scrollTop = 0;
     });
   }
 

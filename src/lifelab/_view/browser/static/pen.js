@@ -2,6 +2,8 @@
 
 import { toWire } from "./numbers.js";
 
+const FARTHEST_ON_ARRAYS = 6;
+
 export class Pen {
   state = 1; // Never 0, which is the eraser's.
   #viewer;
@@ -10,21 +12,30 @@ export class Pen {
     this.#viewer = viewer;
     let rule = null;
     viewer.listen(viewer.feed, "status", () => {
-      const [present] = viewer.feed.status.rule.split(":");
+      const { status } = viewer.feed;
+      const present = `${status.rule.split(":")[0]} ${status.arrays?.field}`;
       if (present !== rule) [rule, this.state] = [present, 1];
     });
   }
 
+  /** A pattern has no end, so a stroke from far out might have none. */
+  get canDraw() {
+    const { camera, feed } = this.#viewer;
+    return camera.zoom <= (feed.status.arrays ? FARTHEST_ON_ARRAYS : 0);
+  }
+
   /** Return the gesture of a press on `origin`. A mere click on a cell in the pen's state erases. */
   press(origin, erasing) {
-    const resume = this.#viewer.feed.status.playing;
-    const state = erasing ? 0 : this.state;
+    const { arrays, feed } = this.#viewer;
+    const { playing: resume, states } = feed.status;
+    const state = erasing ? 0 : states > 0 ? this.state : arrays.paint;
     const stroke = { origin, last: [0, 0], unsent: [[0, 0]], state, begun: false };
-    let toggles = this.#stateAt(origin) === state;
+    const isFine = states > 0 && (!feed.status.arrays || arrays.brush === 1);
+    let toggles = isFine && feed.status.arrays?.dimensions !== 1 && this.#stateAt(origin) === state;
     let sent = this.#flush(stroke);
     const flush = () => (sent = sent.then(() => this.#flush(stroke)));
     const move = (cell) => {
-      if (this.#viewer.camera.zoom > 0) return;
+      if (!this.canDraw) return;
       const next = cell.map((value, axis) => Number(value - origin[axis]));
       toggles &&= next.every((offset) => offset === 0);
       stroke.unsent.push(...line(stroke.last, next));
@@ -43,8 +54,9 @@ export class Pen {
   async #flush(stroke) {
     if (stroke.unsent.length === 0) return;
     const [x, y] = stroke.origin.map(toWire);
-    const fields = { x, y, cells: stroke.unsent.splice(0), state: stroke.state };
-    const reply = await this.#viewer.command("draw", { ...fields, continues: stroke.begun });
+    const { look, brush } = this.#viewer.arrays;
+    const marks = { x, y, cells: stroke.unsent.splice(0), state: stroke.state, brush };
+    const reply = await this.#viewer.command("draw", { ...look, ...marks, continues: stroke.begun });
     stroke.begun ||= Boolean(reply?.changed);
   }
 

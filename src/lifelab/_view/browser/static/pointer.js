@@ -20,7 +20,7 @@ export function attachPointer(viewer) {
     const [cell, { tool }] = [camera.cellAt(point), viewer];
     undecided = false;
     if (editor.floating || tool === "select") gesture = editor.press(cell, byMouse);
-    else if (camera.zoom > 0) viewer.say("Zoom in to draw single cells.");
+    else if (!pen.canDraw) viewer.say("Zoom in to draw single cells.");
     else gesture = pen.press(cell, tool === "erase");
     if (gesture) camera.following = false;
   };
@@ -95,6 +95,7 @@ export function attachPointer(viewer) {
     const overSelection = point && viewer.tool === "select" && editor.isOver(camera.cellAt(point));
     board.classList.toggle("carries", Boolean(editor.floating || overSelection));
     viewer.controls.showFacts();
+    if (viewer.controls.probe) viewer.feed.refresh();
   }
 
   function pinch(before, point) {

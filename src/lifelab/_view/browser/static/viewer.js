@@ -1,9 +1,10 @@
 // The viewer: it builds its elements inside the host's shadow root and ties the parts together.
 //
-// The session in Python owns the pattern and whether it is playing. The viewer owns only what
+// The session in Python owns the board and whether it is playing. The viewer owns only what
 // differs from screen to screen: the camera, the tool, the theme and the open panel.
 
 import { attachActions, showActions } from "./actions.js";
+import { Arrays } from "./arrays.js";
 import { Board } from "./board.js";
 import { Camera } from "./camera.js";
 import { Clipboard } from "./clipboard.js";
@@ -59,6 +60,7 @@ class Viewer extends EventTarget {
     this.editor = new Editor(this);
     this.framing = new Framing(this);
     this.controls = new Controls(this);
+    this.arrays = new Arrays(this);
     this.legend = new Legend(this);
     this.parameters = new Parameters(this);
     this.panels = new Panels(this);
@@ -172,7 +174,7 @@ class Viewer extends EventTarget {
   }
 
   showControls() {
-    for (const part of [this.controls, this.legend, this.parameters]) part.show();
+    for (const part of [this.controls, this.arrays, this.legend, this.parameters]) part.show();
     showActions(this);
   }
 
@@ -187,7 +189,8 @@ class Viewer extends EventTarget {
     if (this.camera.size.some((pixels) => pixels <= 1)) return null;
     const { floating } = this.editor;
     const piece = floating && this.camera.corner([floating.x, floating.y]);
-    return { ...this.camera.window(), piece, legend: this.legend.isOpen, dark: this.#dark };
+    const look = { ...this.arrays.look, legend: this.legend.isOpen, dark: this.#dark };
+    return { ...this.camera.window(), ...look, piece, probe: this.controls.probe };
   }
 
   #watch() {

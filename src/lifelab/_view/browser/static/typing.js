@@ -2,15 +2,15 @@
 
 import { update } from "./dom.js";
 
-/** A field whose text is sent as `action`, and that shows a refusal beside itself. */
-export class Field {
+/** A box whose text is sent as `action`, and that shows a refusal beside itself. */
+export class Typing {
   #viewer;
   #input;
   #action;
   #typed = false; // Whether it holds text that has not been sent.
   #sent = 0; // How many commands there had been when it was last sent.
 
-  /** `fullText()` is what to edit. With `eager`, leaving the field sends it, as Enter does. */
+  /** `fullText()` is what to edit. With `eager`, leaving the box sends it, as Enter does. */
   constructor(viewer, input, action, { fullText, eager = false }) {
     [this.#viewer, this.#input, this.#action] = [viewer, input, action];
     const { form } = input;

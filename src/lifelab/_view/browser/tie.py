@@ -1,0 +1,47 @@
+"""Keeps a user's Simulation and a page's board the same: each takes what the other has changed.
+
+The page runs an engine of its own, so stopping it never leaves the user's in the middle of a step.
+"""
+
+import weakref
+
+import numpy as np
+
+from lifelab._pattern import Pattern
+from lifelab._simulation import Simulation, restore
+from lifelab._view.browser.session import Session
+from lifelab._view.starts import present_of
+from lifelab._view.stills import Still, arrays_of
+
+
+class Tie:
+    def __init__(self, simulation: Simulation, session: Session) -> None:
+        self._simulation, self._session = weakref.ref(simulation), session
+        self._agreed = session.now.shown
+
+    def to_simulation(self) -> None:
+        """Give the simulation what is on show, if the page has changed that."""
+        now, simulation = self._session.now, self._simulation()
+        if simulation and now.shown is not self._agreed:
+            still = now.shown
+            if isinstance(still, Pattern):
+                still = still.with_metadata(**now.metadata._asdict())
+            restore(simulation, still, now.seed)
+            self._agreed = now.shown
+
+    def to_page(self) -> None:
+        """Show the simulation, if Python has changed it."""
+        simulation = self._simulation()
+        if simulation and not isinstance(simulation.rule, list):
+            present, now = present_of(simulation), self._session.now
+            if not _same(present.still, self._agreed):
+                self._session.replace(present._replace(name=now.metadata.name, field=now.field))
+                self._agreed = present.still
+
+
+def _same(one: Still, other: Still) -> bool:
+    if (one.generation, one.rule) != (other.generation, other.rule):
+        return False
+    if isinstance(one, Pattern) or isinstance(other, Pattern):
+        return isinstance(one, Pattern) and isinstance(other, Pattern) and one == other
+    return all(map(np.array_equal, arrays_of(one), arrays_of(other)))
