@@ -111,7 +111,7 @@ def _engines(
 def _apart_from_trails(clusters: list[Copies], drawing: Drawing) -> list[Copies]:
     kept = []
     for cycle, origins in clusters:
-        end = complex(*displacement(cycle.shift)) * (drawing.period // len(cycle.phases))
+        end = complex(*displacement(cycle.shift)) * (drawing.period // len(cycle.forms))
         if end in drawing.ends:
             own = origins[drawing.owns(end, origins)]
             for far in drawing.far_ends(end):

@@ -28,12 +28,12 @@ IdentityKind = Literal[
     "undecided",
 ]
 
-_MOST_PHASES = 1 << 12  # To look through for an apgcode.
+_MOST_FORMS = 1 << 12  # To look through for an apgcode.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Identity(Tabular):
-    """What `identify` found. A field that does not apply is None, and str() is one sentence."""
+    """What `identify` found. What does not apply is None, and str() is one sentence."""
 
     kind: IdentityKind
     apgcode: str | None = None
@@ -104,7 +104,7 @@ def identify(pattern: Pattern, *, steps: int = STEPS, progress: bool = False) ->
             return Identity(kind="settles", generation=start + age, period=ash.period)
         case Settled(ash):
             period, moved, code = ash.period, displacement(ash.shifts.pop()), None
-            if period <= _MOST_PHASES:
+            if period <= _MOST_FORMS:
                 code = apgcode(map(ash.cells, range(period)), period, any(moved), table_of(rule))
             kind = _kind(period, moved)
         case Growth() as growth:

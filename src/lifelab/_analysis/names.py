@@ -16,7 +16,7 @@ from lifelab._simulation import Simulation
 from lifelab._sources import loads
 from lifelab._sources.catalogue import COMMON_NAMES
 
-_LARGEST_AREA, _LONGEST_BODY = 40_000, 1280  # Past these, Catagolue calls a phase oversized.
+_LARGEST_AREA, _LONGEST_BODY = 40_000, 1280  # Past these, Catagolue calls a form oversized.
 _LIFE = table_of(Rule())
 
 
@@ -27,19 +27,19 @@ def objects_in(cluster: Cycle, table: int) -> tuple[tuple[str, Cycle], ...]:
 
 
 def _at_origin(cycle: Cycle) -> Cycle:
-    origin = cycle.phases[0][0]
-    return Cycle(tuple([tuple([c - origin for c in phase]) for phase in cycle.phases]), cycle.shift)
+    origin = cycle.forms[0][0]
+    return Cycle(tuple([tuple([c - origin for c in form]) for form in cycle.forms]), cycle.shift)
 
 
 @lru_cache(maxsize=1 << 14)
 def _code_of(cycle: Cycle, table: int) -> str:
-    return apgcode(map(np.array, cycle.phases), len(cycle.phases), cycle.shift != 0, table)
+    return apgcode(map(np.array, cycle.forms), len(cycle.forms), cycle.shift != 0, table)
 
 
-def apgcode(phases: Iterable[Integers], period: int, moves: bool, table: int) -> str:
-    """Return the canonical code of a pattern, from the cells of all its phases."""
+def apgcode(forms: Iterable[Integers], period: int, moves: bool, table: int) -> str:
+    """Return the canonical code of a pattern, from the cells of all its forms."""
     bodies: list[str] = []
-    for cells in phases:
+    for cells in forms:
         (xs, ys), (x, y, width, height) = unpacked(cells), box_of(cells)
         if (width + 2) * (height + 2) <= _LARGEST_AREA:
             board = np.zeros((height, width), np.uint8)
@@ -95,9 +95,9 @@ def names_of(codes: Iterable[str], rule: Rule) -> dict[str, str]:
 
 @lru_cache(maxsize=1 << 10)
 def _as_in_life(code: str, table: int) -> bool:
-    """Tell whether an object of some rule goes through the phases that it has in Life.
+    """Tell whether an object of some rule goes through the forms that it has in Life.
 
-    A code gives only one phase of an oscillator or a ship, but all that is known of the others.
+    A code gives only one form of an oscillator or a ship, but all that is known of the others.
     """
     if table == _LIFE or not code.startswith(("xp", "xq")):
         return True

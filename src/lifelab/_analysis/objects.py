@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lifelab._analysis.compiled.lists import ROW
 
-Phase = tuple[int, ...]  # Sorted cells.
+Form = tuple[int, ...]  # Sorted cells.
 _Junction = tuple[tuple[int, int], ...]  # Islands, each with its part of the neighbourhood.
 _Junctions = Mapping[int, set[_Junction]]  # Those that each island has a part in.
 
@@ -21,9 +21,9 @@ _MOST_RETREATS = 1 << 15  # In the search for a division, before a group counts 
 
 
 class Cycle(NamedTuple):
-    """One period of some cells, after which they are the first phase again, moved by `shift`."""
+    """One period of some cells, after which they are the first form again, moved by `shift`."""
 
-    phases: tuple[Phase, ...]
+    forms: tuple[Form, ...]
     shift: int
 
 
@@ -41,45 +41,45 @@ def separate(cycle: Cycle, table: int) -> list[Cycle]:
         else:
             owners.update(dict.fromkeys(group, group[0]))
     objects: dict[int, list[list[int]]] = defaultdict(lambda: [[] for _ in islands])
-    for time, phase in enumerate(cycle.phases):
-        for cell in phase:
+    for time, form in enumerate(cycle.forms):
+        for cell in form:
             objects[owners[islands[time][cell]]][time].append(cell)
-    return [_least_cycle(phases, cycle.shift) for phases in objects.values()]
+    return [_least_cycle(forms, cycle.shift) for forms in objects.values()]
 
 
-def _least_cycle(phases: list[list[int]], shift: int) -> Cycle:
+def _least_cycle(forms: list[list[int]], shift: int) -> Cycle:
     """Return the cycle of an object, whose period may be only a divisor of its cluster's."""
-    for period in range(1, len(phases)):
-        moved = phases[period][0] - phases[0][0]
-        if len(phases) % period == 0 and phases[period] == [cell + moved for cell in phases[0]]:
-            return Cycle(tuple(map(tuple, phases[:period])), moved)
-    return Cycle(tuple(map(tuple, phases)), shift)
+    for period in range(1, len(forms)):
+        moved = forms[period][0] - forms[0][0]
+        if len(forms) % period == 0 and forms[period] == [cell + moved for cell in forms[0]]:
+            return Cycle(tuple(map(tuple, forms[:period])), moved)
+    return Cycle(tuple(map(tuple, forms)), shift)
 
 
 def _islands(cycle: Cycle) -> list[dict[int, int]]:
-    """Return, for each phase, the island of each cell. Every island has cells in every phase."""
-    period = len(cycle.phases)
-    unseen = [set(phase) for phase in cycle.phases]
-    islands: list[dict[int, int]] = [{} for _ in cycle.phases]
-    for island, first in enumerate(cycle.phases[0]):
+    """Return, for each form, the island of each cell. Every island has cells in every form."""
+    period = len(cycle.forms)
+    unseen = [set(form) for form in cycle.forms]
+    islands: list[dict[int, int]] = [{} for _ in cycle.forms]
+    for island, first in enumerate(cycle.forms[0]):
         stack = [(0, first)] if first in unseen[0] else []
         while stack:
             time, cell = stack.pop()
             for step in (-1, 0, 1) if period > 1 or cycle.shift else (0,):
-                laps, phase = divmod(time + step, period)
+                laps, form = divmod(time + step, period)
                 centre = cell - laps * cycle.shift
-                for near in unseen[phase].intersection([centre + way for way, _ in _AROUND]):
-                    unseen[phase].remove(near)
-                    islands[phase][near] = island
-                    stack.append((phase, near))
+                for near in unseen[form].intersection([centre + way for way, _ in _AROUND]):
+                    unseen[form].remove(near)
+                    islands[form][near] = island
+                    stack.append((form, near))
     return islands
 
 
 def _junctions(islands: Sequence[dict[int, int]]) -> _Junctions:
     junctions = defaultdict(set)
-    for phase in islands:
+    for form in islands:
         views: defaultdict[int, dict[int, int]] = defaultdict(dict)
-        for cell, island in phase.items():
+        for cell, island in form.items():
             for offset, bit in _AROUND:
                 view = views[cell + offset]
                 view[island] = view.get(island, 0) | bit

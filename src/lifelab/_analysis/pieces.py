@@ -34,11 +34,11 @@ def pieces_of(survey: Survey) -> Pieces:
 
 
 def cycle_of(memo: Memo, number: int) -> Cycle:
-    """Return the phases of one of a memo's shapes."""
+    """Return the forms of one of a memo's shapes."""
     shape = memo.shapes[number]
-    phases, start = [], int(shape["start"] + shape["size"])
+    forms, start = [], int(shape["start"] + shape["size"])
     for _ in range(shape["period"]):
         end = start + 1 + int(memo.store[start])
-        phases.append(tuple(sorted(memo.store[start + 1 : end].tolist())))
+        forms.append(tuple(sorted(memo.store[start + 1 : end].tolist())))
         start = end
-    return Cycle(tuple(phases), int(shape["dy"] * ROW + shape["dx"]))
+    return Cycle(tuple(forms), int(shape["dy"] * ROW + shape["dx"]))

@@ -111,11 +111,11 @@ def _starting_point(
     )
     if earlier is None:
         return asked
-    for field in ("root", "rule", "symmetry"):
-        held, wanted = str(getattr(earlier, field)), str(getattr(asked, field))
+    for setting in ("root", "rule", "symmetry"):
+        held, wanted = str(getattr(earlier, setting)), str(getattr(asked, setting))
         if held not in (wanted, as_in_version_1(wanted, asked.root)):
             raise InputError(
-                f"{output} holds a search whose {field} is {held!r}, not {wanted!r}; "
+                f"{output} holds a search whose {setting} is {held!r}, not {wanted!r}; "
                 "name another file"
             )
     if earlier.soups > soups:

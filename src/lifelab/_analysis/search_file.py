@@ -23,8 +23,8 @@ _APGCODE = "x[spq][0-9]{1,9}_[0-9a-z]+|ov_[spq][0-9]+|yl[0-9_]+[0-9a-f]{32}"
 
 def as_json(findings: Findings) -> str:
     """Return the text of a search file."""
-    fields = {**vars(findings), "rule": str(findings.rule), "names": findings.names}
-    return json.dumps({"format": FORMAT, "version": VERSION, **fields}, indent=1)
+    saved = {**vars(findings), "rule": str(findings.rule), "names": findings.names}
+    return json.dumps({"format": FORMAT, "version": VERSION, **saved}, indent=1)
 
 
 def save(findings: Findings, path: StrPath) -> None:
@@ -41,36 +41,36 @@ def read(path: StrPath) -> Findings | None:
             return None
         data = file.read_bytes() if size <= _LARGEST_FILE else b""
     try:
-        fields = json.loads(data)
+        saved = json.loads(data)
     except (ValueError, RecursionError):
-        fields = None
-    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        saved = None
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise InputError(f"{path} is not a whole search file, so it is left alone; name another")
-    if fields.get("version") not in (1, VERSION):
+    if saved.get("version") not in (1, VERSION):
         raise InputError(f"{path} is from a later lifelab; this one reads up to version {VERSION}")
     try:
-        return _parsed(fields)
+        return _parsed(saved)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         cause = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is a damaged search file: {cause}") from None
 
 
-def _parsed(fields: dict[str, Any]) -> Findings:
-    root, soups = checked_soup_seed(fields["root"]), whole_number(fields["soups"], "soups")
+def _parsed(saved: dict[str, Any]) -> Findings:
+    root, soups = checked_soup_seed(saved["root"]), whole_number(saved["soups"], "soups")
 
     def own(seed: str) -> str:
         if not seed.startswith(root) or not 0 <= int(checked_soup_seed(seed)[len(root) :]) < soups:
             raise InputError(f"{seed!r} is not one of its seeds")
         return seed
 
-    objects = {code: whole_number(n, "a count") for code, n in fields["objects"].items()}
+    objects = {code: whole_number(n, "a count") for code, n in saved["objects"].items()}
     for code in objects:
         if not re.fullmatch(_APGCODE, code):
             raise InputError(f"{code!r} is not an apgcode")
-    rule, symmetry = Rule(fields["rule"]), checked_symmetry(fields["symmetry"])
+    rule, symmetry = Rule(saved["rule"]), checked_symmetry(saved["symmetry"])
     require_objects(rule, "a search")
-    if fields["version"] == 1:
-        fields = {**fields, "growth_from": soups}
+    if saved["version"] == 1:
+        saved = {**saved, "growth_from": soups}
         symmetry = as_in_version_1(symmetry, root)
     return Findings(
         root=root,
@@ -78,9 +78,9 @@ def _parsed(fields: dict[str, Any]) -> Findings:
         symmetry=symmetry,
         soups=soups,
         objects=objects,
-        samples={code: own(fields["samples"][code]) for code in objects},
-        longest={own(seed): whole_number(n, "a lifespan") for seed, n in fields["longest"].items()},
-        unsettled=whole_number(fields["unsettled"], "unsettled"),
-        unsettled_seeds=[own(seed) for seed in fields["unsettled_seeds"]],
-        growth_from=whole_number(fields["growth_from"], "growth_from"),
+        samples={code: own(saved["samples"][code]) for code in objects},
+        longest={own(seed): whole_number(n, "a lifespan") for seed, n in saved["longest"].items()},
+        unsettled=whole_number(saved["unsettled"], "unsettled"),
+        unsettled_seeds=[own(seed) for seed in saved["unsettled_seeds"]],
+        growth_from=whole_number(saved["growth_from"], "growth_from"),
     )

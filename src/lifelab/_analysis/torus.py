@@ -46,7 +46,7 @@ def _clusters(pattern: Pattern, grid: Grid, span: int) -> list[Copies] | None:
         xs, ys = unpacked(origins)
         at_home = (home.x <= xs) & (xs < home.right) & (home.y <= ys) & (ys < home.bottom)
         kept += [Copies(cycle, origins[at_home])] if at_home.any() else []
-    population = sum(len(cycle.phases[0]) * len(origins) for cycle, origins in kept)
+    population = sum(len(cycle.forms[0]) * len(origins) for cycle, origins in kept)
     return kept if population == pattern.population else None
 
 

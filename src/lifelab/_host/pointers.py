@@ -1,12 +1,12 @@
 """Pointers for kernels whose time goes on bookkeeping: one word each, where an array is seven.
 
 Numba checks an array's index for counting from the end, passes its shape to every helper, and
-builds a whole array for each field of a record that is one. A pointer does none of that, so its
+builds a whole array for each member of a record that is one. A pointer does none of that, so its
 kernels are quicker both to compile and to run. It knows no length, so its user must.
 
     tasks = pointer(array)     # to the first item of a C-contiguous array, or to a record
     task = tasks[3]            # of records or rows: a pointer to that one, like `tasks + 3`
-    task.parts[0] = task.row   # a field that is an array is a pointer to its first item
+    task.parts[0] = task.row   # a member that is an array is a pointer to its first item
 
 Invariant: every integer is read as an int64, except a uint64. So none is ever promoted to a float.
 """
@@ -164,28 +164,28 @@ def _as_integer(context: Any, builder: Any, source: Any, target: Any, address: A
     return builder.ptrtoint(address, cgutils.intp_t)
 
 
-# Fields.
+# Members.
 
 
 @extending.infer_getattr
-class _Fields(AttributeTemplate):  # type: ignore[misc]
+class _Members(AttributeTemplate):  # type: ignore[misc]
     key = PointerType
 
-    def generic_resolve(self, record: PointerType, field: str) -> Any:
-        return as_read(record.item.typeof(field))
+    def generic_resolve(self, record: PointerType, member: str) -> Any:
+        return as_read(record.item.typeof(member))
 
 
-def _field(builder: Any, record: PointerType, address: Any, field: str) -> tuple[Any, Any]:
-    """Return the address and the type of a field."""
-    offset = cgutils.intp_t(record.item.offset(field))
-    return builder.gep(address, [offset]), record.item.typeof(field)
+def _member(builder: Any, record: PointerType, address: Any, member: str) -> tuple[Any, Any]:
+    """Return the address and the type of a member."""
+    offset = cgutils.intp_t(record.item.offset(member))
+    return builder.gep(address, [offset]), record.item.typeof(member)
 
 
 @extending.lower_getattr_generic(PointerType)
-def _get_field(context: Any, builder: Any, record: Any, address: Any, field: str) -> Any:
-    return _read(context, builder, *_field(builder, record, address, field))
+def _get_member(context: Any, builder: Any, record: Any, address: Any, member: str) -> Any:
+    return _read(context, builder, *_member(builder, record, address, member))
 
 
 @extending.lower_setattr_generic(PointerType)
-def _set_field(context: Any, builder: Any, signature: Any, values: Any, field: str) -> None:
-    _write(context, builder, *_field(builder, signature.args[0], values[0], field), values[1])
+def _set_member(context: Any, builder: Any, signature: Any, values: Any, member: str) -> None:
+    _write(context, builder, *_member(builder, signature.args[0], values[0], member), values[1])

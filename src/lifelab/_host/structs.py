@@ -3,7 +3,7 @@
 Numba passes a tuple as all its numbers, seven or more for each array. With dozens of arrays, that
 makes helpers slow to compile and slow to call.
 
-A struct is copied to the stack as Python calls the kernel. A kernel can only read its fields, by
+A struct is copied to the stack as Python calls the kernel. A kernel can only read its members, by
 name, and cannot make or return one.
 """
 
@@ -20,8 +20,8 @@ def struct(named_tuple: Class) -> Class:
     """Have kernels take this NamedTuple by address."""
 
     def type_of(value: Any, context: Any) -> _Struct:
-        fields = [extending.typeof_impl(field, context) for field in value]
-        return _Struct(types.BaseTuple.from_types(fields, named_tuple))
+        members = [extending.typeof_impl(member, context) for member in value]
+        return _Struct(types.BaseTuple.from_types(members, named_tuple))
 
     extending.typeof_impl.register(named_tuple, type_of)
     return named_tuple
@@ -40,7 +40,7 @@ class _Address(extending.models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, manager.lookup(kind.contents).get_value_type().as_pointer())
 
 
-class _Fields(AttributeTemplate):  # type: ignore[misc]
+class _Members(AttributeTemplate):  # type: ignore[misc]
     key = _Struct
 
     def generic_resolve(self, kind: _Struct, name: str) -> Any:
@@ -53,11 +53,11 @@ def _copy_to_stack(kind: _Struct, value: Any, caller: Any) -> Any:
     return extending.NativeValue(address, contents.is_error, contents.cleanup)
 
 
-def _read_field(context: Any, builder: Any, kind: _Struct, address: Any, name: str) -> Any:
+def _read_member(context: Any, builder: Any, kind: _Struct, address: Any, name: str) -> Any:
     return builder.load(cgutils.gep_inbounds(builder, address, 0, kind.contents.fields.index(name)))
 
 
 extending.register_model(_Struct)(_Address)
-extending.infer_getattr(_Fields)
+extending.infer_getattr(_Members)
 extending.unbox(_Struct)(_copy_to_stack)
-extending.lower_getattr_generic(_Struct)(_read_field)
+extending.lower_getattr_generic(_Struct)(_read_member)

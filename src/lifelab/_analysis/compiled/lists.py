@@ -17,15 +17,15 @@ ROW = 1 << 32
 int64 = cast(Callable[[Any], int], np.int64)  # For an unsigned number that meets signed ones.
 
 
-def records(count: int, *fields: str) -> Records:
-    """Return zeroed records of named int64 fields."""
-    return np.zeros(count, _record_type(fields))
+def records(count: int, *names: str) -> Records:
+    """Return zeroed records with an int64 of each name."""
+    return np.zeros(count, _record_type(names))
 
 
 @cache
-def _record_type(fields: tuple[str, ...]) -> np.dtype[np.void]:
+def _record_type(names: tuple[str, ...]) -> np.dtype[np.void]:
     """Numba knows a dtype by its address, and would work out and keep a type for each new one."""
-    return np.dtype([(field, np.int64) for field in fields], align=True)
+    return np.dtype([(name, np.int64) for name in names], align=True)
 
 
 @helper

@@ -33,7 +33,7 @@ from lifelab._host.structs import struct
 
 APERIODIC, NO_ROOM = 0, -1  # In place of a shape's index.
 
-_BULKIEST = 1 << 23  # Cells in all the phases of a shape together.
+_BULKIEST = 1 << 23  # Cells in all the forms of a shape together.
 _SHAPE = (
     *("start", "size", "span"),  # its key: a stretch of `store`, and the span of its envelope or 0
     *("period", "dx", "dy"),
@@ -48,7 +48,7 @@ class Memo(NamedTuple):
     by_key: HashIndex  # the shapes by their entries and span
     shapes: Records
     boxes: NDArray[np.float64]  # of each shape, as `contacts` describes
-    store: Integers  # for each shape its entries, and then each phase as its population and cells
+    store: Integers  # for each shape its entries, and then each form as its population and cells
     totals: Records  # one record: how much of `shapes` and of `store` is used
 
     def known(self) -> Records:
@@ -126,7 +126,7 @@ def study(
     totals.shapes += 1
     totals.stored += len(entries) + bulk
     load(trial, cells, 1)
-    _record_phases(trial, shape, key[len(entries) :], memo.boxes[totals.shapes], scratch)
+    _record_forms(trial, shape, key[len(entries) :], memo.boxes[totals.shapes], scratch)
     memo.by_key[_slot(memo, entries, shape.span)] = totals.shapes
     return int(totals.shapes)
 
@@ -135,7 +135,7 @@ def study(
 def _find_period(
     trial: Tiling, cells: Integers, span: int, shape: Any, scratch: Integers, stop: Integers
 ) -> int:
-    """Fill in a shape's period, or 0, and its motion. Return the store that its phases need."""
+    """Fill in a shape's period, or 0, and its motion. Return the store that its forms need."""
     totals, bulk, shape.period = trial.totals[0], 0, 0
     load(trial, cells, 1)
     for generation in range(1, span + 1):
@@ -164,10 +164,10 @@ def _has_envelope(trial: Tiling, entries: Integers, scratch: Integers) -> bool:
 
 
 @helper
-def _record_phases(
+def _record_forms(
     trial: Tiling, shape: Any, store: Integers, box: NDArray[np.float64], scratch: Integers
 ) -> None:
-    """Run one period, to store each phase and to find the box that glides along with them."""
+    """Run one period, to store each form and to find the box that glides along with them."""
     vx, vy, end = shape.dx / shape.period, shape.dy / shape.period, 0
     box[0] = box[1] = box[2] = box[3] = np.inf
     box[4], box[5], box[6], box[7] = vx, vy, -vx, -vy

@@ -90,7 +90,7 @@ def _advance_squares(
     if surveys is None:
         size = fetch_children(rows, tasks, worker)
     else:
-        size = route_pairs(nodes, surveys, tasks, worker, step.phase)
+        size = route_pairs(nodes, surveys, tasks, worker, step.parity)
     key = 0
     for job in range(size):
         task = tasks[worker.batch[job]]

@@ -39,7 +39,7 @@ _unused_tags = count(256)  # Lower tags are the questions' own numbers.
 
 
 @lru_cache(maxsize=4096)
-def _tag(steps: int, phase: int) -> int:
+def _tag(steps: int, parity: int) -> int:
     """Return a name for a short step, of any size, that no other step has."""
     return next(_unused_tags)
 
@@ -172,19 +172,19 @@ class HashLife:
 
     # Steps.
 
-    def _phase(self) -> int:
+    def _parity(self) -> int:
         return self.generation % self._period
 
     def _stride(self, target: int) -> int:
         """Return the length of the next step."""
-        if self._phase():  # Under a rule of two steps, whole steps start at even generations.
+        if self._parity():  # Under a rule of two steps, whole steps start at even generations.
             return 1
         age = max(self.generation - self._first_generation, 16)
         return min(1 << (age.bit_length() - 1), target - self.generation)
 
     def _begin(self, steps: int) -> None:
         """Start a step, or widen the universe if the cells might outrun its root's result."""
-        universe, phase = self._universe, self._phase()
+        universe, parity = self._universe, self._parity()
         whole_steps = self._kernel.whole_steps
         reach = steps * (self._kernel.shape.side // 2 // whole_steps)
         if universe.level < self._least_level or 8 * reach > 1 << universe.level or self._spread():
@@ -196,8 +196,8 @@ class HashLife:
             whole_steps,
             depth,
             steps,
-            phase,
-            lambda part: _tag(part, phase),
+            parity,
+            lambda part: _tag(part, parity),
         )
         if not self._workers.can_reach(depth):
             raise self._store.too_large()

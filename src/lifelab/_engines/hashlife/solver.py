@@ -63,12 +63,12 @@ class Step(NamedTuple):
     kernel: int  # its address
     whole_steps: int  # at depth 0
     short_steps: int  # likewise
-    phase: int
+    parity: int
     levels: NDArray[np.void]  # a LEVEL for each depth
 
 
 def plan_step(
-    kernel: int, whole_steps: int, depth: int, steps: int, phase: int, tag: Callable[[int], int]
+    kernel: int, whole_steps: int, depth: int, steps: int, parity: int, tag: Callable[[int], int]
 ) -> Step:
     """Divide `steps`, which is short for a node at `depth`, among the levels.
 
@@ -82,7 +82,7 @@ def plan_step(
         taken += digit
         lowest = (digit // whole_steps).bit_length()
         tags[lowest:], first_halves[lowest] = tag(taken), WHOLE
-    return Step(kernel, whole_steps, steps % whole_steps, phase, levels)
+    return Step(kernel, whole_steps, steps % whole_steps, parity, levels)
 
 
 def tagged_key(one: int, other: int, tag: int) -> tuple[int, int, int, int]:
@@ -179,7 +179,7 @@ def advance_leaves(
         for quadrant in range(4):
             worker.keys[job][quadrant] = -tasks[worker.batch[job]].parts[quadrant]
     steps = step.whole_steps if queue == WHOLE_BASE else step.short_steps * (queue == SHORT_BASE)
-    call(step.kernel, leaves.rows, worker.keys, size, middles, steps, step.phase)
+    call(step.kernel, leaves.rows, worker.keys, size, middles, steps, step.parity)
     worker.effort -= size * leaves.columns >> 2
     intern(leaves, middles, size, worker.numbers)
     for job in range(size):

@@ -94,12 +94,12 @@ def finish_streams(
 
 
 @inlined
-def route_pairs(nodes: Handle, surveys: Handle, tasks: Tasks, worker: Worker, phase: int) -> int:
+def route_pairs(nodes: Handle, surveys: Handle, tasks: Tasks, worker: Worker, parity: int) -> int:
     """Keep in the batch the pairs that take one of HashLife's stages now, and count them."""
     size = 0
     for job in range(worker.size):
         number = worker.batch[job]
-        if _route(nodes, view(surveys.rows, _LEAF), tasks, worker, number, phase):
+        if _route(nodes, view(surveys.rows, _LEAF), tasks, worker, number, parity):
             worker.batch[size] = number
             size += 1
     return size
@@ -107,7 +107,7 @@ def route_pairs(nodes: Handle, surveys: Handle, tasks: Tasks, worker: Worker, ph
 
 @inlined
 def _route(
-    nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, number: int, phase: int
+    nodes: Handle, leaves: Pointer, tasks: Tasks, worker: Worker, number: int, parity: int
 ) -> bool:
     """Send a task elsewhere if that is its next move. Else give it HashLife's stage: True."""
     rows, task = view(nodes.rows, NODE), tasks[number]
@@ -123,8 +123,8 @@ def _route(
         worker.passings += apart and task.depth > 1
     else:
         apart = task.stage == STILL_PAIR or not first  # The second layer is split already.
-    # Surveys hold only from a generation of even phase.
-    if apart or (second and task.stage < SURVEY and not phase):
+    # Surveys hold only from an even generation, if the background flashes.
+    if apart or (second and task.stage < SURVEY and not parity):
         task.parts[0], task.parts[1], task.size, task.descent = first, second, 2, 0
         task.part_question = task.question - _OF_PAIR if apart else SURVEY
         task.stage = REUNITE if apart else COMPARE
@@ -230,7 +230,7 @@ def _advance_leaves(
     if queue == WHOLE_LEAVES:
         call(split, merged, worker.keys, size, middles)
     else:
-        call(step.kernel, merged, worker.keys, size, middles, step.short_steps, step.phase)
+        call(step.kernel, merged, worker.keys, size, middles, step.short_steps, step.parity)
         for word in range(size * _LEAF_WORDS):
             middles[size].words[word] = 0
     worker.effort -= 12 * size
