@@ -61,10 +61,8 @@ class Viewport(NamedTuple):
         top, bottom = max(y, 0), min(y + height, whole.bottom)
         if left < right and top < bottom:
             part = values[top << zoom : bottom << zoom, left << zoom : right << zoom]
-            for _ in "xy" if zoom else ():
-                starts = np.arange(0, part.shape[1], min(1 << zoom, part.shape[1]))
-                sums = np.add.reduceat(part, starts, axis=1, dtype=np.float64)
-                part = (sums / np.diff(starts, append=part.shape[1])).T
+            for _ in "yx" if zoom else ():
+                part = _row_means(part, zoom).T
             means[top - y : bottom - y, left - x : right - x] = part
         return means
 
@@ -79,6 +77,17 @@ class Viewport(NamedTuple):
             if grid.height:
                 outside[: max(inside.y - y, 0)] = outside[max(inside.bottom - y, 0) :] = True
         return outside
+
+
+def _row_means(rows: NDArray[Any], zoom: int) -> NDArray[np.float64]:
+    """Return the mean of each 2^`zoom` rows. Adding in pairs is far quicker than `reduceat`."""
+    halvings, count = min(zoom, len(rows).bit_length()), len(rows)
+    for _ in range(halvings):
+        sums = rows[::2].astype(np.float64)
+        sums[: len(rows) // 2] += rows[1::2]
+        rows = sums
+    rows /= np.diff(np.arange(0, count, 1 << halvings), append=count)[:, None]
+    return rows
 
 
 def is_bounded(rule: Rule) -> bool:
