@@ -221,6 +221,20 @@ def test_a_posted_file_runs_alike_whatever_its_position_and_generation(text, hea
     assert_array_equal(loads(f"#CXRLE {head}\n{plain}").evolve(3).to_numpy(), expected)
 
 
+def test_plaintext_keeps_the_lattice_or_refuses(tmp_path):
+    ball = loads("x = 1, y = 1, rule = BBM\no!").translate(1, 0)
+    ball.save(tmp_path / "a.cells")
+    assert lifelab.load(tmp_path / "a.cells") == ball
+    with pytest.raises(LifelabError, match="holds no generation"):
+        ball.evolve(1).save(tmp_path / "a.cells")
+
+
+def test_rules_that_alternate_have_no_one_table():
+    assert Rule("Life|Seeds").table is None
+    with pytest.raises(LifelabError, match="two alternate"):
+        list(lifelab.coarse_grain("Rule 30|Rule 90", 2))
+
+
 def test_a_pattern_at_a_grids_edge_is_aligned_inwards():
     pattern = loads("#CXRLE Pos=1,-2\nx = 1, y = 1, rule = BBM:T4,4\no!")
     assert tuple(pattern.bounding_box) == (0, -2, 1, 1)
@@ -338,6 +352,8 @@ def test_a_users_own_table_comes_before_a_posted_name(tmp_path, monkeypatch):
         ("R1,I8,S2-3,B3,NM", "integer HROT rules are not supported"),
         ("R2,C2,S4,B5,NM,P50", "HROT rules with probabilities are not supported"),
         ("b3s23d0-1-1", "extended Generations rules are not supported"),
+        ("BBM:T7,8", "even sides where they wrap, not 7"),
+        ("B2/S1LE:K8*,8", "dead or wrap straight on"),
         ("M0,1,2", "16 numbers from 0 to 15"),
         (f"2PCA4,{listed(range(1, 17))}", "16 numbers from 0 to 15"),
         ("B4/S2LE", "only 3 neighbours, not 4"),

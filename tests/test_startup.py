@@ -37,7 +37,7 @@ for text in sys.argv[1:]:
 RULES = [
     *["B36/S23", "B2-a/S12", "345/2/4", "B0123478/S34678", "B017/S01", "Bosco", "Drift.rule"],
     *["WireWorld", "LifeHistory", "JvN29", "model.py", "W30", "Rule 30", "{777,{3,1}}"],
-    "{2049,{3,1},{1,1}}",
+    *["{2049,{3,1},{1,1}}", "Critters", "B456/S34L", "Life|Seeds", "4/4/5/M", "R1/T3/C3/NM"],
 ]
 
 

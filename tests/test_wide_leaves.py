@@ -6,6 +6,7 @@ import pytest
 from lifelab import LifelabError, Pattern, Rule, Simulation, loads
 from lifelab._compiler.targets import runnable_targets
 from lifelab._compiler.wide_leaf import wide_kernel
+from lifelab._engines.registry import engines_for
 from lifelab._rules import automaton_of
 
 RULES = ["Critters", "B456/S34L", "13/2/4LI", "R3,C3,S6-15,B8-12,NC", "R2,C2,S3-6,B0-5", "Bosco"]
@@ -59,3 +60,8 @@ def test_light_does_not_outrun_the_universe():
 def test_a_wider_rule_is_refused():
     with pytest.raises(LifelabError, match="radius up to 8"):
         loads("x = 1, y = 1, rule = R9,C2,S,B1,N+\no!").evolve(1, engine="hashlife")
+
+
+@pytest.mark.parametrize("rule", ["4/4/5/M", "Rule 30"])
+def test_other_dimensions_are_left_to_dense(rule):
+    assert engines_for(Rule(rule)) == ["dense"]

@@ -71,6 +71,8 @@ def _check(rule: Rule, size: int, states: int | None) -> None:
     """Refuse a search that has no meaning, or is past the limits."""
     if not automaton_of(rule).uniform:
         raise InputError(f"{rule} depends on chance or on position, so no rule predicts it exactly")
+    if automaton_of(rule).alternates:
+        raise InputError(f"coarse-graining takes one rule, and in {rule} two alternate")
     if rule.radius > 1 or rule.dimensions > 2:
         raise InputError(
             f"coarse-graining takes a rule of radius 1 in one or two dimensions; "

@@ -27,7 +27,7 @@ _ODD_COLUMNS = -0x5555_5555_5555_5556  # Every second bit, from bit 1.
 
 def wide_logic(automaton: Automaton) -> list[Logic]:
     """Return the gates of each of a deterministic rule's steps, or none if this cannot run it."""
-    if 2 * automaton.radius > _MARGIN or automaton.period > 2:
+    if automaton.dimensions != 2 or 2 * automaton.radius > _MARGIN or automaton.period > 2:
         return []
     steps = [logic for step in automaton.diagrams if (logic := logic_of(step, sharing=False))]
     return steps if len(steps) == automaton.period else []

@@ -7,8 +7,8 @@ from lifelab._cells import Box
 from lifelab._cells.text import number_text
 from lifelab._errors import quoted
 from lifelab._formats import runlength
+from lifelab._formats.alignment import aligned, as_from, misalignment
 from lifelab._formats.document import Document, credit_lines
-from lifelab._formats.lattice import aligned, as_from, misalignment
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.rules import saved
 from lifelab._formats.runlength import RLE_PREFIXES, Dialect

@@ -10,7 +10,7 @@ from lifelab._formats import arrays, lif, macrocell, plaintext, rle
 from lifelab._formats.document import Document
 from lifelab._formats.limits import MOST_DIGITS, most_unpacked
 from lifelab._host.files import StrPath, check_writable, checked_path, write_whole
-from lifelab._rules import Rule
+from lifelab._rules import Rule, automaton_of
 
 
 class _Format(NamedTuple):
@@ -69,7 +69,7 @@ def chunks(document: Document, path: str) -> Iterator[bytes]:
     """Return the file that this name would get, to be taken a chunk at a time."""
     rule, generation = document.rule, document.generation
     form = _format_for(path, rule)
-    if not form.holds_generation and rule.background(generation) != rule.background(0):
+    if not form.holds_generation and generation % automaton_of(rule).period:
         raise InputError(
             f"cannot write {path}: {form.name} holds no generation, and under {rule} the cells of "
             "an odd one mean something else; use .rle or .mc"

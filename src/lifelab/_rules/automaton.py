@@ -98,6 +98,11 @@ class Automaton:
         """The generations after which the same step comes round: 2 if the background flashes."""
         return len(self.backgrounds)
 
+    @property
+    def alternates(self) -> bool:
+        """Whether odd and even generations take different steps, other than by a flashing."""
+        return self.period > 1 and not any(self.backgrounds)
+
     def background(self, generation: int) -> int:
         """Return the true state of the cells that are held as 0."""
         return self.backgrounds[generation % self.period]

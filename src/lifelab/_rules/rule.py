@@ -15,6 +15,7 @@ from lifelab._errors import InputError, quoted, whole_number
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.grid import Grid, parse_grid
+from lifelab._rules.lattices import check_grid
 from lifelab._rules.parsing import grid_for, parse_rule
 from lifelab._rules.recognition import automaton_with
 from lifelab._rules.space import counts_of, life_like, table_if_any, tabulated
@@ -185,6 +186,8 @@ def automaton_of(rule: Rule) -> Automaton:
 
 def rule_of(automaton: Automaton, grid: Grid | None = None) -> Rule:
     """Return the rule that runs an automaton on a grid."""
+    if grid:
+        check_grid(automaton, grid)
     rule = object.__new__(Rule)
     vars(rule).update(_automaton=automaton, _grid=grid)
     return rule

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.built_in.steps import Steps
+from lifelab._rules.lattices import lattice_of
 from lifelab._rules.names import text_named
 
 _LARGER = "(?i)(G[0-9]+)?R[0-9]+(B|,C[0-9]+,(S|M[01],S[0-9]+[.]))|[0-9]+,[0-9,]+$"
@@ -16,9 +17,7 @@ def alternating(text: str, read: Callable[[str], Automaton]) -> Automaton:
     if len(halves := text.split("|")) > 2 or not all(halves):
         raise InputError("two rules alternate, as in B3/S23|B36/S23")
     even, odd = map(read, _reordered(*(text_named(half) or half for half in halves)))
-    lattices = {
-        each.meaning.lattice if isinstance(each.meaning, Steps) else "" for each in (even, odd)
-    }
+    lattices = {lattice_of(even), lattice_of(odd)}
     if (even.states, even.dimensions) != (odd.states, odd.dimensions) or len(lattices) > 1:
         raise InputError("rules that alternate need the same states and the same lattice")
     if any(even.backgrounds + odd.backgrounds):

@@ -9,14 +9,14 @@ from lifelab._cells import Cells
 from lifelab._cells.grids import holds
 from lifelab._rules import Rule, automaton_of
 from lifelab._rules.built_in.steps import Steps
+from lifelab._rules.lattices import lattice_of
 
 
 def misalignment(rule: Rule, generation: int, x: int, y: int) -> tuple[int, int]:
     """Return 1 for each coordinate of a cell that cannot be an RLE's top left one, else 0."""
-    meaning = automaton_of(rule).meaning
-    if not (isinstance(meaning, Steps) and meaning.lattice):
+    if not (lattice := lattice_of(automaton_of(rule))):
         return 0, 0
-    shift = generation if meaning.lattice == "Margolus" else 0
+    shift = generation if lattice == "Margolus" else 0
     left, top = (rule.grid.left, rule.grid.top) if rule.grid else (0, 0)
     return (x - left - shift) % 2, (y - top - shift) % 2
 
