@@ -287,3 +287,12 @@ def test_a_reflecting_edge_is_a_mirror(rule, shape):
     assert_array_equal(evolve(board, 3, rule=rule, boundary="reflect"), expected)
     counts = populations(board, 3, rule=rule, boundary="reflect", by_state=True)
     assert_array_equal(counts[..., -1, 1], (expected == 1).sum(axis=tuple(range(-axes, 0))))
+
+
+@pytest.mark.parametrize("rule", ["B3/S23", "LifeSuper", "R2,C2,S3,B20,NM"])
+def test_a_record_with_long_strides_skips_cycles_and_counts_each_board(rule):
+    boards = np.zeros((3, 8, 8), np.uint8)
+    boards[1:, 1:3, 1:3] = boards[2, 5:7, 5:7] = 1
+    given = boards[2] if rule == "B3/S23" else boards  # A stack in lanes skips nothing.
+    table = populations(given, 10**15, every=10**14 * 4, rule=rule)
+    assert_array_equal(table[..., 1:].T, [populations(given, 960, rule=rule)[..., -1]] * 3)

@@ -4,13 +4,13 @@ Boards are the same if their SHA-256 is, so none is ever copied.
 """
 
 import hashlib
-from collections.abc import Hashable
-from typing import Generic, TypeVar
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, Generic, TypeVar
 
 from lifelab._cells import Bitmap, Cells
 from lifelab._cells.bitmap import bands
 from lifelab._engines.dense import Dense
-from lifelab._engines.protocol import Samples, record, record_by_stopping
+from lifelab._engines.protocol import Engine, Samples, record, record_by_stopping
 from lifelab._host.interrupts import interrupts_allowed
 
 T = TypeVar("T")
@@ -49,16 +49,25 @@ def digest(cells: Bitmap, *setting: object) -> bytes:
     return whole.digest()
 
 
+def _keys_of_bitmap(engine: Dense) -> Iterator[Hashable]:
+    board = engine.view()
+    yield int(board.words.sum())
+    yield digest(board, board.box)
+
+
 class CycleSkipper:
     """A dense engine, with the generations that it was spared added on.
 
     It looks at the board every `_STRIDE` generations. A sum of its words is far quicker than its
-    digest, so that is taken only of a board whose sum has come back.
+    digest, so that is taken only of a board whose sum has come back. `keys` yields those two.
     """
 
-    def __init__(self, engine: Dense) -> None:
+    def __init__(
+        self, engine: Any, keys: Callable[[Any], Iterator[Hashable]] = _keys_of_bitmap
+    ) -> None:
         self.name = engine.name
-        self._engine = engine
+        self._engine: Engine = engine
+        self._keys = keys
         self._skipped = self._period = 0
         self._sums, self._digests = Sightings[int](_REMEMBERED), Sightings[int](_REMEMBERED)
 
@@ -95,7 +104,7 @@ class CycleSkipper:
     def _look(self) -> None:
         now = self._engine.generation
         with interrupts_allowed():
-            board = self._engine.view()
-            if self._sums.earlier(int(board.words.sum()), now) is not None:
-                since = self._digests.earlier(digest(board, board.box), now)
+            keys = self._keys(self._engine)
+            if self._sums.earlier(next(keys), now) is not None:
+                since = self._digests.earlier(next(keys), now)
                 self._period = 0 if since is None else now - since

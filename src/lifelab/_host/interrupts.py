@@ -1,5 +1,6 @@
 """Hold Ctrl-C back while an engine's state is in flux, and deliver it as soon as that is over."""
 
+import _signal  # type: ignore[import-not-found]
 import signal
 import threading
 from collections.abc import Iterator, Sequence
@@ -33,8 +34,9 @@ def _within_llvm(frame: FrameType | None) -> bool:
 @contextmanager
 def interrupts_held() -> Iterator[None]:
     """Put off Ctrl-C until the block ends. It is let through within `interrupts_allowed`."""
+    # The wrappers in `signal` only name the default handlers, and take most of a small step.
     on_main_thread = threading.current_thread() is threading.main_thread()
-    handler = signal.getsignal(signal.SIGINT) if on_main_thread else None
+    handler = _signal.getsignal(signal.SIGINT) if on_main_thread else None
     if not callable(handler):  # No KeyboardInterrupt can be raised here.
         yield
         return
@@ -47,10 +49,10 @@ def interrupts_held() -> Iterator[None]:
 
     token = _held.set(held)
     try:
-        signal.signal(signal.SIGINT, hold)
+        _signal.signal(signal.SIGINT, hold)
         yield
     finally:
         _held.reset(token)
-        signal.signal(signal.SIGINT, handler)
+        _signal.signal(signal.SIGINT, handler)
         if held:
             handler(signal.SIGINT, held[0])

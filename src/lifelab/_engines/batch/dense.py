@@ -16,7 +16,7 @@ from lifelab._cells.bitmap import BAND_WORDS, Words
 from lifelab._compiler.circuit import has_circuits
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.part import Kind, Part, count_packed
-from lifelab._engines.cycles import CycleSkipper
+from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.dense.extent import Extent
@@ -70,7 +70,8 @@ class DensePart(Part):
             self._write(kind, cells.words[:, None], [out[:, None] for out in outs])
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
-        if kind is not Kind.BOARDS and isinstance(self._board, Board):
+        counts = kind is not Kind.BOARDS and isinstance(self._board, Board)
+        if counts and samples.every < WORTH_WATCHING:
             record(self._engine, target, samples)
             return
         words, first = self._board.view().words, samples.after(self.generation)

@@ -1,14 +1,19 @@
 """Boards on the lattice engine, which runs any rule."""
 
+import hashlib
+import zlib
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.part import Kind, Part
+from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
 from lifelab._engines.lattice import Lattice
 from lifelab._engines.protocol import Samples
-from lifelab._rules import automaton_of
+from lifelab._rules import Automaton, automaton_of
+from lifelab._rules.graph.nodes import Op
 from lifelab._rules.lowering import program_of
 
 
@@ -16,33 +21,46 @@ class LatticePart(Part):
     """Boards whose rules are one program, with any values of its parameters."""
 
     def __init__(self, job: Job) -> None:
-        self._engine = Lattice(
-            [np.require(array, requirements="CWA") for array in job.arrays],
-            program_of(job.automaton),
+        self._lattice = lattice = Lattice(
+            [np.require(array, requirements=("C", "W", "A")) for array in job.arrays],
+            program_of(automaton := job.automaton),
             [automaton_of(rule).parameters for rule in job.rules],
             job.edges,
             job.generation,
             job.resources,
         )
+        skips = job.engine == "auto" and automaton.deterministic and _is_timeless(automaton)
+        self._engine = CycleSkipper(lattice, _keys) if skips else lattice
 
     @property
     def generation(self) -> int:
         return self._engine.generation
 
     def own_arrays(self) -> list[Any]:
-        return self._engine.arrays
+        return self._lattice.arrays
 
     def work(self, target: int) -> float:
         return self._engine.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        engine = self._engine
-        now = engine.arrays if kind is Kind.BOARDS else engine.totals(kind is Kind.COUNTS)
+        lattice = self._lattice
+        now = lattice.arrays if kind is Kind.BOARDS else lattice.totals(kind is Kind.COUNTS)
         for out, array in zip(outs, now, strict=True):
             out[...] = array
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
-        if kind is Kind.BOARDS:
+        if kind is Kind.BOARDS or samples.every >= WORTH_WATCHING:
             super().record(kind, target, samples)
-        else:
-            self._engine.record(target, samples)
+        else:  # Nothing has been skipped, since no sample is far enough from the next.
+            self._lattice.record(target, samples)
+
+
+def _is_timeless(automaton: Automaton) -> bool:
+    """Tell whether a rule is known not to read the generation."""
+    phases = automaton.program.phases if automaton.program else ()
+    return all(phase.graph and Op.GENERATION not in phase.graph.operations for phase in phases)
+
+
+def _keys(lattice: Lattice) -> Iterator[Hashable]:
+    yield tuple(zlib.crc32(array) for array in lattice.arrays)  # type: ignore[arg-type]
+    yield tuple(hashlib.sha256(array).digest() for array in lattice.arrays)  # type: ignore[arg-type]
