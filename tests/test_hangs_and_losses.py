@@ -49,6 +49,11 @@ def test_no_module_waits_for_the_loading_lock_as_it_is_imported():
     assert done.stdout == "imported\n", done.stderr
 
 
+def test_code_that_is_loading_may_load_more():
+    program = "from lifelab._host.loading import *\nwith off_the_clock(): preload('colorsys')"
+    assert python(program).returncode == 0
+
+
 OUTLIVING = """
 import threading
 

@@ -58,13 +58,16 @@ def preload(module: str) -> None:
     """Import a module on another thread, so that Ctrl-C ends only the wait.
 
     A package whose import is cut short stays broken for the life of the process. Any error is left
-    for the caller's own import statement to raise. The caller must not hold `loading`.
+    for the caller's own import statement to raise.
     """
 
     def load() -> None:
         with off_the_clock(), suppress(Exception):
             import_module(module)
 
+    if loading._is_owned():  # type: ignore[attr-defined]  # noqa: SLF001
+        load()  # Another thread would wait for this one for ever.
+        return
     thread = threading.Thread(target=load, name="lifelab-import")
     thread.start()
     thread.join()
