@@ -16,14 +16,17 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="session")
 def notebook(tmp_path_factory):
-    """Give the address of a JupyterLab notebook whose one cell shows a glider."""
+    """Give the address of a JupyterLab notebook whose first cell shows a glider."""
     tmp_path = tmp_path_factory.mktemp("jupyter")
     pytest.importorskip("anywidget")
     pytest.importorskip("jupyterlab")
-    source = "import lifelab; lifelab.named('glider').show()"
-    cell = {"cell_type": "code", "id": "a", "source": source, "metadata": {}, "outputs": []}
+    sources = {
+        "a": "import lifelab; run = lifelab.Simulation(lifelab.named('glider')); run.show()",
+        "b": "run.advance(10 * run.generation)",
+    }
+    cell = {"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None}
     content = {
-        "cells": [cell | {"execution_count": None}],
+        "cells": [cell | {"id": name, "source": source} for name, source in sources.items()],
         "metadata": {"kernelspec": {"name": "python3", "display_name": "Python 3"}},
         "nbformat": 4,
         "nbformat_minor": 5,
@@ -85,7 +88,13 @@ def test_the_widget_runs_in_jupyterlab(browser, notebook):
         eventually(lambda: tab.evaluate(unsaved), False)
         assert user.text("#save") is None
 
-        user.press(" ")
+        click(".jp-Cell:last-child .cm-content")
+        user.press("Control+Enter")
+        user.sees(
+            "#generation", "44"
+        )  # The cell found the page's 4, and the page finds the cell's.
+
+        user.click("#play")
         click("[data-command='notebook:restart-kernel']")
         click(".jp-Dialog .jp-mod-accept")
         user.reads("#offline", "run the cell again")

@@ -29,14 +29,17 @@ class Tie:
             restore(simulation, still, now.seed)
             self._agreed = now.shown
 
-    def to_page(self) -> None:
-        """Show the simulation, if Python has changed it."""
+    def to_page(self) -> bool:
+        """Show the simulation if Python has changed it, and tell whether it has."""
         simulation = self._simulation()
-        if simulation and not isinstance(simulation.rule, list):
-            present, now = present_of(simulation), self._session.now
-            if not _same(present.still, self._agreed):
-                self._session.replace(present._replace(name=now.metadata.name, field=now.field))
-                self._agreed = present.still
+        if not simulation or isinstance(simulation.rule, list):
+            return False
+        present, now = present_of(simulation), self._session.now
+        if _same(present.still, self._agreed):
+            return False
+        self._session.replace(present._replace(name=now.metadata.name, field=now.field))
+        self._agreed = present.still
+        return True
 
 
 def _same(one: Still, other: Still) -> bool:

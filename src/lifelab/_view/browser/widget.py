@@ -32,8 +32,10 @@ class Viewer(AnyWidget):  # type: ignore[misc]
 
 def display(session: Session, tie: Tie | None) -> None:
     """Show the viewer. Each later cell finds a tied Simulation as the page has it."""
+    viewer = Viewer(session)
     if tie:
         events = IPython.get_ipython().events
         events.register("pre_run_cell", lambda _: tie.to_simulation())
-        events.register("post_run_cell", lambda _: tie.to_page())
-    IPython.display.display(Viewer(session))
+        # A message that answers no request makes the page look again.
+        events.register("post_run_cell", lambda _: tie.to_page() and viewer.send({}))
+    IPython.display.display(viewer)
