@@ -157,11 +157,24 @@ def galaxy_rows(browser):
             yield browser.row("panning over metapixel-galaxy", 1, panning=True)
 
 
-def forest_rows(browser):
-    model = Path(__file__).parents[1] / "examples" / "forest_fire.py"
-    with browser.viewing("soup:512x512", "--seed", 1, "--rule", model):
-        browser.play(1000)
-        yield browser.row("running the forest fire, 512 x 512, with its curves", 1.5)
+def model_rows(browser):
+    with browser.viewing("forest-fire", "--seed", 1):
+        browser.press("]")
+        wait_for(lambda: browser.count("generation") > 60)
+        yield browser.row("running the forest fire, 384 x 256, with its curves", 1.5)
+
+    from lifelab._models import gray_scott
+
+    with tempfile.TemporaryDirectory() as folder:
+        gray_scott.start(seed=1, side=1024).save(saved := Path(folder, "large.npz"))
+        with browser.viewing(saved, "--rule", gray_scott.__file__):
+            browser.press("] ")
+            wait_for(lambda: browser.count("generation") > 60)
+            for keys in ["f", ONE_PIXEL_A_CELL, "f]]]]"]:
+                browser.press(keys)
+                time.sleep(0.3)
+                pace = browser.read("pace")
+                yield browser.row(f"running Gray-Scott, 1024 x 1024, {pace}", 1.5)
 
 
 def memory_rows(browser, minutes):
@@ -178,7 +191,8 @@ def memory_rows(browser, minutes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, help="play for so long, and watch the memory")
-    minutes = parser.parse_args().minutes
+    parser.add_argument("--models", action="store_true", help="measure only the models")
+    minutes, only_models = vars(parser.parse_args()).values()
     print_machine()
     with ExitStack() as stack:
         browser = Browser(stack)
@@ -187,9 +201,8 @@ def main():
             headings = ["Minute", "Generation", "Server, private MB", "Chromium, private MB"]
             print_table(headings, memory_rows(browser, minutes))
         else:
-            rows = (
-                each for rows in (soup_rows, forest_rows, galaxy_rows) for each in rows(browser)
-            )
+            parts = [model_rows] if only_models else [soup_rows, model_rows, galaxy_rows]
+            rows = (each for part in parts for each in part(browser))
             print_table(["Work", "Zoom", "Frames a second"], rows)
 
 
