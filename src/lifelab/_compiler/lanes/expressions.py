@@ -7,13 +7,14 @@ selections, so a branch that a cell does not take casts none.
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lifelab._compiler.lanes import floats, integers
-from lifelab._compiler.lanes.numbers import BYTE, DOUBLE, LONG, TRUTH, Element, Number, lane_by_lane
+from lifelab._compiler.lanes import floats, integers, look_ups
+from lifelab._compiler.lanes.numbers import BYTE, DOUBLE, LONG, SINGLE, TRUTH, Element, Number, lane_by_lane
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.language import Code, Pointer, Variable
 from lifelab._rules.graph.bounds import WORD, fits_word
@@ -23,7 +24,6 @@ from lifelab._rules.layout import Field
 
 MOST_TURNS = 1 << 16  # Of a loop. A longer one is left to a plain call, where Ctrl-C lands.
 _MOST_TABULATED = 256
-_MOST_SELECTED = 8  # Items of a table. A longer one is read from memory.
 
 _GIVEN = Op.PARAMETER, Op.READ, Op.POSITION, Op.GENERATION, Op.DRAW, Op.WINDOW
 _OPERATORS: dict[Op, Callable[..., Any]] = {
@@ -83,12 +83,21 @@ class Expressions:
             self.write([node])
         return self._known[node][0]
 
-    def stored(self, node: Node, field: Field) -> tuple[Number, Number | None]:
-        """Return a result as its field holds it, and the lanes that a plain call must settle."""
-        number, doubt = self[node].to(Element.of(field.dtype)), self._known[node][1]
-        if field.kind is float and not field.limits[0] <= node.low <= node.high <= field.limits[1]:
-            doubt = either(doubt, ~(abs(number) < np.inf))
-        return number, doubt
+    def branch(self) -> "Expressions":
+        """Return the same, for code whose nodes are known only within it."""
+        other = copy(self)
+        other._known = dict(self._known)
+        return other
+
+    def narrow_steady_floats(self) -> None:
+        """Convert the floats known so far to single precision now, and not again in a loop."""
+        for number, _ in self._known.values():
+            if number.element == DOUBLE:
+                number.single = number.to(SINGLE)
+
+    def stored(self, node: Node, field: Field) -> Number:
+        """Return a result as its field holds it."""
+        return self[node].to(Element.of(field.dtype))
 
     def doubt(self, node: Node) -> Number | None:
         return self._known[node][1]
@@ -126,6 +135,8 @@ class Expressions:
             return ()
         if node in self._tables:
             return [self._tables[node].source]
+        if node.op is Op.LOOK_UP:
+            return [step for _, step in look_ups.walk(node)]
         if node.op is not Op.LOOP:
             return outside_windows(node)
         inside = ordered(node.args, lambda each: each.args if each.loops >> node.data else ())
@@ -144,7 +155,7 @@ class Expressions:
         if node in self._tables:
             index, items = self._tables[node]
             place = numbers[0].to(LONG) - index.low
-            return _item(items, DOUBLE, place, index.high - index.low), None
+            return look_ups.item(items, DOUBLE, place, index.high - index.low), None
         match node.op:
             case Op.CONSTANT:
                 overflow = None if fits_word(node) else Number.constant(code, 1, TRUTH)
@@ -154,7 +165,7 @@ class Expressions:
             case Op.SELECT:
                 return numbers[0].choose(numbers[1].to(element), numbers[2].to(element)), None
             case Op.LOOK_UP:
-                number = self._looked_up(node, numbers[0])
+                number = look_ups.looked_up(node, numbers, element)
             case Op.AS_INT if not fits_word(node):
                 return numbers[0].to(element), ~(abs(numbers[0]) < WORD[1])
             case Op.AS_INT | Op.AS_FLOAT:
@@ -186,18 +197,6 @@ class Expressions:
                 node.op is Op.MODULO
             ]
         return _OPERATORS[node.op](*numbers)  # type: ignore[no-any-return]
-
-    def _looked_up(self, node: Node, index: Number) -> Number:
-        items, element = node.data.items, self._widths.of(node)
-        starts = np.flatnonzero(items[1:] != items[:-1]) + 1 if len(items) < 1 << 12 else items
-        if len(starts) < _MOST_SELECTED and index.lanes > 1:
-            found = Number.constant(self._code, items[0], element)
-            for start in (each for each in starts.tolist() if each <= node.args[0].high):
-                found = (index >= start).choose(found.like(items[start].item()), found)
-            return found
-        stored = Element.of(items.dtype)
-        table = self._code.table(items).of(stored.type())
-        return _item(table, stored, index, len(items) - 1)
 
     def _loop(self, node: Node) -> integers.Checked:
         code, parts, outside = self._code, LoopParts.of(node), self._known
@@ -233,6 +232,16 @@ class Expressions:
         return busy, doubt | busy
 
 
+def may_blow_up(result: Node, field: Field) -> bool:
+    """Tell whether a float might not be finite as its field holds it."""
+    low, high = field.limits
+    return field.kind is float and not low <= result.low <= result.high <= high
+
+
+def not_finite(number: Number) -> Number:
+    return ~(abs(number) < np.inf)
+
+
 def either(*truths: Number | None) -> Any:
     """Return where any of some truths holds. None stands for one that never does."""
     present = [each for each in truths if each is not None]
@@ -257,10 +266,3 @@ def _doubt(node: Node, numbers: list[Number], doubts: list[Number | None]) -> An
 
 def _is_single(number: float | None) -> bool:
     return number is not None and abs(number) < 1e38 and float(np.float32(number)) == number
-
-
-def _item(table: Pointer, element: Element, index: Number, last: int) -> Number:
-    """Return an item of a table for each lane. Any index is safe."""
-    unsigned = Element(max(index.element.bits, BYTE.bits), "u")
-    safe = index.to(unsigned).at_most(min(last, (1 << unsigned.bits) - 1))
-    return lane_by_lane(lambda at: Number.load(table + at.to(LONG).value, element), element, safe)

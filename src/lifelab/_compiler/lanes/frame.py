@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain
 from typing import Generic, NamedTuple, TypeVar
 
+from llvmlite import ir
+
 from lifelab._compiler.lanes.draws import drawn
 from lifelab._compiler.lanes.expressions import Expressions
 from lifelab._compiler.lanes.numbers import DOUBLE, LONG, Element, Number
@@ -58,6 +60,8 @@ class Frame:
         self.flags = Variable(code.constant(0))
         self._at = list(self.arguments.lows)  # The present cell, along each axis.
         self._row = code.constant(0)
+        self._row_builder = code.builder  # It writes just before the loop along the present row.
+        self._rows: dict[tuple[object, ...], Pointer] = {}
         self.lanes = 1
         self.window: Callable[[Node], Number] | None = None
 
@@ -70,10 +74,18 @@ class Frame:
         self, place: Value, element: Element, offset: Sequence[Value | int] = HERE
     ) -> Pointer:
         """Return where the present lanes of an array are, or those at an offset from them."""
-        row = (self._scratch + place).pointer(element.type()) + (
-            self._row + self.distance((0, *offset[1:]))
-        )
-        return row + self._at[0] + offset[0]
+        code, (x, y, z) = self.code, offset
+
+        def row() -> Pointer:
+            start = (self._scratch + place).pointer(element.type())
+            return start + (self._row + self.distance((0, y, z)))
+
+        if isinstance(y, Value):
+            return row() + self._at[0] + x
+        if (key := (place, y, z)) not in self._rows:
+            inside, code.builder = code.builder, self._row_builder
+            self._rows[key], code.builder = row(), inside
+        return self._rows[key] + self._at[0] + x
 
     def real(self) -> Number:
         """Return which of the present lanes are inside the box."""
@@ -104,6 +116,7 @@ class Frame:
         expressions = Expressions(code, widths, lanes, self._given, self.real)
         axes = _first_axes(widths.nodes)
         expressions.write(node for node in widths.nodes if axes[node] >= self.dimensions)
+        expressions.narrow_steady_floats()
         expressions.tabulate(lambda node: axes[node] < self.dimensions)
         with ExitStack() as loops:
             for axis in reversed(range(1, self.dimensions)):
@@ -113,7 +126,9 @@ class Frame:
             steps = (pitches[axis] * self._at[axis] for axis in range(1, self.dimensions + 1))
             self._row = sum(steps, code.constant(0))
             low, high = (lows[0] - margin[0]) & -lanes, highs[0] + margin[0]
+            self._row_builder, self._rows = ir.IRBuilder(code.builder.block), {}
             self._at[0] = loops.enter_context(code.loop(high, start=low, step=lanes))
+            self._row_builder.position_before(self._row_builder.block.terminator)
             yield expressions
 
     def _coordinate(self, axis: int, step: int = 0) -> Number:
@@ -128,7 +143,7 @@ class Frame:
                 place = self.cells(given.arrays[node.data.number], element, node.data.offset)
                 return Number.load(place, element, self.lanes)
             case Op.PARAMETER:
-                board = of_block(job)[3 + self.dimensions] + self._at[self.dimensions]
+                board = of_block(job)[-AXES:][self.dimensions] + self._at[self.dimensions]
                 row = job[Job.PARAMETERS].pointer() + board * job[Job.PARAMETER_STEP]
                 return Number.load(row + self._parameters.index(node.data), DOUBLE)
             case Op.POSITION:

@@ -83,6 +83,7 @@ class Number:
     def __init__(self, code: Code, value: ir.Value, element: Element, fuses: bool = False) -> None:
         self.code, self.ir, self.element = code, value, element
         self.fuses = fuses  # Its products may be added without being rounded first.
+        self.single: Number | None = None  # The same in single precision, if that is at hand.
         self.lanes: int = value.type.count if isinstance(value.type, ir.VectorType) else 1
 
     @classmethod
@@ -176,6 +177,8 @@ class Number:
         old, builder = self.element, self.code.builder
         if element == old:
             return self
+        if element == SINGLE and self.single:
+            return self.single
         if element == TRUTH:
             return self.differs(0)
         if old.kind == "f" and element.kind == "f":

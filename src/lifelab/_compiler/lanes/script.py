@@ -14,7 +14,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
-from lifelab._compiler.lanes.c_library import c_function
 from lifelab._compiler.lanes.numbers import called
 from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
 from lifelab._compiler.targets import Kernel, Target
@@ -26,7 +25,6 @@ EDGES = "wrap", "dead", "reflect"
 FAULTED, DREW = 1, 2  # Flags: a plain call must settle some cell; some cell used chance.
 
 _FLUSH_TINY_FLOATS = 0x8040  # In x86's control register. They are a hundred times slower.
-_SHORT_RUN = 8  # Items that are copied one by one.
 
 
 class Job(IntEnum):
@@ -35,12 +33,12 @@ class Job(IntEnum):
     SCRATCH = 0  # address. It starts with the words that `draws` keeps.
     GENERATION = 1
     REPEAT = 2  # the pass of until_stable
-    PARAMETERS = 3  # address of those of the first board
-    PARAMETER_STEP = 4  # floats from one board's to the next's
-    TOTALS = 5  # address of a tally's results, for the first block and pass
-    TOTALS_PER_BLOCK = 6  # words
-    TOTALS_PER_PASS = 7
-    DEPTH = 8  # generations in a pass
+    DEPTH = 3  # generations in a pass
+    TOTALS = 4  # address of a tally's results, for the first block and pass
+    TOTALS_PER_BLOCK = 5  # words
+    TOTALS_PER_PASS = 6
+    PARAMETERS = 7  # address of those of the first board
+    PARAMETER_STEP = 8  # floats from one board's to the next's
     ARRAYS = 9  # how many
     KEY = 10  # three words
     SIDES = 13  # These four have a word for each axis.
@@ -48,13 +46,14 @@ class Job(IntEnum):
     FIRSTS = 21  # the coordinate of the first cell
     TABLES = 25  # or else the address of each cell's
     BLOCK = 29  # the present block's `Block`
-    FIRST_ARRAY = 36  # The address of each array that is read, then of each that is written.
+    FIRST_ARRAY = 37  # The address of each array that is read, then of each that is written.
 
 
 class Block(NamedTuple, Generic[T]):
     """One row of the table of blocks."""
 
     script: T  # address
+    second_script: T  # to be run if the first faults, or 0
     number: T
     start: T  # items from the board's first to the block's
     x: T
@@ -91,8 +90,11 @@ def runner(target: Target, flushes: bool) -> Kernel:
             number = numbers.pointer()[place.value]
             for each in range(len(Block._fields)):
                 words[Job.BLOCK + each] = table.pointer()[number * len(Block._fields) + each]
-            flags.pointer()[number] = raised = _run(words[Job.BLOCK], job)
-            faulted.value = raised & FAULTED
+            block = of_block(words)
+            raised = Variable(_run(block.script, job))
+            with code.when((raised.value & FAULTED).differs(0) & block.second_script.differs(0)):
+                raised.value = _run(block.second_script, job)
+            flags.pointer()[number], faulted.value = raised.value, raised.value & FAULTED
             place.value += 1
         with code.when(faulted.value.equals(0)):
             done.value += 1
@@ -134,41 +136,6 @@ def flushing(code: Code, flushes: bool) -> Iterator[None]:
     code.call("llvm.x86.sse.ldmxcsr", ir.VoidType(), during.ir)
     yield
     code.call("llvm.x86.sse.ldmxcsr", ir.VoidType(), before.ir)
-
-
-def copy_bytes(to: Value, source: Value, count: Value) -> None:
-    called(to.code, c_function("memcpy"), WORD, to.ir, source.ir, count.ir)
-
-
-@cache
-def copier(target: Target) -> Kernel:
-    """Return the routine that copies a box of items.
-
-    Its arguments are the bytes of an item; the count along each axis, innermost first; and for the
-    target and then the source: the word of the job that has its address, the bytes to add to that,
-    the bytes to add for each item of the block's start, and the step in bytes along each axis.
-    """
-    code = Code("copy_box", target, 2)
-    given, job = (each.pointer() for each in code.arguments)
-    size, counts = given[0], [given[1 + axis] for axis in range(AXES)]
-    sides = [given + 1 + AXES + side * (3 + AXES) for side in (0, 1)]
-    starts = [job[side[0]] + side[1] + side[2] * of_block(job).start for side in sides]
-    steps = [[side[3 + axis] for axis in range(AXES)] for side in sides]
-    in_one_run = steps[0][0].equals(size) & steps[1][0].equals(size) & (counts[0] > _SHORT_RUN)
-    with code.loop(counts[3]) as w, code.loop(counts[2]) as z, code.loop(counts[1]) as y:
-        to, source = (
-            start + step[3] * w + step[2] * z + step[1] * y
-            for start, step in zip(starts, steps, strict=True)
-        )
-        with code.when(in_one_run):
-            copy_bytes(to, source, counts[0] * size)
-        for width in (1, 2, 4, 8):
-            item = ir.IntType(8 * width)
-            with code.when(~in_one_run & size.equals(width)), code.loop(counts[0]) as x:
-                (to + steps[0][0] * x).pointer(item)[0] = (source + steps[1][0] * x).pointer(item)[
-                    0
-                ]
-    return code.compile()
 
 
 def on_board(job: Pointer, axis: Value | int, place: Value) -> Value:

@@ -4,15 +4,17 @@ It works in place: a field is written a little before where it is read, by as fa
 looks back, so that no later cell needs what is overwritten.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from lifelab._compiler.lanes.expressions import either
+from lifelab._compiler.lanes.expressions import Expressions, either, may_blow_up, not_finite
 from lifelab._compiler.lanes.frame import Frame
-from lifelab._compiler.lanes.numbers import BYTE, Element
+from lifelab._compiler.lanes.numbers import BYTE, Number
 from lifelab._compiler.lanes.script import FAULTED
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.lanes.windows import Spares
@@ -34,7 +36,7 @@ class Sweep:
     lanes: int
     spares: tuple[Field, ...]
     written: tuple[int, ...]
-    offsets: dict[int, set[Offset]]  # for each field, those at which it is read while it is written
+    offsets: dict[int, list[Offset]]  # for each field, where it is read while it is written
     reaches: dict[int, Offset]  # for each field that is read, how far along x, y and z
     reach: Offset  # for any field
     margin: Offset  # how far past the box it touches any array, whatever that holds there
@@ -42,75 +44,78 @@ class Sweep:
     placed: bool  # It needs the cells' coordinates.
 
 
-def changed_fields(graph: Graph, layout: Layout) -> list[int]:
-    """Return the numbers of the fields that a sweep does not leave as they are."""
-    return [f for f, result in enumerate(graph.results[0]) if result is not build.read(layout, f)]
-
-
 @lru_cache(maxsize=256)
 def sweep_of(
     graph: Graph, layout: Layout, dimensions: int, parameters: tuple[str, ...], target: Target
 ) -> Sweep:
     """Compile a `tuned` graph."""
-    written, fields = changed_fields(graph, layout), layout.fields
-    results = [graph.results[0][number] for number in written]
-    reaches = _reaches([*results, graph.fault])
-    spares = Spares(fields, Widths(results, [graph.fault], layout.has_floats))
-    *results, fault = spares.without_windows([*results, graph.fault])
-    widths = Widths(results, [fault], layout.has_floats)
+    fields, floats = layout.fields, layout.has_floats
+    written = [f for f, node in enumerate(graph.results[0]) if node is not build.read(layout, f)]
+    roots = [*(graph.results[0][field] for field in written), graph.fault]
+    spares = Spares(fields, Widths(roots[:-1], roots[-1:], floats))
+    *results, fault = spares.without_windows(roots)
+    widths = Widths(results, [fault], floats)
     lanes = widths.lanes(target)
 
     frame = Frame("sweep", target, len(spares.fields) + len(written), dimensions, parameters)
     frame.window = partial(spares.window, frame)
-    code, places = frame.code, frame.arguments.arrays[len(spares.fields) :]
     with frame.each_board():
         spares.fill(frame)
         with frame.each_vector(widths, lanes) as expressions:
-            stored = [
-                expressions.stored(node, fields[f])
-                for node, f in zip(results, written, strict=True)
-            ]
-            faults = either(expressions.holds(fault), *(doubt for _, doubt in stored))
-            for (number, _), place, f in zip(stored, places, written, strict=True):
-                number.spread(lanes).store(frame.cells(place, Element.of(fields[f].dtype)))
-            if faults is not None:
-                with code.when(faults.any()), code.when((real := frame.real() & faults).any()):
-                    with code.when(frame.arguments.marks.equals(0)):
-                        frame.flags.value |= FAULTED
-                    with code.when(frame.arguments.marks.differs(0)):
-                        real.to(BYTE).store(frame.cells(frame.arguments.marks, BYTE))
+            _store(frame, expressions, results, [fields[each] for each in written], fault)
 
-    offsets: dict[int, set[Offset]] = {number: {HERE} for number in written}
-    for node in ordered([*results, fault], build.outside_windows):
-        if node.op is Op.READ and node.data.number in offsets:
-            offsets[node.data.number].add(node.data.offset)
-    beside = (1, 1, 1)[: dimensions * (Op.POSITION in graph.operations)]  # A block's next cell.
-    margins = [(*beside, *HERE)[:3], *reaches.values(), *(each.margin for each in spares.fillings)]
-    filling = sum(Widths([], list(each.arrays.values()), True).cost() for each in spares.fillings)
+    reaches = {field: _farthest(offsets) for field, offsets in _offsets(roots).items()}
+    placed = Op.POSITION in graph.operations
+    beside = [int(placed and axis < dimensions) for axis in range(3)]  # For `position(axis, 1)`.
     return Sweep(
-        code.compile(frame.flags.value),
-        max([lanes, *spares.lanes]),
-        tuple(spares.fields[len(fields) :]),
-        tuple(written),
-        offsets,
-        reaches,
-        tuple(np.max([HERE, *reaches.values()], axis=0).tolist()),
-        tuple(np.max(margins, axis=0).tolist()),
-        widths.cost() + spares.cost + filling,
-        Op.POSITION in graph.operations,
+        routine=frame.code.compile(frame.flags.value),
+        lanes=max([lanes, *spares.lanes]),
+        spares=tuple(spares.fields[len(fields) :]),
+        written=tuple(written),
+        offsets=_offsets([*results, fault], in_windows=False),
+        reaches=reaches,
+        reach=_farthest(reaches.values()),
+        margin=_farthest([beside, *reaches.values(), *(each.margin for each in spares.fillings)]),
+        cost=widths.cost() + spares.cost,
+        placed=placed,
     )
 
 
-def _reaches(roots: Sequence[Node]) -> dict[int, Offset]:
-    found: dict[int, list[Offset]] = {}
+def _store(
+    frame: Frame, expressions: Expressions, results: list[Node], fields: list[Field], fault: Node
+) -> None:
+    """Write the code that stores the results for some lanes, and reports any that fault."""
+    code, arguments = frame.code, frame.arguments
+    expressions.write([*results, fault])
+    numbers = list(map(expressions.stored, results, fields))
+    for number, place in zip(numbers, arguments.arrays[-len(numbers) :], strict=False):
+        number.spread(frame.lanes).store(frame.cells(place, number.element))
+    doubts = either(expressions.holds(fault), *map(expressions.doubt, results))
+    risky = [each for each, node, field in zip(numbers, results, fields, strict=True) if may_blow_up(node, field)]
+    # A sum is finite only if all its terms are, so one test serves many fields.
+    alike = ([each for each in risky if each.element.bits == bits] for bits in (32, 64))
+    suspects = either(doubts, *(not_finite(sum(rest, first)) for first, *rest in filter(None, alike)))
+    if suspects is not None:
+        with code.when(suspects.any()):
+            faults: Number = frame.real() & either(doubts, *map(not_finite, risky))
+            with code.when(faults.any() & arguments.marks.equals(0)):
+                frame.flags.value |= FAULTED
+            with code.when(arguments.marks.differs(0)):
+                faults.to(BYTE).store(frame.cells(arguments.marks, BYTE))
+
+
+def _offsets(roots: Sequence[Node], *, in_windows: bool = True) -> dict[int, list[Offset]]:
+    """Return where each field is read. A window stands for its farthest cell."""
+    found = defaultdict(list)
     for node in ordered(roots, build.outside_windows):
         if node.op is Op.READ:
-            found.setdefault(node.data.number, []).append(node.data.offset)
-        elif node.op is Op.WINDOW:
-            for read in (each for each in ordered(node.args) if each.op is Op.READ):
-                found.setdefault(read.data.number, []).append(
-                    np.abs(node.data.offsets.items).max(axis=0)
-                )
-    return {
-        number: tuple(np.abs(offsets).max(axis=0).tolist()) for number, offsets in found.items()
-    }
+            found[node.data.number].append(node.data.offset)
+        elif node.op is Op.WINDOW and in_windows:
+            for field in _offsets(node.args):
+                found[field].append(tuple(np.abs(node.data.offsets.items).max(axis=0).tolist()))
+    return dict(found)
+
+
+def _farthest(offsets: Iterable[Any]) -> Offset:
+    x, y, z = np.abs([HERE, *offsets]).max(axis=0).tolist()
+    return x, y, z

@@ -1,39 +1,70 @@
 """Rewrite a graph into one that is cheaper in lanes, and that has only operations they can do."""
 
 import math
-from functools import reduce
+from functools import lru_cache, reduce
 
-from lifelab._compiler.lanes.widths import deciding
+import numpy as np
+
+from lifelab._compiler.lanes.copying import NARROW_STATES
+from lifelab._compiler.lanes.widths import deciding, varying
 from lifelab._rules.graph import build
 from lifelab._rules.graph.bounds import fits_word, is_bounded
-from lifelab._rules.graph.nodes import Node, Op, ordered
+from lifelab._rules.graph.nodes import DRAW_BITS, Node, Op, ordered
 from lifelab._rules.graph.sums import regrouped
+from lifelab._rules.layout import Field, Layout
 from lifelab._rules.program import Graph
 
 _MOST_FACTORS = 64  # Any higher power of an integer is 0, 1, -1, or too large for a word.
 _COMPARISONS = Op.LESS, Op.AT_MOST, Op.EQUAL
-_VARYING = Op.READ, Op.POSITION, Op.DRAW, Op.CARRIED, Op.WINDOW
+_DRAWS = 1 << DRAW_BITS
 
 
 def tuned(graph: Graph, rounds_freely: bool) -> Graph:
     """Return a graph with the same values, up to the rounding of its loose floats."""
     graph = graph.with_roots(regrouped(graph.roots, rounds_freely))
-    strict = deciding(graph.roots[:-1])
+    nodes = list(ordered(graph.roots))
+    strict, changing = deciding(graph.roots[:-1]), varying(nodes)
     new: dict[Node, Node] = {}
-    varying: set[Node] = set()
-    for old in ordered(graph.roots):
+    for old in nodes:
         args = tuple(new[each] for each in old.args)
         node = old if args == old.args else build.made(old.op, args, old.data, old.kind)
-        if old.op in _VARYING or not varying.isdisjoint(old.args):
-            varying.add(old)
+        steady = [each not in changing for each in old.args]
         if node.op is Op.POWER and node.kind is int:
             node = _whole_power(*node.args)
-        elif node.op in _COMPARISONS:
-            node = _within_a_word(node)
-        elif node.kind is float and node.op is old.op and node.args and rounds_freely:
-            node = _loosened(node, old not in strict, old.args[-1] not in varying)
+        elif node.op is old.op and node.op in _COMPARISONS:
+            node = _in_whole_draws(_within_a_word(node), steady)
+        elif node.op is old.op and node.kind is float and node.args:
+            node = _cheaper(node, rounds_freely, rounds_freely and old not in strict, steady[-1])
         new[old] = node
     return graph.with_roots([new[root] for root in graph.roots])
+
+
+def in_bytes(layout: Layout) -> Layout:
+    """Return a layout with a byte for each wider integer."""
+    byte = np.dtype(np.uint8)
+    return Layout(
+        tuple(
+            Field(field.name, byte, NARROW_STATES) if field.kind is int and field.dtype.itemsize > 1 else field
+            for field in layout.fields
+        )
+    )
+
+
+@lru_cache(maxsize=64)
+def narrowed(graph: Graph, layout: Layout) -> Graph:
+    """Return a tuned sweep for cells that are held `in_bytes`. It faults if a result is too large."""
+    small = in_bytes(layout)
+
+    def in_small(node: Node) -> Node:
+        if node.op is Op.WINDOW:
+            return build.made(node.op, build.rewritten(node.args, in_small), node.data, node.kind)
+        return build.read(small, node.data.number, node.data.offset) if node.op is Op.READ else node
+
+    graph = graph.with_roots(build.rewritten(graph.roots, in_small))
+    pairs = zip(graph.results[0], layout.fields, small.fields, strict=True)
+    results = [result for result, field, narrow in pairs if field != narrow]
+    outside = (build.or_(build.less(each, 0), build.at_most(NARROW_STATES, each)) for each in results)
+    return Graph(graph.results, build.any_of([graph.fault, *outside]))
 
 
 def _whole_power(base: Node, exponent: Node) -> Node:
@@ -57,17 +88,38 @@ def _within_a_word(comparison: Node) -> Node:
     return comparison
 
 
-def _loosened(node: Node, loose: bool, last_is_steady: bool) -> Node:
-    """Return a cheaper operation on floats. Unless `loose`, it is as near as the library's."""
+def _in_whole_draws(comparison: Node, steady: list[bool]) -> Node:
+    """Compare a draw itself, and not its share of 2^32, with a number that all cells have."""
+    if comparison.op not in (Op.LESS, Op.AT_MOST) or steady.count(True) != 1:
+        return comparison
+    flipped = steady[0]
+    share, limit = comparison.args[::-1] if flipped else comparison.args
+    if share.op is not Op.MULTIPLY or share.args[1] is not build.constant(1 / _DRAWS):
+        return comparison
+    if share.args[0].op is not Op.AS_FLOAT or (draw := share.args[0].args[0]).op is not Op.DRAW:
+        return comparison
+    # The draws below `count` are those that are less than the limit, or at most it.
+    scaled, strictly = build.multiply(limit, _DRAWS), (comparison.op is Op.LESS) != flipped
+    count = build.function("ceil", scaled) if strictly else build.add(build.function("floor", scaled), 1)
+    some, every = build.less(0, count), build.at_most(_DRAWS, count)
+    last = build.select(every, _DRAWS - 1, build.select(some, build.subtract(count, 1), 0))
+    below = build.and_(some, build.at_most(draw, build.and_(build.as_int(last), _DRAWS - 1)))
+    return build.and_(build.equal(limit, limit), build.not_(below)) if flipped else below
+
+
+def _cheaper(node: Node, nearly: bool, loose: bool, last_is_steady: bool) -> Node:
+    """Return a cheaper operation on floats: exact, or `nearly` the library's, or even `loose`."""
     a, b = node.args[0], node.args[-1]
     number = b.data if b.op is Op.CONSTANT else math.nan
-    if node.op is Op.POWER and (number in (0.5, 2) or (loose and number in range(-8, 17))):
-        if number == 0.5:
-            return build.function("sqrt", a)
-        product = _whole_power(a, build.constant(int(abs(number))))
-        return product if number >= 0 else build.divide(1, product)
     if node.op is Op.DIVIDE and last_is_steady and (loose or math.frexp(number)[0] == 0.5):
         return build.multiply(a, build.divide(1, b))
+    if not nearly:
+        return node
+    if node.op is Op.POWER and number == 0.5:
+        return build.function("sqrt", a)
+    if node.op is Op.POWER and (number == 2 or (loose and number in range(-8, 17))):
+        product = _whole_power(a, build.constant(int(abs(number))))
+        return product if number >= 0 else build.divide(1, product)
     if node.op is Op.MULTIPLY and number == 0 and is_bounded(a):
         return b
     if node.op is Op.ADD and any(each.op is Op.CONSTANT and not each.data for each in node.args):

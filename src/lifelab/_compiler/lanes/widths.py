@@ -16,7 +16,17 @@ from lifelab._rules.graph.nodes import Node, Op, ordered
 
 _MOST_LANES = 64
 _SHORT = 24  # Nodes. The loop round so few takes a share of the time, so it gets twice the lanes.
+_OF_A_CELL = Op.READ, Op.POSITION, Op.DRAW, Op.CARRIED
 _JUMPING = {"floor", "ceil", "rint", "fmod", "single"}
+
+
+def varying(nodes: Sequence[Node]) -> set[Node]:
+    """Return those of some `ordered` nodes that may differ from cell to cell."""
+    found: set[Node] = set()
+    for node in nodes:
+        if node.op in _OF_A_CELL or not found.isdisjoint(node.args):
+            found.add(node)
+    return found
 
 
 def deciding(results: Sequence[Node]) -> set[Node]:
@@ -73,11 +83,7 @@ class Widths:
 
     def lanes(self, target: Target) -> int:
         """Return the cells to take at once: enough to fill a register with a typical node."""
-        varying: set[Node] = set()
-        for node in self.nodes:
-            if node.op in (Op.READ, Op.DRAW, Op.POSITION) or not varying.isdisjoint(node.args):
-                varying.add(node)
-        bits = [self.of(node).bits for node in varying if node.kind is not bool] or [8]
+        bits = [self.of(node).bits for node in varying(self.nodes) if node.kind is not bool] or [8]
         typical = 2 ** round(sum(map(math.log2, bits)) / len(bits))
         return int(
             min(_MOST_LANES, 64 * target.lanes // typical * (2 if len(bits) < _SHORT else 1))

@@ -76,11 +76,13 @@ class Spares:
 
     @property
     def cost(self) -> float:
-        """Roughly the cycles that the taps take for a cell."""
-        return (
-            sum(taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items())
-            / 256
-        )
+        """Roughly the cycles that the fillings and the taps take for a cell."""
+        taps = (taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items())
+        return sum(taps) / 256 + sum(self._widths_of(each).cost() for each in self.fillings)
+
+    def _widths_of(self, filling: Filling) -> Widths:
+        terms = list(filling.arrays.values())
+        return Widths(terms, (), self._widths.rounds_freely, strict=not filling.loose)
 
     def _spare(self, element: Element) -> int:
         self.fields.append(Field("spare", np.dtype(f"{element.kind}{element.bits // 8}")))
@@ -121,9 +123,8 @@ class Spares:
 
     def fill(self, frame: Frame) -> None:
         """Write the loops that fill the spare arrays for one board."""
-        for arrays, margin, loose, directions in self.fillings:
-            terms = list(arrays.values())
-            widths = Widths(terms, (), self._widths.rounds_freely, strict=not loose)
+        for filling in self.fillings:
+            (arrays, margin, _, directions), widths = filling, self._widths_of(filling)
             lanes, along = widths.lanes(frame.code.target), directions.count(ALONG_ROW)
             self.lanes.append(lanes)
             elements = {number: Element.of(self.fields[number].dtype) for number in arrays}

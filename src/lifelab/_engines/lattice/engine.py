@@ -10,8 +10,8 @@ from time import perf_counter
 import numpy as np
 
 from lifelab._compiler.targets import host_target
-from lifelab._engines.lattice.passes import Errand
-from lifelab._engines.lattice.stages import prepared, stages_of
+from lifelab._engines.lattice.plan import Errand
+from lifelab._engines.lattice.stages import Stages, prepared
 from lifelab._engines.lattice.sweeping import Sweeping, addresses
 from lifelab._engines.lattice.totals import terms_of, totals_from
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Work, World
@@ -52,7 +52,7 @@ class Lattice:
         )
         if corner is None:
             _check_sides(program, self._world)
-        self._stages = stages_of(program, ready, self._world)
+        self._stages = Stages(program, ready, self._world).of(program.stages, whole=True)
         sizes = [field.dtype.itemsize * arrays[0].size for field in ready.layout.fields]
         needed = sum(sizes) + sum(
             sizes[f] for f in {f for stage in self._stages for f in stage.written}

@@ -1,5 +1,6 @@
 """Apply a phase by calling its function: to every cell, or to those that a kernel left open."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -8,10 +9,22 @@ import numpy as np
 
 from lifelab._compiler.lanes.frame import REPEAT_SHIFT
 from lifelab._engines.lattice.world import PHASE_SHIFT, Array, Arrays, Moment, Work, World
+from lifelab._errors import LifelabWarning
 from lifelab._rules.chance import BLOCKS, draws
 from lifelab._rules.program import Cases, Phase, Update
 
 _READS_AT_ONCE = 1 << 16
+_MANY_FAULTS = 1000  # Cells in one sweep.
+
+
+def warn_of_faults(cells: int) -> None:
+    """Say why a rule is slow, if plain calls had to settle many cells and found nothing wrong."""
+    if cells >= _MANY_FAULTS:
+        message = (
+            "many cells of this rule run as plain Python, far more slowly: on the way to their "
+            "results, a number needs over 64 bits, an error is caught, or a loop runs very long"
+        )
+        warnings.warn(message, LifelabWarning, stacklevel=1)
 
 
 class Plain:

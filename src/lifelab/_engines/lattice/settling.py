@@ -2,25 +2,28 @@
 
 If they are all sweeps, only the blocks that can still change are computed. With no chance, a block
 whose surroundings stood still in one pass stands still in the next, and passes beyond the last
-change nothing, so a block may take several at once. With chance, a block that drew is computed
-again too, and each board of a stack stops at its own first quiet pass.
+change nothing, so a *round* may take a block through several. With chance, a block that drew is
+computed again too, and each board of a stack stops at its own first quiet pass.
+
+Wide integers are mostly small, as in a pile of sand, so a block is first tried in bytes.
 """
 
-from collections.abc import Generator, Sequence
-from itertools import count, product
+from collections.abc import Sequence
+from itertools import chain, product, repeat
 
 import numpy as np
 
 from lifelab._compiler.lanes.script import AXES, DREW
+from lifelab._compiler.lanes.tuning import in_bytes, narrowed
 from lifelab._engines.lattice.blocks import small_blocks
-from lifelab._engines.lattice.passes import Errand, Passes, Plan
-from lifelab._engines.lattice.sweeping import Sweeping, addresses
+from lifelab._engines.lattice.passes import Passes
+from lifelab._engines.lattice.plan import Errand, Plan
+from lifelab._engines.lattice.sweeping import Sweeping, addresses, way_of
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Stage, Work, World
-from lifelab._errors import InputError
-from lifelab._rules.graph import build
-from lifelab._rules.layout import Layout
+from lifelab._engines.stability import CycleWatch
 
-_FIRST_LOOK = 64  # Rounds. An avalanche that is over sooner never copies the board.
+_COPYING_BACK = Errand(0, copying_back=True)
+_ROUNDS_PER_LOOK = 4  # For a cycle. Looks at a large board are as much rarer as they are dearer.
 
 
 class Settling:
@@ -32,67 +35,62 @@ class Settling:
         self._repeat = 0
         self._passes = None
         if len(stages) == 1 and isinstance(only := stages[0], Sweeping):
-            blocks = small_blocks([part.sweep for part in only.parts], world.shape, draws)
-            self._passes = Passes(world, [part[:2] for part in only.parts], blocks)
+            ways, small = [only.way], in_bytes(world.layout)
+            if small != world.layout:
+                parts = [part._replace(graph=narrowed(part.graph, world.layout)) for part in only.parts]
+                ways.insert(0, way_of(parts, small, world))
+            self._passes = Passes(world, tuple(ways), small_blocks(ways[0].sweeps, only.way.sweeps, world.shape, draws))
             self._near = _blocks_near(self._passes.plan, world.shape)
-            fields = world.layout.fields
-            twice = Layout(fields + fields)
-            pairs = (
-                (build.read(twice, f), build.read(twice, f + len(fields))) for f in self.written
-            )
-            self._changed = (build.any_of(build.not_(build.equal(*pair)) for pair in pairs),)
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
         self._repeat = self._repeat if moment.repeat else 0
         moving = np.ones(self._world.shape.boards, bool)
-        if not (
-            self._passes
-            and (yield from self._by_blocks(self._passes, arrays, moment.generation, moving))
-        ):
-            yield from self._whole(arrays, moment.generation, moving)
+        if self._passes is not None:
+            yield from self._by_blocks(self._passes, arrays, moment.generation, moving)
+        yield from self._whole(arrays, moment.generation, moving)
 
-    def _by_blocks(
-        self, passes: Passes, arrays: Arrays, generation: int, moving: Array
-    ) -> Generator[float, None, bool]:
-        """Settle the stack, or stop between two passes and return False if a cell faults."""
-        deep = Errand(
-            passes.plan.blocks.depth, self._changed, passes.plan.blocks.depth, settling=True
-        )
-        errand, due, totals = deep._replace(depth=1, every=1), passes.all, passes.totals(deep)
-        changes = totals.reshape(passes.plan.total, -1)
+    def _by_blocks(self, passes: Passes, arrays: Arrays, generation: int, moving: Array) -> Work:
+        """Settle the stack, and note which boards are still `moving` if a cell faults first."""
+        total, deepest = passes.plan.total, passes.plan.blocks.depth
+        depths = chain([1, min(4, deepest)], repeat(deepest))  # Most avalanches are short.
+        totals, watch, unwatched = passes.totals(Errand(settling=True)), CycleWatch(generation), 0
+        changes, due = totals.reshape(total, -1), passes.all
         results = {field: arrays.fresh(field) for field in self.written}
-        places, watch = addresses(arrays.now, results), _Watch(arrays, self.written, generation)
-        is_due, settled = np.zeros(passes.plan.total, bool), False
-        while not settled and (
-            yield from passes.run(errand, places, Moment(generation, self._repeat), due, 1, totals)
-        ):
-            self._repeat += errand.depth
-            if len(due) < passes.plan.total:
-                yield from passes.run(Errand(0, copying_back=True), places, Moment(generation), due)
+        for depth in depths:
+            errand, moment = Errand(depth, settling=True), Moment(generation, self._repeat)
+            places = addresses(arrays.now, results)
+            if not (yield from passes.run(errand, places, moment, due, 1, totals)):
+                break
+            self._repeat += depth
+            if len(due) < total:
+                yield from passes.run(_COPYING_BACK, places, moment, due)
             else:
                 for field, array in results.items():
                     arrays.replace(field, array)
                     results[field] = arrays.fresh(field)
-                places = addresses(arrays.now, results)
-            counts = changes[due]
-            changed = due[counts.any(axis=1)]
-            is_due[self._near[changed]] = True
-            if self._draws:
-                is_due[due[passes.flags[due] & DREW != 0]] = True
+            if not len(due := self._next_due(passes, due, changes, moving)):
                 moving[:] = False
-                moving[changed * len(moving) // passes.plan.total] = True
-                is_due.reshape(len(moving), -1)[~moving] = False
-            else:
-                watch.check(changed.tobytes() + counts.tobytes())
-            due, errand = is_due.nonzero()[0], deep
-            is_due[due], settled = False, not len(changed)
+                break
+            if not self._draws and (unwatched := unwatched + len(due)) >= _ROUNDS_PER_LOOK * total:
+                watch.look([arrays.now[field] for field in self.written])
+                unwatched = 0
             yield 0
         for field, array in results.items():
             arrays.release(field, array)
-        return settled
+
+    def _next_due(self, passes: Passes, due: Array, changes: Array, moving: Array) -> Array:
+        """Return the blocks that may change in the next round."""
+        changed, is_due = due[changes[due].any(axis=1)], np.zeros(passes.plan.total, bool)
+        is_due[self._near[changed]] = True
+        if self._draws:
+            is_due[due[passes.flags[due] & DREW != 0]] = True
+            moving[:] = False
+            moving[changed * len(moving) // passes.plan.total] = True
+            is_due.reshape(len(moving), -1)[~moving] = False
+        return is_due.nonzero()[0]
 
     def _whole(self, arrays: Arrays, generation: int, moving: Array) -> Work:
-        watch = _Watch(arrays, self.written, generation)
+        watch = CycleWatch(generation)
         while moving.any():
             before = {field: arrays.copy(field) for field in self.written}
             for stage in self._stages:
@@ -105,31 +103,8 @@ class Settling:
                 arrays.release(field, old)
             moving &= changed
             if moving.any() and not self._draws:
-                watch.check(b"")
+                watch.look([arrays.now[field] for field in self.written])
             yield 0
-
-
-class _Watch:
-    """Finds a cycle by Brent's method, with one earlier board, replaced at doubling intervals."""
-
-    def __init__(self, arrays: Arrays, fields: Sequence[int], generation: int) -> None:
-        self._arrays, self._fields, self._generation = arrays, fields, generation
-        self._rounds, self._signature, self._earlier = count(1), b"", list[Array]()
-
-    def check(self, signature: bytes) -> None:
-        """Look at a board that is still changing. Equal boards have equal signatures."""
-        now, rounds = [self._arrays.now[field] for field in self._fields], next(self._rounds)
-        if (
-            self._earlier
-            and signature == self._signature
-            and all(map(np.array_equal, now, self._earlier))
-        ):
-            raise InputError(
-                f"in generation {self._generation}, the board never becomes stable: under "
-                "until_stable it comes back to where it was, in a cycle"
-            )
-        if rounds >= _FIRST_LOOK and rounds.bit_count() == 1:
-            self._signature, self._earlier = signature, [each.copy() for each in now]
 
 
 def _blocks_near(plan: Plan, shape: Shape) -> Array:
@@ -137,14 +112,10 @@ def _blocks_near(plan: Plan, shape: Shape) -> Array:
     places = np.indices(plan.counts[::-1]).reshape(AXES, -1)[::-1]
     choices = []
     for axis, (at, blocks) in enumerate(zip(places, plan.counts, strict=True)):
-        last = shape.sides[axis] - (blocks - 1) * plan.blocks.sizes[axis]
-        halo, wraps = (
-            plan.reach[axis] * plan.blocks.depth * (blocks > 1),
-            shape.edges[axis] == "wrap",
-        )
-        far = (halo > 0) + (wraps and halo > last)  # A halo may pass right over a short last block.
+        halo = plan.reach[axis] * plan.blocks.depth * (blocks > 1)
+        wraps, last = shape.edges[axis] == "wrap", shape.sides[axis] % plan.blocks.sizes[axis]
+        far = (halo > 0) + (wraps and 0 < last < halo)  # A halo may pass over a short last block.
         steps = (at + step for step in range(-far, far + 1))
         choices.append([each % blocks if wraps else each.clip(0, blocks - 1) for each in steps])
-    return np.stack(
-        [np.ravel_multi_index(each, plan.counts[::-1]) for each in product(*choices[::-1])], axis=1
-    )
+    near = [np.ravel_multi_index(each, plan.counts[::-1]) for each in product(*choices[::-1])]
+    return np.stack(near, axis=1)

@@ -5,112 +5,96 @@ from functools import lru_cache
 from itertools import count, groupby
 from typing import Any, NamedTuple
 
-from lifelab._compiler.lanes.sweep import sweep_of
 from lifelab._compiler.lanes.tuning import tuned
 from lifelab._engines.lattice.plain import Plain
 from lifelab._engines.lattice.settling import Settling
-from lifelab._engines.lattice.sweeping import Compiled, Sweeping
+from lifelab._engines.lattice.sweeping import Part, Sweeping
 from lifelab._engines.lattice.transforms import Transform, transformed_windows
 from lifelab._engines.lattice.turns import Turns
 from lifelab._engines.lattice.world import Stage, World
-from lifelab._rules import program as rules
 from lifelab._rules.graph import build
 from lifelab._rules.graph.nodes import Node, Op
 from lifelab._rules.layout import Field, Layout
-from lifelab._rules.program import Graph, Program, Update, phases_in
+from lifelab._rules.program import Graph, Phase, Program, UntilStable, Update, phases_in
 from lifelab._rules.schedules import sweeps_of
+
+
+class Wide(NamedTuple):
+    """A window that a transform takes, from the field that has its term to one for its sum."""
+
+    window: Node
+    source: int
+    result: int
 
 
 class Prepared(NamedTuple):
     """What does not depend on a board's size or on the values of parameters."""
 
-    layout: Layout  # with a field for each transform's sum, and for its term if that is no field
-    graphs: tuple[tuple[Graph, ...], ...]  # each phase's sweeps, tuned
-    transforms: dict[Node, tuple[int, int]]  # for some windows, the fields of the term and the sum
+    layout: Layout  # with the further fields that transforms need
+    sweeps: tuple[list[tuple[Graph, list[Wide]]], ...]  # for each phase
 
 
 @lru_cache(maxsize=64)
 def prepared(program: Program, reflects: tuple[bool, ...]) -> Prepared:
-    fields, graphs, transforms = list(program.layout.fields), [], {}
-    for phase in program.phases:
-        sweeps = (
-            sweeps_of(phase, program, reflects)
-            if phase.graph and phase.update is not Update.ASYNCHRONOUS
-            else []
-        )
-        graphs.append(tuple(tuned(each, program.layout.has_floats) for each in sweeps))
-        for graph in graphs[-1] if program.layout.has_floats else ():
-            for window, dtype in transformed_windows(graph).items():
-                (term,) = window.args
-                is_field = term.op is Op.READ and term.data.field.dtype == dtype
-                fields += [Field("sum", dtype)] * (1 if is_field else 2)
-                transforms[window] = (
-                    term.data.number if is_field else len(fields) - 2,
-                    len(fields) - 1,
-                )
-    return Prepared(Layout(tuple(fields)), tuple(graphs), transforms)
+    """Return a program's sweeps, tuned, and each with the transforms that go before it."""
+    fields, floats = list(program.layout.fields), program.layout.has_floats
+
+    def wide(window: Node, dtype: Any) -> Wide:
+        (term,) = window.args
+        is_field = term.op is Op.READ and term.data.field.dtype == dtype
+        fields.extend([Field("sum", dtype)] * (1 if is_field else 2))
+        return Wide(window, term.data.number if is_field else len(fields) - 2, len(fields) - 1)
+
+    def sweeps(phase: Phase) -> Iterator[tuple[Graph, list[Wide]]]:
+        if phase.graph and phase.update is not Update.ASYNCHRONOUS:
+            for graph in (tuned(each, floats) for each in sweeps_of(phase, program, reflects)):
+                windows = transformed_windows(graph) if floats else {}
+                yield graph, [wide(*each) for each in windows.items()]
+
+    found = tuple(list(sweeps(phase)) for phase in program.phases)
+    return Prepared(Layout(tuple(fields)), found)
 
 
-def stages_of(program: Program, ready: Prepared, world: World) -> list[Stage]:
-    """Return the stages of a step. If one stage of sweeps is all, it is a deep one."""
-    numbers, fields = count(), len(program.layout.fields)
-    unchanged = [build.read(ready.layout, field) for field in range(len(ready.layout.fields))]
+class Stages:
+    """Makes the stages of one run."""
 
-    def compiled(
-        results: dict[int, Node], fault: Node, number: int, plain: Plain | None
-    ) -> Compiled:
-        graph = Graph((tuple(results.get(f, old) for f, old in enumerate(unchanged)),), fault)
-        return Compiled(
-            sweep_of(graph, ready.layout, program.dimensions, world.names, world.target),
-            number,
-            plain,
-        )
+    def __init__(self, program: Program, ready: Prepared, world: World) -> None:
+        self._program, self._ready, self._world = program, ready, world
+        self._numbers, self._fields = count(), len(program.layout.fields)
+        self._kept = [build.read(ready.layout, field) for field in range(len(ready.layout.fields))]
 
-    def parts(stage: rules.Stage) -> Iterator[Stage | Compiled]:
-        if isinstance(stage, rules.UntilStable):
-            yield Settling(
-                world, joined(stage.stages), any(each.draws for each in phases_in(stage.stages))
-            )
-            return
-        number = next(numbers)
-        if stage.update is Update.ASYNCHRONOUS:
-            yield Turns(world, program, stage, number)
-        elif stage.graph is None:
-            colours = range(2 if stage.update is Update.CHECKERBOARD else 1)
-            yield from (Plain(world, stage, number, fields, colour) for colour in colours)
-        for colour, graph in enumerate(ready.graphs[number]):
-            transforms: list[Node] = []
-
-            def taken_out(node: Node, transforms: list[Node] = transforms) -> Node:
-                if node not in ready.transforms:
-                    return node
-                transforms.append(node)
-                return unchanged[ready.transforms[node][1]]
-
-            graph = (
-                graph.with_roots(build.rewritten(graph.roots, taken_out))
-                if ready.transforms
-                else graph
-            )
-            for window in transforms:
-                source, result = ready.transforms[window]
-                if source >= fields:
-                    yield compiled({source: window.args[0]}, build.FALSE, number, None)
-                yield Transform(world, window, source, result)
-            yield compiled(
-                dict(enumerate(graph.results[0])),
-                graph.fault,
-                number,
-                Plain(world, stage, number, fields, colour),
-            )
-
-    def joined(stages: Sequence[rules.Stage], *, whole: bool = False) -> list[Stage]:
-        found = [part for stage in stages for part in parts(stage)]
-        deep = whole and all(isinstance(part, Compiled) for part in found)
+    def of(self, stages: Sequence[Phase | UntilStable], *, whole: bool) -> list[Stage]:
+        """Return what runs some of the program. Sweeps that are a `whole` step make a deep stage."""
+        found = [part for stage in stages for part in self._parts(stage)]
+        deep = whole and all(isinstance(part, Part) for part in found)
         result: list[Stage] = []
-        for are_sweeps, same in groupby(found, lambda part: isinstance(part, Compiled)):
+        for are_sweeps, same in groupby(found, lambda part: isinstance(part, Part)):
             group: list[Any] = list(same)
-            result += [Sweeping(world, group, deep=deep)] if are_sweeps else group
+            result += [Sweeping(self._world, group, deep=deep)] if are_sweeps else group
         return result
 
-    return joined(program.stages, whole=True)
+    def _parts(self, stage: Phase | UntilStable) -> Iterator[Stage | Part]:
+        world = self._world
+        if isinstance(stage, UntilStable):
+            draws = any(phase.draws for phase in phases_in(stage.stages))
+            yield Settling(world, self.of(stage.stages, whole=False), draws)
+            return
+        number = next(self._numbers)
+        if stage.update is Update.ASYNCHRONOUS:
+            yield Turns(world, self._program, stage, number)
+        elif stage.graph is None:
+            colours = range(2 if stage.update is Update.CHECKERBOARD else 1)
+            yield from (Plain(world, stage, number, self._fields, colour) for colour in colours)
+        for colour, (graph, transforms) in enumerate(self._ready.sweeps[number]):
+            for window, source, result in transforms:
+                if source >= self._fields:
+                    yield Part(self._setting({source: window.args[0]}), number, None)
+                yield Transform(world, window, source, result)
+            if sums := {each.window: self._kept[each.result] for each in transforms}:
+                graph = graph.with_roots(build.rewritten(graph.roots, lambda node: sums.get(node, node)))  # noqa: B023
+            graph = self._setting(dict(enumerate(graph.results[0])), graph.fault)
+            yield Part(graph, number, Plain(world, stage, number, self._fields, colour))
+
+    def _setting(self, results: dict[int, Node], fault: Node = build.FALSE) -> Graph:
+        """Return the graph that gives some fields these values, and keeps the rest."""
+        return Graph((tuple(results.get(*each) for each in enumerate(self._kept)),), fault)

@@ -4,38 +4,44 @@ A pass stops at the first cell that faults, with its sources untouched. The gene
 again a sweep at a time, marking such cells, and plain calls settle them or say what is wrong.
 """
 
-import warnings
 from collections.abc import Generator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lifelab._compiler.lanes.sweep import Sweep
+from lifelab._compiler.lanes.sweep import sweep_of
 from lifelab._engines.lattice.blocks import large_blocks
-from lifelab._engines.lattice.passes import Errand, Passes
-from lifelab._engines.lattice.plain import Plain
+from lifelab._engines.lattice.passes import Passes
+from lifelab._engines.lattice.plain import Plain, warn_of_faults
+from lifelab._engines.lattice.plan import Errand, Way
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Work, World, address
-from lifelab._errors import LifelabWarning
+from lifelab._rules.layout import Layout
+from lifelab._rules.program import Graph
 
-_MANY_FAULTS = 1000  # Cells in one sweep.
 
+class Part(NamedTuple):
+    """One sweep: its tuned graph, the number of its phase, and the same in plain Python."""
 
-class Compiled(NamedTuple):
-    """A sweep, the number of its phase, and the same in plain Python."""
-
-    sweep: Sweep
+    graph: Graph
     phase: int
     plain: Plain | None
+
+
+def way_of(parts: Sequence[Part], layout: Layout, world: World) -> Way:
+    """Compile some sweeps."""
+    given = layout, world.shape.dimensions, world.names, world.target
+    sweeps = tuple(sweep_of(part.graph, *given) for part in parts)
+    return Way(sweeps, tuple(part.phase for part in parts), layout)
 
 
 class Sweeping:
     """The stage. If it is a whole step, it may be `deep`: a pass may take many generations."""
 
-    def __init__(self, world: World, parts: Sequence[Compiled], *, deep: bool = False) -> None:
-        self._world, self.parts = world, parts
-        blocks = large_blocks([part.sweep for part in parts], world.layout, world.shape, deep)
-        self.passes = Passes(world, [part[:2] for part in parts], blocks)
+    def __init__(self, world: World, parts: Sequence[Part], *, deep: bool = False) -> None:
+        self._world, self.parts, self.way = world, parts, way_of(parts, world.layout, world)
+        blocks = large_blocks(self.way.sweeps, world.layout, world.shape, deep)
+        self.passes = Passes(world, (self.way,), blocks)
         self.written = self.passes.plan.written
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
@@ -56,9 +62,8 @@ class Sweeping:
         More than one overwrite the arrays that they start from, and are taken without a pause.
         """
         results = {field: arrays.fresh(field) for field in self.written}
-        done = yield from self.passes.run(
-            errand, addresses(arrays.now, results), moment, None, passes, totals
-        )
+        places = addresses(arrays.now, results)
+        done = yield from self.passes.run(errand, places, moment, None, passes, totals)
         for field, array in results.items():
             (arrays.replace if done % 2 else arrays.release)(field, array)
         return int(done)
@@ -67,9 +72,8 @@ class Sweeping:
         """Take the stage's one sweep, with plain calls for the cells that fault."""
         results = {field: arrays.fresh(field) for field in self.written}
         marks, plain = np.zeros(arrays.now[0].shape, np.uint8), self.parts[0].plain
-        yield from self.passes.run(
-            Errand(marking=True), addresses(arrays.now, results, marks), moment
-        )
+        places = addresses(arrays.now, results, marks)
+        yield from self.passes.run(Errand(marking=True), places, moment)
         if plain is not None:
             yield from plain.settle(arrays.now, results, marks, moment)
             warn_of_faults(int(np.count_nonzero(marks)))
@@ -90,13 +94,3 @@ def addresses(
     for field, array in results.items():
         written[field] = address(array)
     return read + written
-
-
-def warn_of_faults(cells: int) -> None:
-    """Say why a rule is slow, if plain calls had to settle many cells and found nothing wrong."""
-    if cells >= _MANY_FAULTS:
-        message = (
-            "many cells of this rule run as plain Python, far more slowly: on the way to their "
-            "results, a number needs over 64 bits, an error is caught, or a loop runs very long"
-        )
-        warnings.warn(message, LifelabWarning, stacklevel=1)

@@ -15,20 +15,21 @@ import numpy as np
 
 from lifelab._compiler.lanes.frame import REPEAT_SHIFT
 from lifelab._compiler.lanes.script import Job
-from lifelab._compiler.lanes.turns import GROUP, LANES, Room, turns_kernel, writes_of
+from lifelab._compiler.lanes.tiles import Room
+from lifelab._compiler.lanes.turns import GROUP, LANES, turns_kernel, writes_of
 from lifelab._engines.lattice.passes import shared_out
-from lifelab._engines.lattice.sweeping import warn_of_faults
+from lifelab._engines.lattice.plain import warn_of_faults
 from lifelab._engines.lattice.world import (
     PHASE_SHIFT,
     Array,
     Arrays,
+    Jobs,
     Moment,
     Work,
     World,
     address,
     signed,
 )
-from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._rules.chance import threefry
 from lifelab._rules.graph.nodes import DRAW_BITS
@@ -75,8 +76,7 @@ class Turns:
             [*Room._make([0, *[*lengths, 0, 0][:3], places[-1], max(lengths)]), *places[:-1]],
             np.int64,
         )
-        self._scratch_size = places[-1] + 16 * shape.dimensions * max(lengths)
-        self._scratch, self._jobs = list[Array](), list[Array]()
+        self._jobs = Jobs(world, places[-1] + 16 * shape.dimensions * max(lengths), len(self._fields))
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
         for field in self.written:
@@ -152,10 +152,7 @@ class Turns:
         workers = max(
             1, min(self._world.threads, len(tiles), len(tiles) * each // _TURNS_PER_THREAD)
         )
-        while len(self._jobs) < workers:
-            self._scratch.append(aligned_zeros((self._scratch_size,), np.uint8))
-            self._jobs.append(self._world.job(self._scratch[-1], len(self._fields)))
-        for job in self._jobs[:workers]:
+        for job in (jobs := self._jobs.first(workers)):
             job[Job.GENERATION] = signed(generation)
             job[Job.FIRST_ARRAY : Job.FIRST_ARRAY + len(self._fields)] = [
                 *map(address, arrays[: len(self._fields)])
@@ -169,7 +166,7 @@ class Turns:
         def take(worker: int, start: int, end: int = 0, turn: int = 0) -> bool:
             end = end or min(start + size, len(tiles))
             found = kernel(
-                address(self._jobs[worker]),
+                address(jobs[worker]),
                 address(self._room),
                 address(tiles[start]),
                 end - start,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lifelab._compiler.lanes.script import AXES, EDGES, Job
 from lifelab._compiler.targets import Target
+from lifelab._host.alignment import aligned_zeros
 from lifelab._rules.chance import Chance
 from lifelab._rules.layout import Layout
 
@@ -108,23 +109,23 @@ class World:
     ) -> None:
         self.layout, self.shape, self.target, self.threads = layout, shape, target, threads
         self.parameters, self.names = parameters, tuple(sorted(parameters[0]))
-        self._values = np.array([[each[name] for name in self.names] for each in parameters], float)
+        self.values = np.array([[each[name] for name in self.names] for each in parameters], float)
         self.key, self.first_generation = chance.key(), chance.generation
         self.firsts = [*map(signed, corner or (0, 0)), 0, 0]
         self.firsts[AXES - 1 if corner else shape.dimensions] = chance.board
-        self._tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
+        self.tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
 
     def coordinates(self, axis: int, places: Any) -> Array:
         """Return what `position` is for some places on an axis."""
         places = self.shape.on_board(axis, places)
-        if axis >= len(self._tables):
+        if axis >= len(self.tables):
             return np.asarray(places + self.firsts[axis])
         nearest = np.clip(places, 0, self.shape.sides[axis] - 1)
-        return np.asarray(self._tables[axis][nearest] + (places - nearest))
+        return np.asarray(self.tables[axis][nearest] + (places - nearest))
 
     def is_pieced(self, axis: int) -> bool:
         """Tell whether the board is only a part of a larger one along an axis."""
-        return axis < len(self._tables)
+        return axis < len(self.tables)
 
     def parameters_of(self, board: int) -> Mapping[str, float]:
         return self.parameters[board % len(self.parameters)]
@@ -134,21 +135,27 @@ class World:
         number = board + self.firsts[self.shape.dimensions]
         return f" of board {number}" if self.shape.boards > 1 or number else ""
 
-    def job(self, scratch: Array, arrays: int) -> Array:
-        """Return the words of a `Job`, with all that never changes filled in."""
-        words = np.zeros(Job.FIRST_ARRAY + 2 * arrays, np.int64)
-        words[Job.SCRATCH], words[Job.ARRAYS] = address(scratch), arrays
-        words[Job.PARAMETERS] = self._values.ctypes.data
-        words[Job.PARAMETER_STEP] = len(self.names) * (len(self.parameters) > 1)
-        words[Job.KEY : Job.SIDES] = self.key[:3].view(np.int64)
-        tables = [each.ctypes.data for each in self._tables]
-        words[Job.SIDES : Job.TABLES + len(tables)] = [
-            *self.shape.sides,
-            *map(EDGES.index, self.shape.edges),
-            *self.firsts,
-            *tables,
-        ]
-        return words
+
+class Jobs:
+    """A stage's `Job` for each thread, with its scratch space. They are made as they are needed."""
+
+    def __init__(self, world: World, scratch_size: int, arrays: int) -> None:
+        self._scratch_size, self._jobs, self._scratch = scratch_size, list[Array](), list[Array]()
+        self._steady = words = np.zeros(Job.FIRST_ARRAY + 2 * arrays, np.int64)
+        step = len(world.names) * (len(world.parameters) > 1)
+        words[Job.PARAMETERS : Job.KEY] = world.values.ctypes.data, step, arrays
+        words[Job.KEY : Job.SIDES] = world.key[:3].view(np.int64)
+        words[Job.SIDES : Job.FIRSTS] = *world.shape.sides, *map(EDGES.index, world.shape.edges)
+        words[Job.FIRSTS : Job.TABLES] = world.firsts
+        for axis, table in enumerate(world.tables):
+            words[Job.TABLES + axis] = table.ctypes.data
+
+    def first(self, count: int) -> list[Array]:
+        while len(self._jobs) < count:
+            self._scratch.append(aligned_zeros((self._scratch_size,), np.uint8))
+            self._jobs.append(self._steady.copy())
+            self._jobs[-1][Job.SCRATCH] = address(self._scratch[-1])
+        return self._jobs[:count]
 
 
 class Moment(NamedTuple):

@@ -1,12 +1,13 @@
 """The graph of a decision diagram, so that the general back end runs notations and tables too.
 
 A small diagram is computed whole, with a comparison and a selection for each edge. A large one is
-laid out as a table with a row for each branch, through which a cell walks level after level.
+laid out as a table for each level of its branches, through which a cell walks.
 """
 
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -98,24 +99,22 @@ def _selected(
 
 
 def _walked(diagram: Diagram, values: dict[Test, Node]) -> Node:
-    """Return the end of a walk. On the way, a cell is at a state or at the place of a row."""
-    states, branches, levels = diagram.states, diagram.branches, _levels(diagram)
+    """Return the end of a walk. Each level has a row for every node at which a cell may be."""
+    states, levels = diagram.states, _levels(diagram)
     starts = {test: _class_starts(diagram, test) for test in diagram.tests}
     classes = {test: _class(values[test], starts[test], test) for test in diagram.tests}
-    order = [node for _, nodes in levels for node in nodes]
-    widths = [len(starts[branches[node - states].test]) for node in order]
-    places = np.arange(states + len(branches))
-    places[order] = states + np.cumsum([0, *widths[:-1]])
-    at = build.constant(int(places[diagram.root]))
-    for test, nodes in levels:
-        rows = np.concatenate(
-            [places[branches[node - states].children_at(starts[test])] for node in nodes]
-        )
-        row = build.subtract(at, int(places[nodes[0]]))
-        here = build.and_(build.at_most(0, row), build.less(row, len(rows)))
-        table = rows.astype(np.min_scalar_type(rows.max()))
-        at = build.select(here, build.look_up(table, build.add(row, classes[test])), at)
-    return at
+    widths = [len(starts[test]) for test, _ in levels[1:]]
+    reached, row = np.array([diagram.root]), build.constant(0)
+    for (test, nodes), width in zip_longest(levels, widths):
+        table = reached.repeat(len(starts[test])).reshape(len(reached), -1)
+        for node, place in zip(nodes, np.searchsorted(reached, nodes).tolist(), strict=True):
+            table[place] = diagram.branches[node - states].children_at(starts[test])
+        if width:
+            reached = np.unique(table)
+            table = np.searchsorted(reached, table) * width
+        narrow = table.ravel().astype(np.min_scalar_type(table.max()))
+        row = build.look_up(narrow, build.add(row, classes[test]))
+    return row
 
 
 def _levels(diagram: Diagram) -> list[tuple[Test, list[int]]]:
