@@ -6,15 +6,22 @@ selections, so a branch that a cell does not take casts none.
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lifelab._compiler.lanes import floats, integers, look_ups
-from lifelab._compiler.lanes.numbers import BYTE, DOUBLE, LONG, SINGLE, TRUTH, Element, Number, lane_by_lane
+from lifelab._compiler.lanes.numbers import (
+    DOUBLE,
+    LONG,
+    SINGLE,
+    TRUTH,
+    Element,
+    Number,
+)
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.language import Code, Pointer, Variable
 from lifelab._rules.graph.bounds import WORD, fits_word
@@ -83,11 +90,12 @@ class Expressions:
             self.write([node])
         return self._known[node][0]
 
-    def branch(self) -> "Expressions":
-        """Return the same, for code whose nodes are known only within it."""
-        other = copy(self)
-        other._known = dict(self._known)
-        return other
+    @contextmanager
+    def branch(self) -> Iterator[None]:
+        """Forget afterwards the nodes that are written here, in code that may not run."""
+        outside, self._known = self._known, dict(self._known)
+        yield
+        self._known = outside
 
     def narrow_steady_floats(self) -> None:
         """Convert the floats known so far to single precision now, and not again in a loop."""

@@ -91,10 +91,16 @@ def _store(
     for number, place in zip(numbers, arguments.arrays[-len(numbers) :], strict=False):
         number.spread(frame.lanes).store(frame.cells(place, number.element))
     doubts = either(expressions.holds(fault), *map(expressions.doubt, results))
-    risky = [each for each, node, field in zip(numbers, results, fields, strict=True) if may_blow_up(node, field)]
+    risky = [
+        each
+        for each, node, field in zip(numbers, results, fields, strict=True)
+        if may_blow_up(node, field)
+    ]
     # A sum is finite only if all its terms are, so one test serves many fields.
     alike = ([each for each in risky if each.element.bits == bits] for bits in (32, 64))
-    suspects = either(doubts, *(not_finite(sum(rest, first)) for first, *rest in filter(None, alike)))
+    suspects = either(
+        doubts, *(not_finite(sum(rest, first)) for first, *rest in filter(None, alike))
+    )
     if suspects is not None:
         with code.when(suspects.any()):
             faults: Number = frame.real() & either(doubts, *map(not_finite, risky))

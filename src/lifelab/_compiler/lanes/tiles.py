@@ -125,4 +125,6 @@ class Tile:
                         outer = job[Job.FIRST_ARRAY + field] + (row * width + start) * size
                         inner = self._arrays[field] + (held + skipped) * size
                         to, source = (inner, outer) if inwards else (outer, inner)
-                        called(code, c_function("memcpy"), WORD, to.ir, source.ir, (count * size).ir)
+                        called(
+                            code, c_function("memcpy"), WORD, to.ir, source.ir, (count * size).ir
+                        )

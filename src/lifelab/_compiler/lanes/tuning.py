@@ -44,7 +44,9 @@ def in_bytes(layout: Layout) -> Layout:
     byte = np.dtype(np.uint8)
     return Layout(
         tuple(
-            Field(field.name, byte, NARROW_STATES) if field.kind is int and field.dtype.itemsize > 1 else field
+            Field(field.name, byte, NARROW_STATES)
+            if field.kind is int and field.dtype.itemsize > 1
+            else field
             for field in layout.fields
         )
     )
@@ -52,7 +54,7 @@ def in_bytes(layout: Layout) -> Layout:
 
 @lru_cache(maxsize=64)
 def narrowed(graph: Graph, layout: Layout) -> Graph:
-    """Return a tuned sweep for cells that are held `in_bytes`. It faults if a result is too large."""
+    """Return a tuned sweep for cells that are held `in_bytes`. It faults if a result won't fit."""
     small = in_bytes(layout)
 
     def in_small(node: Node) -> Node:
@@ -63,7 +65,9 @@ def narrowed(graph: Graph, layout: Layout) -> Graph:
     graph = graph.with_roots(build.rewritten(graph.roots, in_small))
     pairs = zip(graph.results[0], layout.fields, small.fields, strict=True)
     results = [result for result, field, narrow in pairs if field != narrow]
-    outside = (build.or_(build.less(each, 0), build.at_most(NARROW_STATES, each)) for each in results)
+    outside = (
+        build.or_(build.less(each, 0), build.at_most(NARROW_STATES, each)) for each in results
+    )
     return Graph(graph.results, build.any_of([graph.fault, *outside]))
 
 
@@ -100,7 +104,11 @@ def _in_whole_draws(comparison: Node, steady: list[bool]) -> Node:
         return comparison
     # The draws below `count` are those that are less than the limit, or at most it.
     scaled, strictly = build.multiply(limit, _DRAWS), (comparison.op is Op.LESS) != flipped
-    count = build.function("ceil", scaled) if strictly else build.add(build.function("floor", scaled), 1)
+    count = (
+        build.function("ceil", scaled)
+        if strictly
+        else build.add(build.function("floor", scaled), 1)
+    )
     some, every = build.less(0, count), build.at_most(_DRAWS, count)
     last = build.select(every, _DRAWS - 1, build.select(some, build.subtract(count, 1), 0))
     below = build.and_(some, build.at_most(draw, build.and_(build.as_int(last), _DRAWS - 1)))

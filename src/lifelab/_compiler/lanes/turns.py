@@ -38,7 +38,8 @@ def writes_of(phase: Phase, program: Program) -> list[tuple[int, int]]:
     return [
         (cell, field)
         for cell, field in product([*range(1, cells), 0], range(len(layout.fields)))
-        if not graph or graph.results[cell][field] is not build.read(layout, field, phase.cells[cell])
+        if not graph
+        or graph.results[cell][field] is not build.read(layout, field, phase.cells[cell])
     ]
 
 
@@ -61,7 +62,9 @@ def turns_kernel(
         row = tiles + done.value * (3 + len(Piece._fields) * program.dimensions)
         tile = Tile(program, phase.reach, job, room, row)
         tile.copy(range(len(program.layout.fields)), inwards=True)
-        turn = _Turns(phase, program, parameters, job, tile).take(done.value.equals(0).choose(first, 0))
+        turn = _Turns(phase, program, parameters, job, tile).take(
+            done.value.equals(0).choose(first, 0)
+        )
         tile.copy(sorted({field for _, field in writes_of(phase, program)}), inwards=False)
         stopped.value = (turn < tile.turns).choose((done.value << 32) + turn, -1)
         done.value += 1
@@ -76,7 +79,11 @@ class _Turns:
     ) -> None:
         assert phase.graph is not None
         self._code, self._job, self._tile, self._parameters = job.code, job, tile, parameters
-        self._cells, self._fields, floats = phase.cells, program.layout.fields, program.layout.has_floats
+        self._cells, self._fields, floats = (
+            phase.cells,
+            program.layout.fields,
+            program.layout.has_floats,
+        )
         graph = tuned(phase.graph, floats)
         roots = build.rewritten(graph.roots, lambda n: written_out(n) if n.op is Op.WINDOW else n)
         self._graph = graph = graph.with_roots(roots)
@@ -92,11 +99,11 @@ class _Turns:
         self._place = tile.any_place
 
     def take(self, first: Value) -> Value:
-        """Write the turns from `first` on. Return the one that faults, or the number of them all."""
+        """Write the turns from `first` on. Return the one that faults, or else their number."""
         code, turn, stop, nodes = self._code, self._turn, self._stop, self._widths.nodes
-        steady, changing = Expressions(code, self._widths, 1, self._given), varying(nodes)
-        steady.write(node for node in nodes if node not in changing)
-        steady.tabulate(changing.__contains__)
+        expressions, changing = Expressions(code, self._widths, 1, self._given), varying(nodes)
+        expressions.write(node for node in nodes if node not in changing)
+        expressions.tabulate(changing.__contains__)
         turn.value = first
         with code.repeat_while(lambda: turn.value < stop.value):
             with code.loop(self._ready) as slot:
@@ -104,11 +111,15 @@ class _Turns:
             end = Variable(((turn.value | GROUP - 1) + 1).at_most(stop.value))
             with code.repeat_while(lambda: turn.value < end.value):
                 self._pick_cell()
-                inner = self._tile.is_inner(self._cell) if len({*self._cells}) == len(self._cells) else code.constant(0).equals(1)
-                with code.when(inner):
-                    self._take_turn(steady.branch(), end, inner=True)
-                with code.when(~inner):
-                    self._take_turn(steady.branch(), end, inner=False)
+                inner = (
+                    self._tile.is_inner(self._cell)
+                    if len({*self._cells}) == len(self._cells)
+                    else code.constant(0).equals(1)
+                )
+                with code.when(inner), expressions.branch():
+                    self._take_turn(expressions, end, inner=True)
+                with code.when(~inner), expressions.branch():
+                    self._take_turn(expressions, end, inner=False)
         return turn.value
 
     def _pick_cell(self) -> None:
@@ -118,7 +129,7 @@ class _Turns:
             share = share * piece.size & (1 << DRAW_BITS) - 1
 
     def _take_turn(self, expressions: Expressions, end: Variable, *, inner: bool) -> None:
-        """Write one turn. An inner cell's neighbours are all distinct, so each may be written back."""
+        """Write one turn. An inner cell's neighbours are distinct, so all are written back."""
         code, tile, graph = self._code, self._tile, self._graph
         self._place = tile.inner_place if inner else tile.any_place
         roots = [*self._writes.values(), *graph.written * (not inner), graph.fault]
@@ -126,7 +137,9 @@ class _Turns:
         faults, numbers = either(expressions.holds(graph.fault), *map(expressions.doubt, roots)), []
         for (_, field), node in self._writes.items():
             numbers.append(expressions.stored(node, self._fields[field]))
-            faults = either(faults, not_finite(numbers[-1]) if may_blow_up(node, self._fields[field]) else None)
+            faults = either(
+                faults, not_finite(numbers[-1]) if may_blow_up(node, self._fields[field]) else None
+            )
         fine = code.constant(0).equals(0) if faults is None else (~faults).value
         with code.when(~fine):
             self._stop.value = end.value = self._turn.value
@@ -136,13 +149,17 @@ class _Turns:
                     place = self._place(self._cell, self._cells[cell])
                 else:
                     wanted = Number.of(tile.any_place(self._cell, self._cells[cell], writing=True))
-                    place = expressions[graph.written[cell]].choose(wanted, Number.of(tile.spare)).value
+                    place = (
+                        expressions[graph.written[cell]].choose(wanted, Number.of(tile.spare)).value
+                    )
                 number.store(tile.array(field) + place)
             self._turn.value += 1
 
     def _make_numbers(self, slot: Value, row: Value | int) -> None:
         """Put a slot's numbers for the present group of turns into a row of `_numbers`."""
-        lanes = Number.counting(self._code, LONG, LANES) + Number.of(self._turn.value // GROUP * LANES)
+        lanes = Number.counting(self._code, LONG, LANES) + Number.of(
+            self._turn.value // GROUP * LANES
+        )
         counter = lanes, self._tile.name, self._job[Job.GENERATION], self._tile.room.stream + slot
         for place, word in enumerate(random_words(self._key, counter, LANES)):
             word.store(self._numbers + row * GROUP + place * (GROUP // 4))
@@ -155,17 +172,23 @@ class _Turns:
         match node.op:
             case Op.READ:
                 field, _, offset = node.data
-                return Number.load(tile.array(field) + self._place(self._cell, offset), tile.elements[field])
+                return Number.load(
+                    tile.array(field) + self._place(self._cell, offset), tile.elements[field]
+                )
             case Op.PARAMETER:
                 row = job[Job.PARAMETERS].pointer() + tile.board * job[Job.PARAMETER_STEP]
                 return Number.load(row + self._parameters.index(node.data), DOUBLE)
             case Op.POSITION if node.data[0] < len(self._cell):
                 axis, step = node.data
-                return Number.of(coordinate(job, axis, tile.pieces[axis].start + self._cell[axis] + step))
+                return Number.of(
+                    coordinate(job, axis, tile.pieces[axis].start + self._cell[axis] + step)
+                )
             case Op.DRAW:
                 slot = arguments[0].to(LONG).value + 1
                 if node.args[0].high + 1 >= ready:
                     with self._code.when((slot >= ready) & arguments[1].value):
                         self._make_numbers(slot, ready)
                 return self._number(slot.below(ready).choose(slot, ready))
-        return Number.of(job[Job.GENERATION] if node.op is Op.GENERATION else self._code.constant(0))
+        return Number.of(
+            job[Job.GENERATION] if node.op is Op.GENERATION else self._code.constant(0)
+        )

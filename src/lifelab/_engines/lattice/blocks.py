@@ -47,7 +47,9 @@ def large_blocks(sweeps: Sequence[Sweep], layout: Layout, shape: Shape, deep: bo
     spares = max((sum(each.dtype.itemsize for each in sweep.spares) for sweep in sweeps), default=0)
     cost, reach = _cost(sweeps), reach_of(sweeps)
     cells = max(_CACHE_BYTES // (sum(sizes) + spares), _LEAST_CELLS)
-    block = _block(min(cells, int(_CYCLES_PER_BLOCK / cost)), _ROW_BYTES // min(sizes), reach, shape)
+    block = _block(
+        min(cells, int(_CYCLES_PER_BLOCK / cost)), _ROW_BYTES // min(sizes), reach, shape
+    )
 
     moved = sum(sizes) + sum(sizes[f] for f in {f for sweep in sweeps for f in sweep.written})
     near = sum(sizes) * shape.cells * shape.boards < _CACHE_BYTES
@@ -82,7 +84,9 @@ def _block(cells: int, widest: int, reach: Sequence[int], shape: Shape) -> tuple
     return (*block, boards, 1, 1)[:AXES]
 
 
-def small_blocks(usual: Sequence[Sweep], widest: Sequence[Sweep], shape: Shape, draws: bool) -> Blocks:
+def small_blocks(
+    usual: Sequence[Sweep], widest: Sequence[Sweep], shape: Shape, draws: bool
+) -> Blocks:
     """Return the blocks for until_stable. A pass's halo lies within the blocks next to its own."""
     reach, tile = reach_of(widest), _TILES[shape.dimensions]
     depth = 1 if draws else max(1, _TILE_HALOS[shape.dimensions] // max(*reach, 1))

@@ -63,7 +63,12 @@ class Passes:
         if totals is not None:
             tallies = [address(totals), totals.strides[1] // 8, totals.strides[0] // 8]
         for job in jobs:
-            job[Job.GENERATION : Job.PARAMETERS] = signed(moment.generation), moment.repeat, depth, *tallies
+            job[Job.GENERATION : Job.PARAMETERS] = (
+                signed(moment.generation),
+                moment.repeat,
+                depth,
+                *tallies,
+            )
             job[Job.FIRST_ARRAY :] = arrays
         size = int(_CYCLES_PER_CALL // (self._cycles * depth)) + 1
         size = min(size, ceil_div(count, 4 * len(jobs)) if len(jobs) > 1 else count)

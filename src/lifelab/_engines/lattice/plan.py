@@ -67,7 +67,9 @@ class Plan:
 
     def _table(self, errand: Errand) -> tuple[Array, list[Array]]:
         """Return the table, and the scripts that it points to."""
-        kinds, kind_of = zip(*(self._spans(axis, errand.depth) for axis in reversed(range(AXES))), strict=True)
+        kinds, kind_of = zip(
+            *(self._spans(axis, errand.depth) for axis in reversed(range(AXES))), strict=True
+        )
         kept, columns = [], []
         for way in self._rooms:
             scripts = [self._script(way, spans[::-1], errand) for spans in product(*kinds)]
@@ -82,7 +84,9 @@ class Plan:
     def _spans(self, axis: int, depth: int) -> tuple[list[Span], list[int]]:
         """Return the different spans along an axis, and which of them each block has."""
         size, side, edge = self.blocks.sizes[axis], self._shape.sides[axis], self._shape.edges[axis]
-        spans = (Span.of(at, size, depth * self.reach[axis], side, edge) for at in range(0, side, size))
+        spans = (
+            Span.of(at, size, depth * self.reach[axis], side, edge) for at in range(0, side, size)
+        )
         kinds: dict[Span, int] = {}
         kind_of = [kinds.setdefault(span, len(kinds)) for span in spans]
         return list(kinds), kind_of
@@ -104,7 +108,9 @@ class Plan:
             script.tally(routine, number * self.blocks.sizes[dimensions] * len(terms))
 
         read = {field for sweep in way.sweeps for field in sweep.reaches}
-        script.load(range(fields) if errand.terms else sorted(read.union(self.written * errand.settling)))
+        script.load(
+            range(fields) if errand.terms else sorted(read.union(self.written * errand.settling))
+        )
         for turn in range(errand.depth):
             if errand.settling and turn == errand.depth - 1:
                 script.remember(self.written)
@@ -124,5 +130,7 @@ plan_for = lru_cache(maxsize=32)(Plan)
 def _changed(layout: Layout, fields: Sequence[int]) -> Node:
     """Return whether a cell differs from the one that the script remembers."""
     twice, count = Layout(layout.fields * 2), len(layout.fields)
-    same = (build.equal(build.read(twice, each), build.read(twice, each + count)) for each in fields)
+    same = (
+        build.equal(build.read(twice, each), build.read(twice, each + count)) for each in fields
+    )
     return build.any_of(map(build.not_, same))

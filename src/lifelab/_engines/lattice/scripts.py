@@ -123,7 +123,9 @@ class Script:
             (before, after), low, high = self._spans[axis].closed, lows[axis], highs[axis]
             runs = [
                 *self._past_edge(axis, range(low - far * before, low), low),
-                *self._past_edge(axis, range(high, high + far * after), high - self._shape.sides[axis]),
+                *self._past_edge(
+                    axis, range(high, high + far * after), high - self._shape.sides[axis]
+                ),
             ]
             for place, count, source, step in runs:
                 to, taken = (self._held(field, _with(lows, axis, at)) for at in (place, source))
@@ -140,9 +142,13 @@ class Script:
             step = {"wrap": 1, "dead": 0, "reflect": -1 if lap % 2 else 1}[edge]
             yield start, 1 + len(rest), int(self._shape.on_board(axis, start - first)) + first, step
 
-    def _arguments(self, lows: Sequence[int], highs: Sequence[int], arrays: list[int]) -> Arguments[int]:
+    def _arguments(
+        self, lows: Sequence[int], highs: Sequence[int], arrays: list[int]
+    ) -> Arguments[int]:
         room = self._room
-        low, high = ([a + b for a, b in zip(side, room.origin, strict=True)] for side in (lows, highs))
+        low, high = (
+            [a + b for a, b in zip(side, room.origin, strict=True)] for side in (lows, highs)
+        )
         return Arguments(low, high, room.pitches, room.coordinates, 0, 0, 0, 0, arrays)
 
     def _held(self, field: int, corner: Sequence[int] = _OWN) -> Box[int]:
@@ -153,7 +159,9 @@ class Script:
         offset = _dot(corner, steps) + _dot(self._room.origin, steps)
         return Box(size, Job.SCRATCH, place + offset, 0, steps)
 
-    def _board(self, field: int, corner: Sequence[int] = _OWN, *, written: bool = False) -> Box[int]:
+    def _board(
+        self, field: int, corner: Sequence[int] = _OWN, *, written: bool = False
+    ) -> Box[int]:
         size, word = self._sizes[field], Job.FIRST_ARRAY + field + written * len(self._sizes)
         steps = [pitch * size for pitch in self._shape.pitches]
         return Box(size, word, _dot(corner, steps), 1, steps)

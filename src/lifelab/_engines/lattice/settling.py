@@ -37,9 +37,15 @@ class Settling:
         if len(stages) == 1 and isinstance(only := stages[0], Sweeping):
             ways, small = [only.way], in_bytes(world.layout)
             if small != world.layout:
-                parts = [part._replace(graph=narrowed(part.graph, world.layout)) for part in only.parts]
+                parts = [
+                    part._replace(graph=narrowed(part.graph, world.layout)) for part in only.parts
+                ]
                 ways.insert(0, way_of(parts, small, world))
-            self._passes = Passes(world, tuple(ways), small_blocks(ways[0].sweeps, only.way.sweeps, world.shape, draws))
+            self._passes = Passes(
+                world,
+                tuple(ways),
+                small_blocks(ways[0].sweeps, only.way.sweeps, world.shape, draws),
+            )
             self._near = _blocks_near(self._passes.plan, world.shape)
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:

@@ -64,7 +64,7 @@ class Stages:
         self._kept = [build.read(ready.layout, field) for field in range(len(ready.layout.fields))]
 
     def of(self, stages: Sequence[Phase | UntilStable], *, whole: bool) -> list[Stage]:
-        """Return what runs some of the program. Sweeps that are a `whole` step make a deep stage."""
+        """Return what runs some of the program. Sweeps that are a `whole` step are deep."""
         found = [part for stage in stages for part in self._parts(stage)]
         deep = whole and all(isinstance(part, Part) for part in found)
         result: list[Stage] = []
@@ -91,7 +91,9 @@ class Stages:
                     yield Part(self._setting({source: window.args[0]}), number, None)
                 yield Transform(world, window, source, result)
             if sums := {each.window: self._kept[each.result] for each in transforms}:
-                graph = graph.with_roots(build.rewritten(graph.roots, lambda node: sums.get(node, node)))  # noqa: B023
+                graph = graph.with_roots(
+                    build.rewritten(graph.roots, lambda node: sums.get(node, node))
+                )
             graph = self._setting(dict(enumerate(graph.results[0])), graph.fault)
             yield Part(graph, number, Plain(world, stage, number, self._fields, colour))
 

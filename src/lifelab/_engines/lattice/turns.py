@@ -76,7 +76,9 @@ class Turns:
             [*Room._make([0, *[*lengths, 0, 0][:3], places[-1], max(lengths)]), *places[:-1]],
             np.int64,
         )
-        self._jobs = Jobs(world, places[-1] + 16 * shape.dimensions * max(lengths), len(self._fields))
+        self._jobs = Jobs(
+            world, places[-1] + 16 * shape.dimensions * max(lengths), len(self._fields)
+        )
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
         for field in self.written:
