@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 
 from lifelab import Pattern, named, soup
+from lifelab._cells import Box
 from lifelab._view import watch as watching
 from lifelab._view.text import TextView, as_text
 
@@ -207,3 +208,21 @@ def test_watching_in_a_notebook_updates_one_output(monkeypatch):
     (first, _), (second, html) = shown
     assert first is second
     assert "generation 1, population 1" in html
+
+
+def test_an_array_is_drawn_in_the_means_of_its_cells():
+    shares = np.kron([[0, 0.25, 0.5, 0.75, 1]], np.ones((4, 2)))
+    view = TextView.in_blocks(Box(0, 0, 10, 4), 6, 9)
+    assert view.shaded(shares) == [" ░▒▓█"]
+    red_over_blue = np.array([[[255, 0, 0]] * 2, [[0, 0, 255]] * 2], np.uint8)
+    assert TextView(0, 0, 3, 1, 0).coloured(red_over_blue) == [
+        "\x1b[38;5;196;48;5;21m▀▀\x1b[38;5;16;48;5;16m▀\x1b[0m"
+    ]
+
+
+def test_an_array_plays_with_its_own_edges(show, tmp_path):
+    np.save(tmp_path / "row.npy", np.arange(20) == 0)
+    session = show(str(tmp_path / "row.npy"), "--rule", "Rule 90", "--boundary", "dead", "--paused")
+    session.expect("generation 0  population 1")
+    session.expect("generation 1  population 1", after="n")
+    session.expect("generation 2  population 2", after="vn")

@@ -1,7 +1,6 @@
 """Read the PATTERN of `run`, which may also be an array of any kind, or a saved Simulation."""
 
 import hashlib
-import io
 from pathlib import Path
 from typing import Any
 
@@ -43,9 +42,9 @@ def started(given: PatternArgument, edges: str | None) -> tuple[Pattern | Snapsh
         raise InputError("--density, --alive, --format and --live-cells are not for an array")
     from lifelab._simulation import archive
 
+    if suffix == ".npy":
+        return Snapshot(array_in(source), rule or Rule(), boundary), given.seed
     with file_errors("read", source), checked_path(source).open("rb") as file:
-        if suffix == ".npy":
-            return Snapshot(_array(file, source), rule or Rule(), boundary), given.seed
         arrays = archive.arrays_in(file, source)
     if archive.is_saved(arrays):
         if boundary is not None or given.seed is not None:
@@ -70,12 +69,14 @@ def _has_other_axes(source: str) -> bool:
         return False
 
 
-def _array(file: io.BufferedReader, source: str) -> Any:
-    try:
-        return np.lib.format.read_array(file, allow_pickle=False)
-    except Exception as error:  # NumPy evaluates the header as a literal, and lets many escape.
-        cause = quoted(str(error))
-        raise InputError(f"{source} is damaged, or is no array of numbers: {cause}") from None
+def array_in(source: str) -> Any:
+    """Return the array in a .npy file."""
+    with file_errors("read", source), checked_path(source).open("rb") as file:
+        try:
+            return np.lib.format.read_array(file, allow_pickle=False)
+        except Exception as error:  # NumPy evaluates the header, and lets many escape.
+            cause = quoted(str(error))
+            raise InputError(f"{source} is damaged, or is no array of numbers: {cause}") from None
 
 
 def origin(given: PatternArgument) -> str:

@@ -1,10 +1,14 @@
 """`lifelab render`: draw a pattern, or animate its run."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
 
-from lifelab._cli.board_argument import boundary_option, started
+from lifelab._cells import checked_states
+from lifelab._cli.board_argument import array_in, boundary_option
+from lifelab._cli.opening import opening_of
 from lifelab._cli.options import count_option, file_option
 from lifelab._cli.pattern_argument import PatternArgument, pattern_argument
 from lifelab._errors import InputError
@@ -20,7 +24,7 @@ from lifelab._view.render import render
     "--output", "A .png, .svg or .pdf picture; a .gif, .webp, .apng or .mp4 film.", required=True
 )
 @count_option("--steps", "Generations.  [default: 0; animated, 100]")
-@count_option("--every", "Generations between frames.", "K", default=1)
+@count_option("--every", "Generations between frames.  [default: 1, or the model's]", "K")
 @click.option("--generations", metavar="A,B,...", help="Draw these, side by side in a picture.")
 @click.option("--box", metavar="X,Y,W,H", help="The cells to show.  [default: all that are drawn]")
 @click.option(
@@ -52,12 +56,12 @@ from lifelab._view.render import render
 @click.option("--stamp", is_flag=True, help="Write the generation under each frame.")
 @click.option("--page", metavar="COLOUR", help="The margins' colour.  [default: the theme's]")
 @boundary_option
-@pattern_argument()
+@pattern_argument(required=False)
 def command(
     given: PatternArgument,
     output: Path,
     steps: int | None,
-    every: int,
+    every: int | None,
     generations: str | None,
     box: str | None,
     cell_size: float | None,
@@ -80,19 +84,30 @@ def command(
       lifelab render glider --generations 0,1,2,3,4 --colours white,teal --output strip.png
       lifelab render acorn --steps 5206 --every 20 --box=-130,-130,260,260 --output acorn.gif
       lifelab render gosper-gun --steps 1e12 --theme dark --output far.png
-      lifelab render run.npz --rule model.py --field v --steps 9000 --every 30 --output v.mp4
+      lifelab render gray-scott --set feed=0.035 --steps 9000 --output spots.mp4
+      lifelab render run.npz --rule model.py --field v --limits 0,0.5 --output v.pdf
     """
     if stamp and labels:
         raise InputError("give either --stamp or --label, in which {generation} is filled in")
-    start, seed = started(given, boundary)
-    is_pattern = isinstance(start, Pattern)
+    if not (given.source or given.rule):
+        raise InputError("give a PATTERN, such as glider or gray-scott, or a --rule")
+    source, seed = _array_with_no_rule(given) if boundary is None else None, None
+    if source is None:
+        opening = opening_of(given, boundary)
+        field = opening.field or None if field is None else field
+        if every is None and generations is None and opening.code:
+            every = opening.every
+        if isinstance(opening.still, Pattern):
+            source, seed = opening.still, opening.seed
+        else:
+            source = Simulation(opening.still, seed=opening.seed)
     render(
-        start if is_pattern else Simulation(start, seed=seed),
+        source,
         output,
         steps=steps,
-        every=every,
+        every=1 if every is None else every,
         generations=None if generations is None else list(map(parse_count, _items(generations))),
-        seed=seed if is_pattern else None,
+        seed=seed,
         field=None if field is None else _items(field),
         box=None if box is None else _box(box),
         cell_size=cell_size,
@@ -105,6 +120,17 @@ def command(
         page=page,
         progress=True,
     )
+
+
+def _array_with_no_rule(given: PatternArgument) -> Any:
+    """Return the numbers, or the frames, in a .npy file. A matrix of states is a Pattern."""
+    if given.rule or not (given.source.lower().endswith(".npy") and Path(given.source).is_file()):
+        return None
+    array = array_in(given.source)
+    with suppress(InputError):
+        if checked_states(array, 256).ndim == 2:
+            return None
+    return array
 
 
 def _items(text: str) -> list[str]:

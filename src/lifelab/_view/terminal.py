@@ -1,4 +1,4 @@
-"""A pattern running in the terminal.
+"""A pattern or a model, running in the terminal.
 
 One loop reads keys, works and draws. Work comes in the player's short slices, so keys are
 answered however long a step takes.
@@ -7,14 +7,24 @@ answered however long a step takes.
 import os
 import shutil
 import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lifelab._cells import Box
 from lifelab._cells.text import number_text
 from lifelab._pattern import Pattern, document_of
+from lifelab._pictures.palette import THEMES, scheme_for
+from lifelab._pictures.scales import scale_for
 from lifelab._pictures.viewport import is_bounded, natural_box
+from lifelab._rules import automaton_of
+from lifelab._simulation import Snapshot
 from lifelab._view import screen
 from lifelab._view.player import Player
-from lifelab._view.text import CLOSEST_LEVEL, TextView
+from lifelab._view.stills import Still, arrays_of, diagram_rows, fields_of, states_in
+from lifelab._view.text import CLOSEST_LEVEL, TextView, as_text
 from lifelab._view.timeline import Opening, Timeline
 
 KEYS = "space pause  n b step  arrows pan  + - zoom  [ ] speed  f follow  r reset  q quit"
@@ -28,21 +38,20 @@ _PANS |= dict(zip("hlkj", _PANS.values(), strict=True))
 class Terminal:
     """What the terminal shows, and what each key does to it."""
 
-    def __init__(
-        self, pattern: Pattern, *, speed: int, paused: bool, seed: int | None = None
-    ) -> None:
+    def __init__(self, opening: Opening, *, speed: int, paused: bool) -> None:
         self.following = False
         self.x = self.y = 0  # The cell at the centre.
         self.level = 0  # As in a TextView.
-        self._player = Player(Timeline(Opening(pattern, seed)))
+        self._player = Player(Timeline(opening))
+        self._field = _first_field(opening)
         self._set_speed(speed)
         self._fit()
         if not paused:
             self._player.play(delay=1 / self._player.rate)
 
     @property
-    def pattern(self) -> Pattern:
-        return self._player.timeline.pattern
+    def shown(self) -> Still:
+        return self._player.timeline.shown
 
     def play(self) -> None:
         """Run until the user quits."""
@@ -59,7 +68,7 @@ class Terminal:
                         return
                     self._press(key)
                 self._player.work()
-                box = self.following and self.pattern.bounding_box
+                box = self.following and isinstance(self.shown, Pattern) and self.shown.bounding_box
                 if box and box.intersection(self._box()) != box:
                     self._fit()
 
@@ -80,6 +89,8 @@ class Terminal:
             case "f":
                 self.following = not self.following
                 self._fit()
+            case "v":
+                self._field = (self._field + 1) % len(fields_of(self.shown))
             case "r":
                 player.release()
                 player.timeline.reset(player.timeline.now.start)
@@ -97,11 +108,15 @@ class Terminal:
 
     def _fit(self) -> None:
         """Centre the pattern, as large as it goes."""
-        box = natural_box(document_of(self.pattern))
-        columns, rows = _picture_size()
+        shown, (columns, rows) = self.shown, _picture_size()
+        if isinstance(shown, Pattern):
+            box, is_whole = natural_box(document_of(shown)), is_bounded(shown.rule)
+            self.level = TextView.fitting(box, columns, rows).level
+        else:
+            box, is_whole = _box_of(shown), True
+            self.level = TextView.in_blocks(box, columns, rows).level
         self.x, self.y = box.x + box.width // 2, box.y + box.height // 2
-        self.level = TextView.fitting(box, columns, rows).level
-        if 2 * box.width <= columns and box.height <= rows and is_bounded(self.pattern.rule):
+        if 2 * box.width <= columns and box.height <= rows and is_whole:
             self.level = -1
 
     def _box(self) -> Box:
@@ -115,21 +130,77 @@ class Terminal:
         columns, rows = _picture_size()
         box = self._box()
         view = TextView(box.x, box.y, columns, rows, self.level)
-        lines = view.lines(self.pattern, colour=not os.environ.get("NO_COLOR"))
-        status, keys = (text[:columns].ljust(columns) for text in (self._status(), KEYS))
+        now, colour = self._player.timeline.now, not os.environ.get("NO_COLOR")
+        if isinstance(now.shown, Pattern):
+            lines = view.lines(now.shown, colour=colour)
+            about = f"population {number_text(now.shown.population)}"
+        else:
+            lines, about = _of_arrays([*now.trail, now.shown], self._field, view, colour)
+        hints = KEYS.replace("f follow", "v field") if len(fields_of(now.shown)) > 1 else KEYS
+        status, keys = (text[:columns].ljust(columns) for text in (self._status(about), hints))
         return [*lines, f"\x1b[7m{status}\x1b[0m", f"\x1b[2m{keys}\x1b[0m"]
 
-    def _status(self) -> str:
+    def _status(self, about: str) -> str:
         parts = [
-            f" generation {number_text(self.pattern.generation)}",
-            f"population {number_text(self.pattern.population)}",
+            f" generation {number_text(self.shown.generation)}",
+            about,
             f"{number_text(self.speed)}/s" if self._player.playing else "paused",
             "following" if self.following else "",
             f"1:{number_text(1 << (self.level - 1))}" if self.level > 1 else "",
             f"at ({number_text(self.x)}, {number_text(self.y)})",
-            str(self.pattern.rule),
+            str(self.shown.rule),
         ]
         return "  ".join(filter(None, parts))
+
+
+def one_frame(opening: Opening) -> str:
+    """Return the board as plain text that fits the terminal, with a line about it."""
+    still, size = opening.still, shutil.get_terminal_size()
+    if isinstance(still, Pattern):
+        return f"{as_text(still, *size)}\n{document_of(still).summary}\n"
+    box = Box(0, 0, *_sheet([still], 0).shape[::-1])
+    lines, about = _of_arrays([still], _first_field(opening), TextView.in_blocks(box, *size), False)
+    summary = f"{about}, {still.rule}, generation {number_text(still.generation)}"
+    return "".join(f"{line.rstrip()}\n" for line in [*lines, summary])
+
+
+def _first_field(opening: Opening) -> int:
+    names = [field.name for field in fields_of(opening.still)]
+    return names.index(opening.field) if opening.field in names else 0
+
+
+def _box_of(snapshot: Snapshot) -> Box:
+    height, width = _sheet([snapshot], 0).shape
+    return Box(0, 0, width, diagram_rows(snapshot) or height)
+
+
+def _sheet(recent: Sequence[Any], field: int) -> NDArray[Any]:
+    """Return a 1-D rule's recent rows, or else the latest board: of a solid, its middle layer."""
+    axes = min(recent[-1].rule.dimensions, 2)
+    layers = [arrays_of(each)[field] for each in (recent if axes == 1 else recent[-1:])]
+    layers = [each.reshape(-1, *each.shape[-axes:]) for each in layers]
+    return np.vstack([each[len(each) // 2] for each in layers])
+
+
+def _of_arrays(
+    recent: Sequence[Any], index: int, view: TextView, colour: bool
+) -> tuple[list[str], str]:
+    """Return a field's lines, and some words that serve as its key."""
+    automaton, values = automaton_of(recent[-1].rule), _sheet(recent, index)
+    field = automaton.layout.fields[index]
+    name = f"{field.name}: " if automaton.layout.record else ""
+    if states := states_in(field):
+        colours = scheme_for(automaton if automaton.layout.states else states, "dark").states
+        places, shares = values.view(np.uint8), values != 0
+        about = f"population {np.count_nonzero(arrays_of(recent[-1])[index]):,}"
+    else:
+        low, high = float(values.min()), float(values.max())
+        scale = scale_for(low, high, field.kind is int, None, THEMES["dark"])
+        colours, places = scale.colours, scale.levels(values)
+        shares, about = places / max(len(colours) - 1, 1), f"{low:.3g} to {high:.3g}"
+    return view.coloured(colours.take(places, axis=0)) if colour else view.shaded(
+        shares
+    ), name + about
 
 
 def _picture_size() -> tuple[int, int]:

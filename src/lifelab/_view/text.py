@@ -4,6 +4,7 @@ A character is about twice as tall as it is wide, so both kinds keep the cells s
 """
 
 from functools import cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ CLOSEST_LEVEL = -2
 _HALF_BLOCKS = np.array([ord(glyph) for glyph in " ▀▄█"])
 _BRAILLE = np.array([ord(" "), *range(0x2801, 0x2900)])
 _BRAILLE_DOTS = np.array([1, 8, 2, 16, 4, 32, 64, 128])  # The bit of each dot, in reading order.
+_SHADES = np.array(list(" ░▒▓█"))
 _BEYOND_THE_GRID = ord("░")
 _SPREAD = np.array([0, 4, 6, 2, 1, 5, 7, 3])  # The order in which equally dense dots are shown.
 _FAINT = -1  # An ink; the others are states.
@@ -50,6 +52,39 @@ class TextView(NamedTuple):
             return cls(box.x, box.y, box.width, (box.height + 1) // 2, 0)
         (x, y, width, height), zoom = Viewport.fitting(box, 2 * columns, 4 * rows)
         return cls(x << zoom, y << zoom, (width + 1) // 2, (height + 3) // 4, zoom + 1)
+
+    @classmethod
+    def in_blocks(cls, box: Box, columns: int, rows: int) -> "TextView":
+        """Return the like for `coloured` and `shaded`, which have no Braille."""
+        (x, y, width, height), zoom = Viewport.fitting(box, columns, 2 * rows)
+        return cls(x << zoom, y << zoom, width, (height + 1) // 2, zoom)
+
+    def coloured(self, image: NDArray[Any]) -> list[str]:
+        """Return an array [y, x, channel] as half blocks, each in the mean colour of its cells."""
+        means = np.stack([self._halves(channel) for channel in np.moveaxis(image, 2, 0)], axis=-1)
+        codes = np.where(np.isnan(means[..., 0]), 16, _in_cube(np.nan_to_num(means))).tolist()
+        styled = (
+            (
+                f"\x1b[38;5;{top};48;5;{bottom}m" + "▀" * len(list(run))
+                for (top, bottom), run in groupby(row)
+            )
+            for row in codes
+        )
+        return ["".join(row) + _PLAIN for row in styled]
+
+    def shaded(self, shares: NDArray[Any]) -> list[str]:
+        """Return an array of numbers from 0 to 1 as characters that are more or less dense."""
+        halves = self._halves(shares)
+        means = np.nansum(halves, axis=2) / np.maximum(np.isfinite(halves).sum(axis=2), 1)
+        return ["".join(row) for row in _SHADES[np.ceil(means * 4 - 0.1).astype(int)]]
+
+    def _halves(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return the mean of an array in each half of each character."""
+        zoom = max(self.level, 0)
+        scale = 1 << max(-self.level, 0)
+        size = ceil_div(self.columns, scale), ceil_div(2 * self.rows, scale)
+        means = Viewport(Box(self.x >> zoom, self.y >> zoom, *size), zoom).means(values)
+        return self._dots(means, (1, 2))
 
     def lines(self, pattern: Pattern, *, colour: bool = False) -> list[str]:
         """Return the rows of characters, with ANSI styles if `colour`."""
@@ -85,9 +120,9 @@ class TextView(NamedTuple):
         width, height = ceil_div(across * self.columns, scale), ceil_div(down * self.rows, scale)
         return Viewport(Box(self.x >> zoom, self.y >> zoom, width, height), zoom)
 
-    def _dots(self, pixels: NDArray[Any]) -> NDArray[Any]:
+    def _dots(self, pixels: NDArray[Any], each: tuple[int, int] | None = None) -> NDArray[Any]:
         """Return each character's pixels in reading order: shape (rows, columns, 2 or 8)."""
-        (across, down), scale = self._dots_each, 1 << max(-self.level, 0)
+        (across, down), scale = each or self._dots_each, 1 << max(-self.level, 0)
         dots = pixels.repeat(scale, axis=0).repeat(scale, axis=1)
         blocks = dots[: down * self.rows, : across * self.columns]
         blocks = blocks.reshape(self.rows, down, self.columns, across).transpose(0, 2, 1, 3)
@@ -108,11 +143,15 @@ def _shaded(densities: Pixels) -> NDArray[np.bool_]:
     return shown
 
 
+def _in_cube(colours: NDArray[Any]) -> Codes:
+    """Return the nearest colours in the 6x6x6 cube that every colour terminal has."""
+    codes: Codes = 16 + np.abs(colours[..., None] - _CUBE_LEVELS).argmin(axis=-1) @ [36, 6, 1]
+    return codes
+
+
 def _styled(lines: list[str], ink: Codes, paper: Codes, pattern: Pattern) -> list[str]:
     """Return the lines with an escape sequence wherever the style changes."""
-    # The nearest colours in the 6x6x6 cube that every colour terminal has.
-    levels = np.abs(state_colours(pattern.rule, "dark")[..., None] - _CUBE_LEVELS).argmin(axis=2)
-    cube = (16 + levels @ np.array([36, 6, 1])).tolist()
+    cube = _in_cube(state_colours(pattern.rule, "dark")).tolist()
     # States 0 and 1 are in the terminal's own colours, unless the rule has others.
     has_paper, has_ink = (any(automaton_of(pattern.rule).about.colours[:count]) for count in (1, 2))
 
