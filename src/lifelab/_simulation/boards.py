@@ -18,6 +18,7 @@ from lifelab._errors import InputError, quoted
 from lifelab._host.memory import ALWAYS_FITS, require_memory
 from lifelab._rules.layout import Field, Layout
 
+_NARROW = np.float16, np.float32  # A limit would be rounded if it were compared with these.
 _DLPACK_CUDA_DEVICES = (2, 13)  # A card's own memory, and managed memory.
 
 
@@ -94,10 +95,13 @@ def _values(board: Any, layout: Layout) -> list[Any]:
 
 def checked_field(values: Any, field: Field, layout: Layout, resources: Resources) -> NDArray[Any]:
     """Return an array in a field's type, if each value fits that."""
+    if (size := values.size * field.dtype.itemsize) > ALWAYS_FITS:
+        what = "an array of " + " x ".join(map(str, values.shape))
+        gathered = "only evolve takes a Dask array chunk by chunk"
+        require_memory(
+            size, what, gathered if is_dask_array(values) else "use lifelab.soup, or a Dask array"
+        )
     array = as_array(values)
-    if (size := array.size * field.dtype.itemsize) > ALWAYS_FITS:
-        what = "an array of " + " x ".join(map(str, array.shape))
-        require_memory(size, what, "use lifelab.soup, or a Dask array")
     try:
         if field.states or field.kind is bool:
             threads = resources.threads_for(array.size)
@@ -120,39 +124,30 @@ def _checked_numbers(array: NDArray[Any], field: Field) -> NDArray[Any]:
     kind, (low, high) = array.dtype.kind, field.limits
     if kind not in "biuf" and not (kind == "O" and all(map(_is_real, array.flat))):
         raise InputError(f"cells must be real numbers or Booleans, not {array.dtype.name}")
-    if not array.size:
-        return array.astype(field.dtype)
-    if kind != "O":  # Most boards are settled by their least and greatest values.
-        least, most = array.min().item(), array.max().item()
-        if field.kind is float and kind != "f":
-            high = 2 ** (np.finfo(field.dtype).nmant + 1)
-            low = -high
-        if (field.kind is float or kind != "f") and low <= least and most <= high:
+    rounds = field.kind is float and kind in "fO"
+    if kind != "O" and (rounds or (field.kind is int and kind != "f")):
+        # Most boards are settled by their least and greatest values, with no temporary array.
+        least, most = array.min(initial=0).item(), array.max(initial=0).item()
+        if low <= least and most <= high:
             return array.astype(field.dtype, copy=False)
-        if field.kind is int and low <= least and most <= high:
-            whole = array.astype(field.dtype)
-            if np.array_equal(whole, array):
-                return whole
-    for place, value in enumerate(array.flat):
-        if not _fits(value.item() if isinstance(value, np.generic) else value, field):
-            where = [int(index) for index in np.unravel_index(place, array.shape)]
-            cell = f"the cell at {where}" if where else "the value"
-            allowed = "finite numbers" if field.kind is float else f"whole numbers, {low} to {high}"
-            raise InputError(
-                f"{cell} is {quoted(array.item(place))}; the rule's {field.dtype.name} cells hold "
-                f"{allowed}{' that fit exactly' * (field.kind is float and kind != 'f')}"
-            )
-    return array.astype(field.dtype)
+    with np.errstate(all="ignore"):
+        wide = array.astype(np.float64) if kind == "b" or array.dtype in _NARROW else array
+        wrong = ~np.asarray(
+            (low <= wide) & (wide <= high if field.kind is float else wide < high + 1)
+        )
+        if not wrong.any():
+            checked = array.astype(field.dtype)
+            wrong = ~np.isfinite(checked) if rounds else checked.astype(array.dtype) != array
+            if not wrong.any():
+                return checked
+    place = [int(index) for index in np.unravel_index(np.argmax(wrong), array.shape)]
+    allowed = "finite numbers" if rounds else "only numbers that fit exactly"
+    raise InputError(
+        f"{f'the cell at {place}' if place else 'the value'} is {quoted(array.item(*place))}; "
+        f"{field.dtype.name} cells hold "
+        + (allowed if field.kind is float else f"whole numbers from {low} to {high}")
+    )
 
 
 def _is_real(value: object) -> bool:
     return isinstance(value, int | float | np.bool_ | np.integer | np.floating)
-
-
-def _fits(value: Any, field: Field) -> bool:
-    low, high = field.limits
-    if not low <= value <= high:
-        return False
-    return (field.kind is float and not isinstance(value, int)) or (
-        field.dtype.type(value).item() == value
-    )

@@ -12,6 +12,7 @@ from lifelab._engines.registry import check_engine
 from lifelab._errors import InputError, quoted
 from lifelab._pattern import Pattern
 from lifelab._rules import Grid, Rule, automaton_of, fitted, is_plain, rule_of
+from lifelab._rules.lattices import check_edges
 from lifelab._rules.layout import Layout
 from lifelab._simulation.arguments import Boundary, each_rule
 from lifelab._simulation.boards import Form, checked_field, fields_of, is_dask_array, on_gpu
@@ -46,6 +47,8 @@ def checked_job(
     stack, sides = _stack(shape, rules), shape[-axes:]
     listed = [_on_its_grid(rule, boundary, sides) if rule.grid else rule for rule in listed]
     edges = _edges("wrap" if boundary is None else boundary, axes)
+    for automaton in {automaton_of(rule) for rule in listed if not rule.grid}:
+        check_edges(automaton, sides[::-1], edges)
     form, spread = Form(layout, stack), np.broadcast_to
     if not (on_host := {*map(type, arrays)} == {np.ndarray}) and any(map(on_gpu, arrays)):
         from lifelab._engines.cuda.borrowing import borrowed, is_tensor
