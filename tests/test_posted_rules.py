@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
@@ -383,3 +384,32 @@ def test_a_refusal_names_its_cause(text, cause):
 def test_an_apgcode_with_layers_is_refused_by_name():
     with pytest.raises(LifelabError, match="a layer for each state"):
         loads("xq1_03_3")
+
+
+@pytest.mark.parametrize(("shape", "boundary"), [((7, 8), "wrap"), ((8, 8), "reflect")])
+def test_an_array_that_would_break_the_lattice_is_refused(shape, boundary):
+    with pytest.raises(LifelabError, match="a Margolus rule needs"):
+        lifelab.evolve(np.zeros(shape, int), 1, rule="BBM", boundary=boundary)
+
+
+def test_any_damaged_text_gives_a_rule_or_a_refusal():
+    random = np.random.default_rng(0)
+    texts = [*DEFINITIONS, "4/4-6/5/M", "R2,W6E", "R2,C3,M1,S1,B0,Rows"]
+    pieces = [*"0123,;/|-BSLMHg", "", "", "99999999999", ",Rows", ":T8", "History", "\u0663"]
+    for _ in range(400):
+        text = texts[random.integers(len(texts))]
+        at = random.integers(len(text) + 1)
+        text = text[:at] + random.choice(pieces) + text[at + random.integers(3) :]
+        with suppress(LifelabError):
+            assert Rule(str(rule := Rule(text))) == rule, text
+
+
+@pytest.mark.slow
+def test_the_viewer_steps_blocks(view):
+    user = view(loads("x = 1, y = 1, rule = BBM:T12,12\no!"))
+    user.survey()
+    user.press(*"...")
+    user.shows({(3, 3)})
+    user.enter("#rule", "B1/S1LE:T12,12")
+    user.click("[data-action=step]")
+    user.shows({(2, 3), (4, 3), (3, 2)})
