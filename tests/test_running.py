@@ -253,10 +253,13 @@ def test_the_shell_runs_an_array_and_goes_on_from_its_archive():
     np.save("row.npy", row := random_states((70,)))
     job = "run", "row.npy", "--rule", "Rule 30", "--boundary", "dead", "--steps", 5
     assert shell(*job, "--checkpoint", "kept.npz").returncode == 0
-    done = shell("run", "kept.npz", "--steps", 4, "--output", "end.npy", "--json")
+    done = shell(
+        "run", "kept.npz", "--steps", 4, "--output", "end.npy", "--json", "--history", "a.csv"
+    )
     expected = evolve(row, 9, rule="Rule 30", boundary="dead")
     assert_array_equal(np.load("end.npy"), expected, strict=True)
     assert json.loads(done.stdout)["population"] == expected.sum()
+    assert Path("a.csv").read_text().splitlines()[-1].startswith(f"9,{expected.sum()},")
     assert shell(*job, "--checkpoint", "kept.npz").returncode == 0
     assert_refused(
         shell(*job, "--boundary", "wrap", "--checkpoint", "kept.npz"), "not a checkpoint"

@@ -97,8 +97,6 @@ def command(
     if history or plot:
         from lifelab._view.history import History
 
-        if not isinstance(start, Pattern):
-            raise InputError("--history and --plot are for a pattern; see lifelab.populations")
         record = History(csv=history, plot=plot)
     if checkpoint:
         from lifelab._simulation.checkpoint import Checkpoint

@@ -3,7 +3,9 @@
 import csv
 import io
 from decimal import Decimal
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from lifelab._cells import Box
 from lifelab._cells.tally import state_counts
@@ -66,8 +68,25 @@ class History:
         every = whole_number(every, "every", least=1)
         if steps // every > MOST_SAMPLES:
             raise TooLargeError(f"a history has at most {MOST_SAMPLES:,} rows; sample less often")
-        for pattern in simulation.frames(steps, every=every):
-            self.record(pattern)
+        for board in simulation.frames(steps, every=every):
+            if isinstance(board, Pattern):
+                self.record(board)
+            else:
+                self._record_array(simulation, board)
+
+    def _record_array(self, simulation: Simulation, board: Any) -> None:
+        """Note each state's count, or each field's sum. An array has no bounding box."""
+        rule, total = simulation.rule, simulation.population
+        if isinstance(rule, list) or np.ndim(total[0] if isinstance(total, tuple) else total):
+            raise InputError("a history is of one board; for a stack, use lifelab.populations")
+        if self._plot and not rule.states:
+            raise InputError("--plot is for a rule of states; for sums of numbers, use --history")
+        self._rule, self._title, counts = rule, str(rule), ()
+        if isinstance(total, tuple):
+            total, counts = None, total
+        elif _state_names(rule):
+            counts = tuple(np.bincount(board.ravel(), minlength=rule.states).tolist())
+        self.samples.append(Sample(simulation.generation, total, None, counts))
 
     def save(self) -> None:
         """Write whichever files were asked for."""
@@ -96,8 +115,10 @@ class History:
 
 
 def _state_names(rule: Rule) -> list[str]:
-    """Return the states that get a column. A 3 x 3 notation gives none."""
+    """Return the states or fields that get a column. A 3 x 3 notation gives none."""
     automaton = automaton_of(rule)
+    if automaton.layout.record:
+        return [field.name for field in automaton.layout.fields]
     if isinstance(automaton.meaning, Behaviour) and automaton.model is None:
         return []
     return list(automaton.about.names) or [f"state {state}" for state in range(rule.states)]
@@ -111,8 +132,12 @@ def _as_text(name: str) -> str:
 def _row(sample: Sample) -> bytes:
     """Return a line of the table. An empty pattern leaves the box's fields empty."""
     numbers = (sample.generation, sample.population, *(sample.box or [None] * 4), *sample.counts)
+    return _line(["" if number is None else _number_text(number) for number in numbers])
+
+
+def _number_text(number: float) -> str:
     # An int's own str stops at 4,300 digits.
-    return _line(["" if number is None else str(Decimal(number)) for number in numbers])
+    return str(Decimal(number) if isinstance(number, int) else number)
 
 
 def _line(fields: list[str]) -> bytes:
