@@ -166,7 +166,7 @@ class Auto:
             each = rivals.dense_seconds(self._automaton, self.cells().bounding_box)
         start, stop = self.generation, min(target, self.generation + MARGINS)
         if samples:
-            each += rivals.SAMPLE_SECONDS * len(samples.tables) / min(samples.every, ENDLESS)
+            each += rivals.SAMPLE_SECONDS / min(samples.every, ENDLESS)
         steps = min(max(target - start, _LEAST_STEPS), ENDLESS)
         if self._dense_seconds + each * steps > rivals.starting_seconds():
             return False

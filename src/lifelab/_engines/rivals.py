@@ -29,8 +29,8 @@ _CELL_WITHOUT_CIRCUITS = 4e-9
 _SQUARE = 6e-8  # A generation of 64 x 64 cells that are awake, on tiles, under Life.
 _HANDOVER = 2e-7  # For each live cell, to HashLife and back.
 _LOADING, _OPENING = 0.4, 0.001  # Before the first work on tiles or HashLife, and before any later.
-SAMPLE_SECONDS = 2e-5  # For the dense engine to stop and be counted.
-_STOP = 5e-4  # For HashLife to do so.
+SAMPLE_SECONDS = 1e-4  # On the dense engine, with a share in compiling the kernels that count.
+_STOP = 5e-4  # For HashLife to stop and be counted.
 
 MARGINS = 256  # Cells that the dense engine adds to each side's length, as it runs for that long.
 _SQUARE_LEVEL = 6
