@@ -77,13 +77,12 @@ class HashLife:
 
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         automaton, tree = automaton_of(rule), tree_of(cells)
-        self._period = automaton.period
         self._first_generation = generation
         if has_leaf_kernel(automaton):
-            self._kernel = leaf_kernel(automaton, host_target())
+            self._kernel, self._period = leaf_kernel(automaton, host_target()), automaton.period
         else:
             corner = (0, 0) if automaton.uniform else (tree.x % 2, tree.y % 2)
-            self._kernel = wide_kernel(automaton, host_target(), corner)
+            self._kernel, self._period = wide_kernel(automaton, host_target(), corner), 2
         shape, budget = self._kernel.shape, resources.budget
         self._base_level = shape.level + 1
         self._least_level = max(self._base_level + 2, 4)  # A root's grandchildren are nodes.
