@@ -5,6 +5,7 @@ import random as standard_random
 import statistics
 import time
 import types
+import zlib
 
 import numpy as np
 import pytest
@@ -131,9 +132,9 @@ def test_classes_and_modules_are_copied_too():
 
 def test_rules_that_run_plainly_are_told_apart_by_all_that_they_read():
     def make(born, stay):
-        return lambda s, cells: type(s) is int and sum(cells) in (stay if s else born)
+        return lambda s, cells: zlib.crc32(bytes(cells)) % 12 in (stay if s else born)
 
-    with pytest.warns(UserWarning, match="needs real ints"):
+    with pytest.warns(UserWarning, match="plain Python"):
         rules = [
             agrees(make(*sets), radius=2) for sets in [((2, 9), (10, 11)), ((2,), (9, 10, 11))]
         ]

@@ -64,10 +64,7 @@ def with_saved_parameters(rule: Rule, data: Mapping[str, Any], label: str) -> Ru
 def _given(rule: Rule) -> frozenset[str]:
     """Return the names of the parameters that the caller has set."""
     model = automaton_of(rule).model
-    if model is None or hasattr(model, "given"):
-        return frozenset(getattr(model, "given", ()))
-    defaults = model.function.__kwdefaults__ or {}
-    return frozenset(k for k, v in model.parameters.items() if repr(v) != repr(defaults.get(k)))
+    return model.given if model else frozenset()
 
 
 def _data_or_mark(value: object) -> Any:

@@ -29,7 +29,7 @@ from lifelab._rules.tree import (
 
 if TYPE_CHECKING:
     from lifelab._rules.program import Program
-    from lifelab._rules.python.calls import Calls
+    from lifelab._rules.programmed import Programmed
     from lifelab._rules.python.model import Model
 
 
@@ -37,7 +37,7 @@ class Meaning(Hashable, Protocol):
     """A value that settles every step, and whose repr is the same in every process."""
 
     def diagrams(self) -> tuple[Diagram, ...]:
-        """Return a step for each background, or none if only plain calls can run the rule."""
+        """Return a step for each background, or none if only a program says what happens."""
 
 
 class Overlay(NamedTuple):
@@ -55,23 +55,15 @@ class Automaton:
 
     text: str  # A notation, or a name.
     meaning: Meaning
-    states: int = 2
+    states: int = 2  # 0 unless a cell is one of a few states.
     dimensions: int = 2
     radius: int = 1
     backgrounds: tuple[int, ...] = (0,)  # The true state of the cells held as 0, in turn.
     built_in: bool = True  # The text alone gives this rule, on any machine.
     about: About = About()  # noqa: RUF009 (a tuple)
     overlay: Overlay | None = None
-    model: "Model | None" = None  # The user's function, if it came from one.
-    calls: "Calls | None" = None  # How to call that, if it has no diagram.
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.about.names
-
-    @property
-    def source(self) -> str:
-        return self.about.file_text
+    model: "Model | None" = None  # The user's functions, if it came from some.
+    calls = None
 
     @cached_property
     def layout(self) -> Layout:
@@ -80,13 +72,13 @@ class Automaton:
 
     @property
     def program(self) -> "Program | None":
-        """The phases of a step, if the rule came from Python."""
-        return None
+        """The phases of a step, if the rule came from Python. They act on true states."""
+        return self.model.program if self.model and not any(self.backgrounds) else None
 
     @property
     def parameters(self) -> Mapping[str, float]:
         """The values of the parameters in the program's graphs."""
-        return {}
+        return self.model.floats if self.model else {}
 
     @property
     def planes(self) -> int:
@@ -132,23 +124,26 @@ class Automaton:
 
     @cached_property
     def deterministic(self) -> bool:
-        return not (self.calls.draws if self.calls else self._takes(Draw))
+        return not (self._programmed.draws if self._programmed else self._takes(Draw))
 
     @cached_property
     def uniform(self) -> bool:
         """Whether a cell's neighbourhood alone settles its next state, wherever it is."""
+        if self._programmed:
+            return self._programmed.uniform
         return self.deterministic and not self._takes(Parity)
 
     @property
     def local(self) -> bool:
         """Whether its steps are diagrams of sums within 3 x 3 cells of a plane."""
-        return self.dimensions == 2 and self.radius == 1 and self.uniform and not self.calls
+        small = self.dimensions == 2 and self.radius == 1 and self.uniform
+        return small and not (self._programmed and not self.diagrams)
 
     @cached_property
     def keeps_empty(self) -> bool:
         """Whether empty space stays empty, as it must on an unbounded grid."""
-        if self.calls:
-            return self.calls.keeps_empty()
+        if self._programmed and not self.diagrams:
+            return self._programmed.keeps_empty()
         if isinstance(self.meaning, Tree):
             return self.meaning.keeps_empty()
         return isinstance(self.meaning, Behaviour) or all(d.keeps_empty() for d in self.diagrams)
@@ -156,9 +151,29 @@ class Automaton:
     @cached_property
     def reach(self) -> Offset:
         """How far a step reads along x, y and z."""
-        reaches = [self.calls.reach] if self.calls else [each.reach for each in self.diagrams]
-        x, y, z = map(max, zip(*reaches, strict=True))
+        if self._programmed:
+            return self._programmed.program.reach
+        x, y, z = map(max, zip(*(each.reach for each in self.diagrams), strict=True))
         return x, y, z
+
+    @property
+    def reads_position(self) -> bool:
+        """Whether a function takes `position`, so that a pattern's fate depends on where it is."""
+        return self._is_given("position")
+
+    @property
+    def reads_generation(self) -> bool:
+        """Whether a function takes `generation`, so that a board that comes back proves nothing."""
+        return self._is_given("generation")
+
+    def _is_given(self, extra: str) -> bool:
+        phases = self.model.program.phases if self.model else ()
+        return any(phase.calls and extra in phase.calls.extras for phase in phases)
+
+    @property
+    def bounded_reach(self) -> bool:
+        """Whether that is all: it is not if phases repeat, or if cells take turns one at a time."""
+        return not self._programmed or self._programmed.program.bounded_reach
 
     @cached_property
     def digest(self) -> str:
@@ -175,6 +190,11 @@ class Automaton:
         if alike and (first := self._tree(CENTRE_FIRST)) and (second := other._tree(CENTRE_FIRST)):
             return first == second
         return alike and self.golly_tree is not None and self.golly_tree == other.golly_tree
+
+    @property
+    def _programmed(self) -> "Programmed | None":
+        """The meaning, if it is a program."""
+        return self.meaning if hasattr(self.meaning, "program") else None  # type: ignore[return-value]
 
     def _tree(self, order: Order) -> Tree | None:
         if self.local and self.period == 1:

@@ -58,7 +58,7 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
         facts["neighbourhood"] = automaton.meaning.lattice or facts["neighbourhood"]
         facts["description"] += *automaton.meaning.about, *_background_words(automaton.backgrounds)
         facts["notations"] = {}
-    if automaton.source:
+    if automaton.about.file_text:
         facts["description"].append("It comes from a .rule file, which a saved RLE carries along.")
     if rule.parameters:
         values = ", ".join(f"{name}={quoted(value)}" for name, value in rule.parameters.items())
@@ -73,7 +73,7 @@ def _name_of(*texts: str) -> str | None:
 def _general_words(rule: Rule) -> list[str]:
     """Return what can be said of any automaton."""
     automaton = automaton_of(rule)
-    names = "".join(f", {state} {name}" for state, name in enumerate(automaton.names))
+    names = "".join(f", {state} {name}" for state, name in enumerate(automaton.about.names))
     words = [
         f"A {rule.dimensions}-D rule of radius {rule.radius} with {rule.states} states"
         + names.replace(",", ":", 1)
@@ -89,7 +89,8 @@ def _general_words(rule: Rule) -> list[str]:
 def _neighbourhood(automaton: Automaton) -> str:
     """Name the smallest usual neighbourhood that holds every cell that a rule reads."""
     terms = [term for each in automaton.diagrams for test in each.sums for term in test.terms]
-    given = automaton.calls.offsets if automaton.calls else ()
+    phases = automaton.program.phases if automaton.program and not automaton.diagrams else ()
+    given = [offset for phase in phases for offset in phase.cells]
     offsets = np.concatenate([[(0, 0, 0), *given], *(term.offsets for term in terms)])
     if np.abs(offsets).sum(axis=1).max() <= automaton.radius:
         return _NEIGHBOURHOODS["V"]

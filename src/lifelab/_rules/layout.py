@@ -1,6 +1,7 @@
 """What a cell holds: one value, or a record of named fields."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +22,14 @@ class Field(NamedTuple):
     @property
     def limits(self) -> tuple[Any, Any]:
         """The least and the greatest value that fit."""
-        if self.kind is float:
-            return float(np.finfo(self.dtype).min), float(np.finfo(self.dtype).max)
-        if self.kind is bool or self.states:
-            return 0, (self.states or 2) - 1
-        return int(np.iinfo(self.dtype).min), int(np.iinfo(self.dtype).max)
+        return (0, self.states - 1) if self.states else _limits(self.dtype)
+
+
+@cache
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
+    if dtype.kind == "f":
+        return float(np.finfo(dtype).min), float(np.finfo(dtype).max)
+    return (0, 1) if dtype.kind == "b" else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,16 @@ class Layout:
     def has_floats(self) -> bool:
         """Whether results need agree with plain calls only up to rounding."""
         return any(each.kind is float for each in self.fields)
+
+    def __str__(self) -> str:
+        kinds = [str(each.states or each.dtype) for each in self.fields]
+        named = (f"{each.name}: {kind}" for each, kind in zip(self.fields, kinds, strict=True))
+        return f"({', '.join(named)})" if self.record else kinds[0]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        from lifelab._rules.python.capture import ByValue
+
+        return Layout, (self.fields, self.record and ByValue(self.record))
 
     def joined(self, values: Any) -> Any:
         """Return a cell or a board in the user's form, given a value or an array for each field."""

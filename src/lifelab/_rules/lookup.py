@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Numbers, Sum
 from lifelab._rules.digested import Digested
+from lifelab._rules.program import Cases
 from lifelab._rules.tree import Neighbourhoods
 
 WideStates: TypeAlias = NDArray[np.unsignedinteger[Any]]  # A Wolfram list may have over 256.
@@ -68,9 +69,13 @@ def next_states(automaton: Automaton) -> NDArray[np.uint8]:
     places = product((-1, 0, 1), repeat=dimensions)
     offsets = [(*place[::-1], 0, 0)[:3] for place in places]
     cells = dict(zip(offsets, np.indices(shape, np.uint8).reshape(len(shape), -1), strict=True))
-    if calls := automaton.calls:
-        rows = zip(*(cells[offset].tobytes() for offset in (HERE, *calls.offsets)), strict=True)
-        return np.array([calls.next_state(row, int) for row in rows], np.uint8).reshape(shape)
+    if automaton.program and not automaton.diagrams:
+        (phase,) = automaton.program.phases
+        assert phase.calls is not None
+        seen = np.stack([cells[offset] for offset in phase.cells], axis=1)
+        origins = np.zeros((len(seen), dimensions), np.int64)
+        cases = Cases([seen], origins, 0, max, automaton.parameters)
+        return phase.calls.results(cases)[0].reshape(shape)
     before = automaton.background(0)
     held = automaton.diagrams[0].next_states(len(cells[HERE]), lambda at, i: cells[at][i] ^ before)
     return held.reshape(shape) ^ np.uint8(automaton.background(1))

@@ -94,8 +94,17 @@ class Cases(NamedTuple):
     where: str = ""  # For a message, as in " of board 3".
 
 
+# From the fields of a turn's cells, its position and its draws, to the cells that it writes: each
+# with its place among them, and the cell itself last.
+Caller: TypeAlias = Callable[[Any, tuple[int, ...], Callable[[int], int]], list[tuple[int, Any]]]
+
+
 class Calls(Protocol):
     """A phase's function, called on plain Python values."""
+
+    @property
+    def extras(self) -> tuple[str, ...]:
+        """Which of random, position and generation it takes."""
 
     @property
     def draws(self) -> bool:
@@ -107,6 +116,20 @@ class Calls(Protocol):
         Raise an InputError, with the generation, place, field and line, at the first that fails.
         """
 
+    def caller(self, generation: int, parameters: Mapping[str, float], where: str) -> Caller:
+        """Return what takes one asynchronous turn."""
+
+    def checked(
+        self,
+        generation: int | None,
+        parameters: Mapping[str, float],
+        where: str,
+        cells: Sequence[Sequence[Any]],
+        position: tuple[int, ...],
+        draw: Callable[[int], int],
+    ) -> list[Sequence[Any]]:
+        """Return the fields of each cell that one call gives. The generation is None in a trial."""
+
 
 @dataclass(frozen=True)
 class Phase:
@@ -116,6 +139,7 @@ class Phase:
     graph: Graph | None  # None if only plain calls can run it.
     update: Update = Update.SYNCHRONOUS
     calls: Calls | None = field(default=None, compare=False, repr=False)  # None if it cannot fail.
+    code: str = ""  # A digest of the function, if the graph leaves some true results to its calls.
 
     @property
     def draws(self) -> bool:
@@ -127,7 +151,7 @@ class Phase:
             else bool(self.calls and self.calls.draws)
         )
 
-    @property
+    @cached_property
     def reach(self) -> Offset:
         """How far, along x, y and z, a cell's influence goes in this phase."""
         turns = 2 if self.update is Update.CHECKERBOARD else 1
@@ -164,7 +188,23 @@ class Program:
         return tuple(phases_in(self.stages))
 
     @property
+    def draws(self) -> bool:
+        return any(phase.draws for phase in self.phases)
+
+    @property
+    def reach(self) -> Offset:
+        """How far a cell's influence goes, if each phase acts once."""
+        x, y, z = map(sum, zip(*(phase.reach for phase in self.phases), strict=True))
+        return x, y, z
+
+    @property
+    def bounded_reach(self) -> bool:
+        """Whether a cell's influence goes no farther than `reach` in a step."""
+        return all(
+            isinstance(s, Phase) and s.update is not Update.ASYNCHRONOUS for s in self.stages
+        )
+
+    @property
     def reads_position(self) -> bool:
         """Whether a function may compute with `position`, beyond drawing by it."""
-        graphs = [phase.graph for phase in self.phases if phase.calls]
-        return any(each is None or Op.POSITION in each.operations for each in graphs)
+        return any(phase.calls and "position" in phase.calls.extras for phase in self.phases)

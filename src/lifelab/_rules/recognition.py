@@ -21,8 +21,6 @@ def automaton_with(behaviour: Behaviour) -> Automaton:
 def recognised(automaton: Automaton) -> Automaton:
     """Return an automaton with the text and meaning of the notation that it equals, if any."""
     known, sizes = None, (automaton.dimensions, automaton.states, automaton.radius)
-    if automaton.calls:
-        return automaton
     if automaton.local and (behaviour := behaviour_of(automaton.diagrams, automaton.backgrounds)):
         known = automaton_with(behaviour)
     elif automaton.uniform and sizes == (1, 2, 1):

@@ -70,7 +70,10 @@ class Rule:
 
     @property
     def states(self) -> int:
-        """The number of states that a cell can be in, the dead one included."""
+        """The number of states that a cell can be in, the dead one included.
+
+        It is 0 if a cell holds a number of some type, or fields.
+        """
         return self._automaton.states
 
     @property
@@ -120,12 +123,37 @@ class Rule:
             raise InputError(f"{self} has no parameters; only a rule written in Python has")
         return rule_of(self._automaton.model.with_parameters(changes).automaton(), self._grid)
 
+    def then(self, other: "RuleLike") -> "Rule":
+        """Return the rule whose one step is a step of this rule, and then one of the other."""
+        from lifelab._rules.python.model import Model
+
+        other = Rule(other)
+        if self._grid and other._grid and self._grid != other._grid:
+            raise InputError(f"the phases of a rule share their grid, unlike {self} and {other}")
+        model = Model.within(self._automaton).then(Model.within(other._automaton))
+        return rule_of(model.automaton(), self._grid or other._grid)
+
+    def until_stable(self) -> "Rule":
+        """Return the rule whose one step repeats this rule until a pass changes no cell."""
+        from lifelab._rules.python.model import Model
+
+        return rule_of(Model.within(self._automaton).until_stable().automaton(), self._grid)
+
+    @property
+    def __wrapped__(self) -> Callable[..., object]:
+        model = self._automaton.model
+        if (function := model and model.function) is None:
+            raise AttributeError("__wrapped__")
+        return function
+
     def __call__(self, *arguments: Any, **changes: Any) -> Any:
         """Call a Python rule's function with its parameters, as another rule or a test may."""
-        model = self._automaton.model
-        if model is None:
-            raise TypeError(f"{self} was not written as a function, so it cannot be called")
-        return model.call(*arguments, **changes)
+        if not hasattr(self, "__wrapped__"):
+            raise TypeError(f"{self} was not written as one function, so it cannot be called")
+        from lifelab._rules.python.changing import refusing
+
+        with refusing(str(self)):
+            return self.__wrapped__(*arguments, **changes)
 
     def background(self, generation: int) -> int:
         """Return the state, 0 or 1, of the cells far from any pattern. Only B0 makes it 1."""
@@ -152,7 +180,8 @@ class Rule:
         if self._automaton.built_in:
             return f"Rule({str(self)!r})"
         values = "".join(f", {name}={quoted(value)}" for name, value in self.parameters.items())
-        return f"<Rule {self}: {self.states} states{values}>"
+        cell = f"{self.states} states" if self.states else str(self._automaton.layout)
+        return f"<Rule {self}: {cell}{values}>"
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):

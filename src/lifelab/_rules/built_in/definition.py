@@ -1,4 +1,4 @@
-"""A built-in rule is a Python function like a user's, which is traced only when it is needed."""
+"""A built-in rule is a Python function like a user's, which is evaluated only when it is needed."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from functools import cached_property
 from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.diagram import Diagram
+from lifelab._rules.layout import Layout
 from lifelab._rules.tree import Order
 
 _Step = Callable[[int, Sequence[int]], int]
@@ -31,14 +32,17 @@ class Definition:
 
     @cached_property
     def _diagram(self) -> Diagram:
-        from lifelab._rules.python.calls import Calls
-        from lifelab._rules.python.tracing import Tracer
+        from lifelab._rules.merging import Witness, diagrams_of
+        from lifelab._rules.python.options import Options
+        from lifelab._rules.symbolic.evaluation import Job, evaluate
 
-        offsets = tuple((dx, dy, 0) for dx, dy in self.neighbours)
-        calls = Calls(self.text, self.states, offsets, self.text, False, self.function)
-        diagram = Tracer(calls, _MOST_WORK).diagram()
-        assert isinstance(diagram, Diagram), diagram
-        return diagram
+        cells = tuple((dx, dy, 0) for dx, dy in ((0, 0), *self.neighbours))
+        options = Options(Layout.counted(self.states), (int,), 2, cells)
+        graph = evaluate(Job(self.function, options, (), {}, (), set(), (self.text, 0))).graph
+        found = diagrams_of(graph, self.states, {}, _MOST_WORK)
+        assert found, self.text
+        assert not isinstance(found, Witness), found
+        return found[0]
 
 
 def defined(

@@ -1,6 +1,6 @@
 """Rules written as Python functions. Calling the function cell by cell is the meaning.
 
-`model` leads: `capture` takes a private copy of the function, `tracing` calls that on `stand_ins`
-to find its diagram, and `trials` checks the diagram against plain `calls`, which also run a rule
-that has none.
+A `model` is some functions in the order that they act. `capture` takes a private copy of each
+`function`, `lifelab._rules.symbolic` finds its graph, and `trials` checks that against plain
+`calls`, which also word every error and run a function that has no graph.
 """

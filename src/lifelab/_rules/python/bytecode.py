@@ -17,20 +17,23 @@ class Scan:
 
     globals: dict[str, None] = field(default_factory=dict)  # Those that it reads, in order.
     fault: Fault | None = None  # It takes something changing out of a library.
-    sees_types: bool = False  # It has `is True`, `is 1`, `case True` or `type()`.
+    sees_types: bool = (
+        False  # It has `is`, other than with None, or `case True`, `case int()`, `type()`.
+    )
 
 
 def scan(code: CodeType, names: dict[str, Any], closure: dict[str, Any]) -> Scan:
     """Follow each chain such as np.random.rand, given the code's globals and closure."""
     found, local = Scan(), dict(closure)
     last = imported = None  # The value just loaded, as far as it is known, and the last module.
+    after_none = False
     for instruction in (each for inner in codes(code) for each in dis.get_instructions(inner)):
         operation, name = instruction.opname, instruction.argval
         if operation in ("LOAD_GLOBAL", "LOAD_NAME"):
             if name in names:
                 found.globals[name] = None
             last = names.get(name)
-            found.sees_types |= name in ("type", "id") and name not in names
+            found.sees_types |= name in ("type", "id")
         elif operation in ("LOAD_CONST", "LOAD_SMALL_INT"):
             last = name
         elif operation.startswith(("LOAD_FAST", "LOAD_DEREF")):
@@ -47,8 +50,11 @@ def scan(code: CodeType, names: dict[str, Any], closure: dict[str, Any]) -> Scan
         elif operation in ("STORE_FAST", "STORE_DEREF") and isinstance(last, ModuleType):
             local[name], last = last, None
         elif operation != "EXTENDED_ARG":
-            found.sees_types |= operation == "IS_OP" and type(last) in (bool, int)
+            found.sees_types |= operation == "MATCH_CLASS" or (
+                operation == "IS_OP" and not after_none
+            )
             last = None
+        after_none = operation == "LOAD_CONST" and name is None
     return found
 
 

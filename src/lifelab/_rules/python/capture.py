@@ -10,12 +10,14 @@ import copy
 import hashlib
 import os
 import pickle
+import sys
 from abc import ABC, ABCMeta
 from collections import defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
 from functools import cached_property, partial
 from numbers import Number
+from threading import RLock
 from types import (
     BuiltinMethodType,
     CellType,
@@ -27,24 +29,43 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from lifelab._rules.python.bytecode import codes, scan
-from lifelab._rules.python.changing import Tripwire, attributes, fault_of, is_users, unchanged_check
+from lifelab._rules.python.changing import (
+    Tripwire,
+    attributes,
+    fault_of,
+    is_standard,
+    is_users,
+    unchanged_check,
+)
 
 _FIXED = Number, str, bytes, range, np.generic, Enum, type(None)
 _CONTAINERS = list, deque, dict, set, frozenset, bytearray, np.ndarray
+_MADE_FOR_IT = "__new__", "__annotate__", "__annotate_func__", "_generate_next_value_"
+_ARRAYS: WeakValueDictionary[int, Any] = WeakValueDictionary()  # The copies, by id.
+_BY_VALUE = RLock()
 _NAMED = ModuleType, FunctionType, np.ufunc
 _MADE_BY_TYPE = "__dict__", "__weakref__", "__slots__", "__slotnames__", "_abc_impl"
+
+
+class Global(NamedTuple):
+    """A name in a module, with the value that it had."""
+
+    names: dict[str, Any]
+    name: str
+    value: Any
 
 
 class Capture:
     """Copies of some values, which share what the originals share."""
 
     def __init__(self) -> None:
-        self.sees_types = False  # Some code can tell a stand-in from a number.
+        self.globals: list[Global] = []  # Those that the user's functions read.
         self._copies: dict[int, tuple[Any, Any]] = {}  # By id: the original, and its copy.
         self._numbers: dict[int, int] = {}  # By id: the order in which they were met.
         self._changeable: list[Any] = []
@@ -55,6 +76,11 @@ class Capture:
         """A name for the code and the values that have been copied."""
         return self._digest.hexdigest()
 
+    @property
+    def outside(self) -> set[int]:
+        """The ids of the copies."""
+        return {id(twin) for _, twin in self._copies.values()}
+
     def guard(self) -> Callable[[], None]:
         """Return a check that no copy has changed since now, nor any global generator."""
         return unchanged_check(self._changeable)
@@ -63,6 +89,8 @@ class Capture:
         """Return a copy of a value that shares nothing changeable with it, libraries apart."""
         if issubclass(type(value), _FIXED):
             self._note(value)
+            if isinstance(value, Enum):
+                self.copy(type(value))
             return value
         if id(value) in self._copies:
             self._note("as", self._numbers[id(value)])
@@ -95,6 +123,7 @@ class Capture:
         if kind in (property, cached_property):  # No cache is kept: it would hold stand-ins.
             return property(self.copy(value.fget if kind is property else value.func))
         if issubclass(kind, tuple):
+            self.copy(kind)
             return getattr(kind, "_make", tuple)(map(self.copy, value))
         if issubclass(kind, _CONTAINERS):
             return self._container(value)
@@ -109,28 +138,61 @@ class Capture:
         return self._opaque(value)
 
     def _container(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return self._array(value)
         if isinstance(value, defaultdict):
-            result = self._keep(value, _Defaulting(self.copy(value.default_factory), value))
+            result = self._keep(value, Defaulting(self.copy(value.default_factory), value))
         else:
             result = self._keep(value, copy.copy(value))
         self._changeable.append(result)
-        if isinstance(value, np.ndarray | bytearray):
-            array = np.asarray(value)
-            self._note(array.shape, array.dtype, hashlib.sha256(array.tobytes()).digest())
+        if isinstance(value, bytearray):
+            self._note(value)
         elif isinstance(value, set | frozenset):
             self._note(sorted(map(repr, value)))
+            self.copy(
+                tuple(
+                    sorted((each for each in value if not isinstance(each, Number | str)), key=repr)
+                )
+            )
         else:
             for key in value if isinstance(value, dict) else range(len(value)):
-                self._note(key)
+                self.copy(key)
                 result[key] = self.copy(value[key])
         return result
+
+    def _array(self, array: Any) -> Any:
+        """An array's copy cannot be written to, so it need not be watched, nor copied again."""
+        is_copy = array.flags.owndata and not array.flags.writeable and id(array) in _ARRAYS
+        twin = array if is_copy else array.copy()
+        if twin.dtype.hasobject:
+            for place in np.ndindex(twin.shape) if not is_copy else ():
+                twin[place] = self.copy(twin[place])
+            self._note(os.urandom(16))
+        else:
+            self._note(
+                twin.shape, twin.dtype, hashlib.sha256(twin.reshape(-1).view(np.uint8)).digest()
+            )
+        twin.flags.writeable, _ARRAYS[id(twin)] = False, twin
+        return twin
+
+    def _shared_class(self, kind: type) -> type:
+        """Note what is in a class that cannot be copied, such as an enumeration."""
+        self._keep(kind, kind)
+        for base in filter(is_users, kind.__mro__):
+            for name, member in vars(base).items():
+                is_code = isinstance(member, FunctionType | property | staticmethod | classmethod)
+                if (is_code and name not in _MADE_FOR_IT) or name == "_fields" or name[0] != "_":
+                    self._note(name)
+                    self.copy(member if is_code or not hasattr(member, "__get__") else None)
+        self._note(*getattr(kind, "__members__", {}).items(), getattr(kind, "_field_defaults", ""))
+        return kind
 
     def _class(self, kind: type) -> type:
         """Copy a plain class of the user's. Any other is shared."""
         self._note(kind.__qualname__)
         plain = all(is_users(base) or base in (object, ABC, Generic) for base in kind.__mro__)
         if not (is_users(kind) and plain and type(kind) in (type, ABCMeta)):
-            return kind
+            return self._shared_class(kind)
         bases = tuple(self.copy(base) for base in kind.__bases__ if is_users(base))
         twin: type = self._keep(kind, type(kind.__name__, bases, {}))
         self._changeable.append(vars(twin))
@@ -156,8 +218,12 @@ class Capture:
             inner = getattr(value, "__wrapped__", getattr(value, "pyfunc", None))
             if type(copied := self.copy(inner)) is Tripwire:
                 return copied
+            if type(value).__module__.startswith("lifelab.") and inner:  # A Rule never changes.
+                return value
             if isinstance(value, _NAMED):
                 self._note(getattr(value, "__module__", ""), value.__name__)
+                if isinstance(value, FunctionType) and not is_standard(value):
+                    self._installed(value)
                 self.copy(
                     tuple(cell.cell_contents for cell in getattr(value, "__closure__", None) or ())
                 )
@@ -170,6 +236,25 @@ class Capture:
             return value
         return twin
 
+    def _installed(self, function: FunctionType) -> None:
+        """Note the code of an installed package's function, and what it reads in its own module."""
+        self._keep(function, function)
+        self._note_code(function.__code__)
+        self.copy((function.__defaults__, function.__kwdefaults__))
+        for name in scan(function.__code__, function.__globals__, {}).globals:
+            value = function.__globals__[name]
+            beside = getattr(value, "__globals__", None) is function.__globals__
+            if beside or isinstance(value, (*_FIXED, tuple, np.ndarray)):
+                self.copy(value)
+            elif not callable(value) and not isinstance(value, ModuleType):
+                self._note(os.urandom(16))  # It might hold anything, so it is like no other.
+
+    def _note_code(self, code: CodeType) -> None:
+        for each in codes(code):
+            self._note(each.co_code, each.co_names, each.co_exceptiontable)
+            self._note(each.co_varnames[: each.co_argcount + each.co_kwonlyargcount])
+            self.copy(tuple(value for value in each.co_consts if not isinstance(value, CodeType)))
+
     def _function(self, function: FunctionType) -> Any:
         code, originals = function.__code__, function.__closure__ or ()
         pairs = zip(code.co_freevars, originals, strict=True)
@@ -177,14 +262,14 @@ class Capture:
         found = scan(code, function.__globals__, closure)
         if found.fault:
             return Tripwire(found.fault)
-        self.sees_types |= found.sees_types
+        self.globals += (
+            Global(function.__globals__, n, function.__globals__[n]) for n in found.globals
+        )
         names = {"__builtins__": builtins, "__name__": function.__module__}
         cells = {name: CellType() for name in code.co_freevars}
         twin = FunctionType(code, names, function.__name__, None, tuple(cells.values()))
         self._keep(function, twin)
-        for each in codes(code):
-            self._note(each.co_code, each.co_names)
-            self.copy(tuple(value for value in each.co_consts if not isinstance(value, CodeType)))
+        self._note_code(code)
         for name, value in closure.items():
             cells[name].cell_contents = self.copy(value)
         names.update((name, self.copy(function.__globals__[name])) for name in found.globals)
@@ -202,7 +287,7 @@ class Capture:
             self._digest.update((hex(value) if type(value) is int else repr(value)).encode() + b",")
 
 
-class _Defaulting(dict[Any, Any]):
+class Defaulting(dict[Any, Any]):
     """A defaultdict that reading does not change."""
 
     def __init__(self, default_factory: Any = None, items: Any = ()) -> None:
@@ -216,7 +301,7 @@ class _Defaulting(dict[Any, Any]):
 
 
 class ByValue:
-    """Pickles as the value inside it, with the code of any function that has no importable name."""
+    """Pickles as the value inside it, with the user's own code, which a worker may lack."""
 
     def __init__(self, value: object) -> None:
         self._value = value
@@ -224,4 +309,24 @@ class ByValue:
     def __reduce__(self) -> tuple[object, ...]:
         import cloudpickle
 
-        return pickle.loads, (cloudpickle.dumps(self._value),)
+        with _BY_VALUE:
+            known = cloudpickle.list_registry_pickle_by_value()
+            modules = [module for name, module in _users_modules() if name not in known]
+            for module in modules:
+                cloudpickle.register_pickle_by_value(module)
+            try:
+                return pickle.loads, (cloudpickle.dumps(self._value),)
+            finally:
+                for module in modules:
+                    cloudpickle.unregister_pickle_by_value(module)
+
+
+def _users_modules() -> list[tuple[str, ModuleType]]:
+    """Return the modules that may be only on this machine. A script is sent by value anyway."""
+    return [
+        (name, module)
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType and module.__name__ == name
+        if str(vars(module).get("__file__")).endswith(".py") and is_users(module)
+        if name.partition(".")[0] not in ("__main__", "lifelab")
+    ]

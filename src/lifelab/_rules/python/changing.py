@@ -1,6 +1,6 @@
 """Tell what changes by itself, such as a generator or the clock, and catch a rule that uses it.
 
-A diagram would keep whatever happened to come out while it was being made. So a known source is
+A graph would keep whatever happened to come out while it was being made. So a known source is
 replaced by a tripwire, and everything else is compared before and after the function has run.
 """
 
@@ -21,6 +21,7 @@ import numpy as np
 
 from lifelab._errors import InputError
 
+_OWN = __file__.rpartition("_rules")[0]
 _RANDOM_MODULES = ("random", "_random", "numpy.random", "secrets", "uuid")
 _CLOCK_MODULES = ("time", "datetime", "_datetime")
 
@@ -100,11 +101,24 @@ def is_users(value: FunctionType | ModuleType | type) -> bool:
     return not is_library(getattr(module, "__file__", None) or "<frozen")
 
 
+def is_standard(function: FunctionType) -> bool:
+    """Tell whether a function is part of Python, NumPy or SciPy."""
+    package = str(function.__module__).partition(".")[0]
+    known = package in sys.stdlib_module_names or package in ("numpy", "scipy")
+    return known and is_library(function.__code__.co_filename)
+
+
+def is_own(file: str) -> bool:
+    """Tell whether a file is part of lifelab. Its models count as a user's."""
+    return file.startswith(_OWN) and not file.startswith(f"{_OWN}_models")
+
+
 @cache
 def is_library(file: str) -> bool:
     """Tell whether a file belongs to Python, to an installed package or to lifelab."""
-    own = __file__.rpartition("_rules")[0]
-    if file.startswith((own, "<frozen")) or "site-packages" in file:
+    if file.startswith(_OWN):
+        return is_own(file)
+    if file.startswith("<frozen") or "site-packages" in file:
         return True
     folders = sysconfig.get_paths()
     return file.startswith((folders["stdlib"], folders["purelib"], folders["platlib"]))
@@ -138,8 +152,8 @@ def _contents(value: Any) -> list[Any]:
         return [] if value == CellType() else [value.cell_contents]
     if isinstance(value, list | deque | set | frozenset):
         return list(value)
-    if isinstance(value, np.ndarray | bytearray):
-        return [hashlib.sha256(np.asarray(value).tobytes()).digest()]
+    if isinstance(value, bytearray):
+        return [bytes(value)]
     if not isinstance(value, dict | MappingProxyType):
         return [hashlib.sha256(pickle.dumps(value)).digest()]
     ignored = "__warningregistry__", "__slotnames__"

@@ -1,72 +1,66 @@
-"""Turn a Python function into an automaton: trace and check it, or else call it plainly."""
+"""A model is some functions in the order that they act, with the values of their parameters."""
 
-import inspect
-import re
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeAlias
 
-from lifelab._errors import InputError, LifelabWarning, quoted
+from lifelab._errors import InputError, quoted
 from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.diagram import Diagram
-from lifelab._rules.python.calls import Calls
+from lifelab._rules.backgrounds import on_true_states
+from lifelab._rules.layout import Layout
+from lifelab._rules.lowering import program_of
+from lifelab._rules.program import Phase, Program, Stage, UntilStable
+from lifelab._rules.programmed import Programmed
 from lifelab._rules.python.capture import ByValue, Capture
-from lifelab._rules.python.changing import refusing
+from lifelab._rules.python.function import Function, Made, value_key
 from lifelab._rules.python.options import Options
-from lifelab._rules.python.tracing import MOST_WORK, Obstacle, Tracer
-from lifelab._rules.python.trials import Trials
 from lifelab._rules.recognition import recognised
 
-# Why a function had no diagram, and a spelling that has one.
-_COUNT = "sum((0 < n) & (n < 9) for n in neighbours)"
-_ADVICE = {
-    "truth": "it decides on the neighbours one at a time (if, and, or, a < n < b); add them up "
-    f"instead, as in neighbours.count(1) or {_COUNT}",
-    "order": "it compares or sorts the neighbours; count them instead, as in "
-    "next(s for s in range(states) if sum(n <= s for n in neighbours) > half)",
-    "look-up": "it looks the neighbours up one at a time; count each state instead, as in "
-    "sum(weight * neighbours.count(s) for s, weight in enumerate(weights))",
-    "number": "it needs too many cells or sums as plain numbers; add whole numbers and divide "
-    "last, with no int() inside the sum, as in (8 * state + sum(neighbours)) // 16",
-    "arithmetic": "it combines cells other than by adding whole numbers; add them and then "
-    "divide, as in sum(3 * n for n in neighbours) / 10, or sum(neighbours) % 2 for parity",
-    "choice": "its random choice has too many outcomes to follow; decide by a probability "
-    "first, as in random.random() < 1e-6",
-    "draw": "it computes with a random number; compare that with a probability, as in "
-    "random.random() < math.exp(-energy)",
-    "draws": "it draws too many random numbers; draw once, as in "
-    "random.random() < 1 - (1 - p) ** neighbours.count(1)",
-    "differs": f"it needs real ints (is, case True, type or a library); use == and sums, "
-    f"as in {_COUNT}",
-}
+
+class Repeated(NamedTuple):
+    parts: tuple["Part", ...]
 
 
-@dataclass(frozen=True)
+Part: TypeAlias = Function | Phase | Repeated  # A Phase is that of a notation or a table.
+
+
+class _Built(NamedTuple):
+    program: Program
+    floats: tuple[str, ...]
+    obstacle: str
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
-    """A private copy of a user's function, with the values of its parameters."""
+    """What `lifelab.rule`, `then` and `until_stable` have been told."""
 
     name: str
-    function: Callable[..., object]
-    options: Options
-    draws: bool
+    parts: tuple[Part, ...]
+    layout: Layout
+    dimensions: int
+    about: About
+    defaults: Mapping[str, Any]
     parameters: Mapping[str, Any]
-    obstacle: str = ""  # Why it runs as plain Python, if it does.
+    given: frozenset[str] = frozenset()  # The parameters that `with_parameters` has set.
 
     @classmethod
     def of(cls, function: Callable[..., object], options: Options) -> "Model":
         """Return the model of a function, whose globals are read now."""
-        name = re.sub(r"\W", "", getattr(function, "__name__", type(function).__name__)) or "rule"
-        draws, parameters = _signature(function, name)
-        copied, parameters = Capture().copy((function, parameters))
-        return cls(name, copied, options, draws, parameters)
+        own = Function.of(function, options)
+        shape = options.layout, options.dimensions, options.about
+        return cls(own.name, (own,), *shape, own.defaults, own.defaults)
 
-    def call(self, *arguments: Any, **changes: Any) -> Any:
-        """Call the function with its parameters."""
-        with refusing(self.name):
-            return self.function(*arguments, **{**self.parameters, **changes})
+    @classmethod
+    def within(cls, automaton: Automaton) -> "Model":
+        """Return the model of any rule, so that it can be part of another."""
+        if automaton.model:
+            return automaton.model
+        parts = program_of(on_true_states(automaton)).phases
+        about = automaton.about._replace(file_text="")
+        name = "".join(filter(str.isalnum, automaton.text))
+        return cls(name, parts, automaton.layout, automaton.dimensions, about, {}, {})
 
     def with_parameters(self, changes: Mapping[str, Any]) -> "Model":
         for name in changes.keys() - self.parameters.keys():
@@ -74,77 +68,128 @@ class Model:
             raise InputError(
                 f"the rule {self.name} has no parameter {quoted(name)}; it has {known}"
             )
-        return replace(self, parameters={**self.parameters, **Capture().copy(dict(changes))})
+        copies = {
+            n: v if type(v) in (float, int) else Capture().copy(v) for n, v in changes.items()
+        }
+        parameters, given = {**self.parameters, **copies}, self.given.union(changes)
+        return replace(self, parameters=parameters, given=given)
 
-    def automaton(self, most_work: int = MOST_WORK) -> Automaton:
-        """Return the automaton. Warn if it cannot be compiled, unless that is already known."""
-        capture, options = Capture(), self.options
-        function = capture.copy(partial(self.function, **self.parameters))
-        calls = Calls(
-            capture.digest, options.states, options.offsets, self.name, self.draws, function
+    def then(self, other: "Model") -> "Model":
+        for what, ours, theirs in [
+            ("states", str(self.layout), str(other.layout)),
+            ("dimensions", self.dimensions, other.dimensions),
+        ]:
+            if ours != theirs:
+                raise InputError(
+                    f"the phases of a rule share their {what}, but {self.name} has {ours} and "
+                    f"{other.name} has {theirs}"
+                )
+        for name in self.parameters.keys() & other.parameters.keys():
+            ours, theirs = self.parameters[name], other.parameters[name]
+            if (name in self.given) == (name in other.given) and not _alike(ours, theirs):
+                raise InputError(
+                    f"parameters of one name are one parameter, but {name} is {quoted(ours)} in "
+                    f"{self.name} and {quoted(theirs)} in {other.name}; "
+                    "rename one, or make them equal"
+                )
+        chosen = {name: other.parameters[name] for name in other.given - self.given}
+        return replace(
+            self,
+            name=f"{self.name}_{other.name}",
+            parts=self.parts + other.parts,
+            about=About(*(a or b for a, b in zip(self.about, other.about, strict=True))),  # type: ignore[arg-type]
+            defaults={**self.defaults, **other.defaults, **self.defaults},
+            parameters={**self.parameters, **other.parameters, **self.parameters, **chosen},
+            given=self.given | other.given,
         )
-        check_unchanged = capture.guard()
-        with refusing(self.name):
-            try:
-                found = _compiled(calls, most_work, capture.sees_types)
-            finally:
-                check_unchanged()
+
+    def until_stable(self) -> "Model":
+        if len(self.parts) == 1 and isinstance(self.parts[0], Repeated):
+            return self
+        return replace(self, name=f"{self.name}_until_stable", parts=(Repeated(self.parts),))
+
+    @property
+    def function(self) -> Callable[..., object] | None:
+        """The user's function with its parameters, if there is just one."""
+        first, *others = self.parts
+        single = isinstance(first, Function) and not others
+        return partial(first.function, **self.parameters) if single else None  # type: ignore[union-attr]
+
+    @property
+    def program(self) -> Program:
+        return self._built.program
+
+    @property
+    def floats(self) -> dict[str, float]:
+        """The values of the parameters that the program leaves open."""
+        return {name: float(self.parameters[name]) for name in self._built.floats}
+
+    @property
+    def obstacle(self) -> str:
+        """Why a phase runs as plain Python, if one does."""
+        return self._built.obstacle
+
+    def warn_if_stale(self) -> None:
+        """Warn if a global that a function read has been given another value since."""
+        for function in _functions(self.parts):
+            function.warn_if_stale()
+
+    def automaton(self, *, is_new: bool = False) -> Automaton:
+        """Return the automaton. A new function is searched for mistakes at once."""
+        program, floats = self.program, self.floats
+        meaning = Programmed(program, tuple(floats.items()))
         automaton = Automaton(
             self.name,
-            found if isinstance(found, Diagram) else calls,
-            options.states,
-            options.dimensions,
-            options.radius,
+            meaning,
+            self.layout.states,
+            self.dimensions,
+            max(1, *program.reach),
             built_in=False,
-            about=About(options.names, options.colours),
-            model=replace(self, obstacle=""),
+            about=self.about,
+            model=self,
         )
-        if isinstance(found, Diagram):
-            return recognised(automaton)
-        code = getattr(self.function, "__code__", None)
-        file = found.file or (code.co_filename if code else self.name)
-        line = found.line or (code.co_firstlineno if code else 0)
-        obstacle = f"on line {line}, {_ADVICE.get(found.why, _ADVICE['truth'])}"
-        if obstacle != self.obstacle:
-            message = f"the rule {self.name} runs as plain Python, far more slowly: {obstacle}"
-            warnings.warn_explicit(message, LifelabWarning, file, line)
-        return replace(automaton, calls=calls, model=replace(self, obstacle=obstacle))
+        # Other values of a probability or of a wide rule's threshold never make it a notation.
+        settled = not floats or (automaton.radius == 1 and not program.draws)
+        if (is_new or settled) and (diagrams := automaton.diagrams) and settled:
+            return recognised(replace(automaton, meaning=diagrams[0]))
+        return automaton
+
+    @cached_property
+    def _built(self) -> _Built:
+        made: list[Made] = []
+
+        def stage(part: Part) -> Stage:
+            if isinstance(part, Function):
+                made.append(part.made(self.parameters))
+                return made[-1].phase
+            return (
+                UntilStable(tuple(map(stage, part.parts))) if isinstance(part, Repeated) else part
+            )
+
+        program = Program(self.layout, self.dimensions, tuple(map(stage, self.parts)))
+        floats = tuple(name for name in self.parameters if any(name in m.floats for m in made))
+        return _Built(program, floats, next(filter(None, (m.obstacle for m in made)), ""))
 
     def __reduce__(self) -> tuple[object, ...]:
-        function, parameters = ByValue(self.function), ByValue(self.parameters)
-        return Model, (self.name, function, self.options, self.draws, parameters, self.obstacle)
+        return _unpickled, (ByValue({**vars(self), "_built": self._built}),)
 
 
-def _compiled(calls: Calls, most_work: int, sees_types: bool) -> Diagram | Obstacle:
-    """Return a diagram that agrees with plain calls. Raise if those show a mistake."""
-    found = Obstacle("differs", "", 0) if sees_types else Tracer(calls, most_work).diagram()
-    trials = Trials(calls, found if isinstance(found, Diagram) else None)
-    if isinstance(found, Diagram) and not trials.agree_with(found):
-        found = Obstacle("differs", "", 0)
-    if isinstance(found, Obstacle):
-        trials.check_steady()
-        # The function may see through stand-ins, and yet have few enough neighbourhoods to list.
-        if calls.states ** (1 + len(calls.offsets)) * len(calls.offsets) < most_work:
-            listed = Tracer(calls, 2 * most_work, plainly=True).diagram()
-            if isinstance(listed, Diagram) and trials.agree_with(listed):
-                return listed
-    return found
+def _unpickled(attributes: dict[str, Any]) -> Model:
+    """Make a model again with its program, since the functions' text may not be at hand."""
+    model = object.__new__(Model)
+    vars(model).update(attributes)
+    return model
 
 
-def _signature(function: Callable[..., object], name: str) -> tuple[bool, dict[str, Any]]:
-    """Return whether a function takes `random`, and its parameters with their defaults."""
-    usage = "def rule(state, neighbours), then random if it needs chance, then *, parameter=value"
-    try:
-        signature = inspect.signature(function)
-        draws = "random" in signature.parameters
-        given = {"random": None} if draws else {}
-        parameters = {
-            each.name: each.default
-            for each in [*signature.parameters.values()][2:]
-            if each.kind is not each.POSITIONAL_ONLY and each.default is not each.empty
-            if each.name != "random"
-        }
-        signature.bind(0, (), **given, **parameters)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the rule {name} cannot be called ({error}); write {usage}") from None
-    return draws, parameters
+def _functions(parts: Sequence[Part]) -> Iterator[Function]:
+    for part in parts:
+        if isinstance(part, Repeated):
+            yield from _functions(part.parts)
+        elif isinstance(part, Function):
+            yield part
+
+
+def _alike(a: Any, b: Any) -> bool:
+    if isinstance(a, int | float) and isinstance(b, int | float):
+        return a == b
+    return value_key(a) == value_key(b)

@@ -1,72 +1,101 @@
-"""Call a function plainly on many neighbourhoods, to check its diagram and to find its mistakes."""
+"""Call a function plainly on a few cases, to find its mistakes and as a last check of its graph."""
 
+import math
 import random
-
-import numpy as np
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
 
 from lifelab._errors import InputError
-from lifelab._rules.diagram import DRAW_BITS, HERE, Diagram, Draw, Numbers, Sum, Test
+from lifelab._rules.graph.nodes import DRAW_BITS, Node, Offset, Op, ordered
+from lifelab._rules.graph.values import values
+from lifelab._rules.layout import Field
+from lifelab._rules.program import Graph, Update
 from lifelab._rules.python.calls import Calls
 
-_CASES = 1500
-_FEWEST_CASES = 40
-_CELLS = 100_000  # In all the cases of a wide neighbourhood.
+_MOST_CASES = 200
+_CELLS = 4000  # In all the cases.
+_NODES = 3000  # In all the cases that are compared with the graph.
 
 
-class Trials:
-    """Cases of every density, with what the function makes of them. They are the same each time."""
+class _Case(NamedTuple):
+    cells: list[tuple[Any, ...]]
+    position: tuple[int, ...]
+    draw: Any
 
-    def __init__(self, calls: Calls, diagram: Diagram | None) -> None:
-        self._calls, self._source = calls, random.Random(0)
-        offsets = [HERE, *calls.offsets]
-        self._columns = {offset: column for column, offset in enumerate(offsets)}
-        count = max(_FEWEST_CASES, min(_CASES, _CELLS // len(offsets)))
-        # Each case mixes two states, and a share of any others.
-        first, second, noise = (self._below(calls.states, count, n) for n in (1, 1, len(offsets)))
-        shares, picks = self._below(256, count, 2), self._below(256, count, len(offsets))
-        cells = np.where(picks < shares[:, :1], first, second)
-        cells = np.where(self._below(192, *cells.shape) + 64 < shares[:, 1:], noise, cells)
-        self._cells = cells[:, [self._columns[offset] for offset in offsets]]
-        branches = diagram.branches if diagram else ()
-        self._bounds = [b for each in branches if isinstance(each.test, Draw) for b in each.bounds]
-        self._draws: dict[int, list[int]] = {}
-        self._results = self._call_all()
 
-    def agree_with(self, diagram: Diagram) -> bool:
-        return np.array_equal(diagram.decide(len(self._cells), self._value), self._results)
-
-    def check_steady(self) -> None:
-        """Refuse a function that gives other results the second time."""
-        if self._call_all() != self._results:
+def agrees(calls: Calls, graph: Graph | None, parameters: Mapping[str, float]) -> bool:
+    """Tell whether a graph gives what plain calls do. Raise an InputError for a sure mistake."""
+    options = calls.options
+    # Any few states may meet. Other values may be far from any that the model is meant for.
+    strict = bool(options.layout.states) and options.update is Update.SYNCHRONOUS
+    strict &= {"random"}.issuperset(calls.extras)
+    if not strict and (graph is None or Op.LOOP in graph.operations):
+        return True  # It might never return.
+    nodes = sum(1 for _ in ordered(graph.roots)) if graph else 0
+    compared = (
+        min(24, max(1, _NODES // nodes)) if graph and Op.WINDOW not in graph.operations else 0
+    )
+    searched = strict and (graph is None or graph.fault.op is not Op.CONSTANT)
+    count = max(compared, min(_MOST_CASES, 1 + _CELLS // len(options.cells)) if searched else 1)
+    for number, case in zip(range(count), _cases(calls), strict=False):
+        try:
+            found = calls.checked(None, parameters, "", *case)
+        except InputError as error:
+            always = graph is not None and graph.fault.low == 1
+            if strict or always or isinstance(error.__cause__, AttributeError | NameError):
+                raise
+            continue
+        if graph is None and calls.checked(None, parameters, "", *case) != found:
             raise InputError(
-                f"the rule {self._calls.name} gives different results for the same cells; "
+                f"the rule {calls.name} gives different results for the same cells; "
                 "for chance, add an argument named random and call its random()"
             )
+        if graph and number < compared and not _gives(graph, calls, case, parameters, found):
+            return False
+    return True
 
-    def _call_all(self) -> list[int]:
-        def call(case: int, cells: list[int]) -> int:
-            return self._calls.next_state(cells, lambda index: self._drawn(index)[case])
 
-        return [call(*each) for each in enumerate(self._cells.tolist())]
+def _cases(calls: Calls) -> Iterator[_Case]:
+    """Yield cases of every density, the same each time. Each mixes two cells with some others."""
+    source, options = random.Random(0), calls.options
 
-    def _value(self, test: Test, cases: Numbers) -> Numbers:
-        if isinstance(test, Sum):
-            return np.asarray(test.total(lambda offset: self._cells[cases, self._columns[offset]]))
-        assert isinstance(test, Draw)
-        return np.array(self._drawn(test.index))[cases]
+    def value(field: Field) -> Any:
+        if field.kind is float:
+            return source.getrandbits(20) / (1 << 20)
+        return field.kind(source.randrange(field.states or (2 if field.kind is bool else 6)))
 
-    def _drawn(self, index: int) -> list[int]:
-        """Return one draw of every case. Half lie beside a bound, so rare events are tried."""
-        if index not in self._draws:
-            source = self._source
-            self._draws[index] = [
-                source.choice(self._bounds) - source.getrandbits(1)
-                if self._bounds and source.getrandbits(1)
-                else source.getrandbits(DRAW_BITS)
-                for _ in self._cells
-            ]
-        return self._draws[index]
+    def cell() -> tuple[Any, ...]:
+        return tuple(map(value, options.layout.fields))
 
-    def _below(self, limit: int, rows: int, columns: int) -> Numbers:
-        numbers = np.frombuffer(self._source.randbytes(2 * rows * columns), np.uint16)
-        return numbers.reshape(rows, columns).astype(np.int64) % limit
+    while True:
+        weights = [source.random() ** 2 for _ in range(3)]
+        kinds = source.choices([cell(), cell(), None], weights, k=len(options.cells))
+        by_offset = {at: each or cell() for at, each in zip(options.cells, kinds, strict=True)}
+        position = tuple(source.randrange(4) for _ in range(options.dimensions))
+        draw = cache(lambda _: source.getrandbits(DRAW_BITS))
+        yield _Case([by_offset[offset] for offset in options.cells], position, draw)
+
+
+def _gives(graph: Graph, calls: Calls, case: _Case, parameters: Any, wanted: Any) -> bool:
+    cells = dict(zip(calls.options.cells, case.cells, strict=True))
+
+    def given(node: Node, _: Offset, arguments: Any) -> Any:
+        match node.op:
+            case Op.READ:
+                return cells[node.data.offset][node.data.number]
+            case Op.POSITION:
+                return (*case.position, 0, 0)[node.data[0]]
+            case Op.DRAW:
+                return case.draw(arguments[0])
+        return parameters[node.data] if node.op is Op.PARAMETER else 0
+
+    *found, fault = values(graph.roots, given)
+    pairs = list(zip(found, (value for row in wanted for value in row), strict=False))
+    if calls.options.layout.has_floats:  # Rounding may tip a comparison, so only floats can tell.
+        return fault or all(
+            a == b or math.isclose(a, b, rel_tol=1e-3, abs_tol=1e-3)
+            for a, b in pairs
+            if type(b) is float
+        )
+    return fault or all(a == b for a, b in pairs)  # type: ignore[no-any-return]
