@@ -58,16 +58,17 @@ def compare(ours: Path, theirs: Path, options: argparse.Namespace) -> str:
         return f"FAILS, only bgolly runs it: {error}" if runs else "both refuse it"
     flashes = start.rule.background(0) != start.rule.background(1)
     algorithms = ["QuickLife", "Larger than Life"] if flashes else ALGORITHMS
-    if not (output := bgolly(theirs, algorithms, end.generation, options)):
+    # Golly ignores a position and a generation that stand below other comments.
+    text = gzip.decompress(theirs.read_bytes()) if theirs.suffix == ".gz" else theirs.read_bytes()
+    ignored = b"\n#CXRLE Pos" in text and not text.startswith(b"#CXRLE")
+    last = options.steps if ignored else end.generation
+    if not (output := bgolly(theirs, algorithms, last, options)):
         return "only lifelab runs it"
     placed = output.suffix == ".mc"
     try:
         expected = lifelab.load(output, rule=start.rule if placed else start.rule.with_grid(None))
     except lifelab.LifelabError as error:
         return f"FAILS, the cells differ: {error}"
-    # Golly ignores a position that stands below other comments, and lifelab honours it.
-    text = gzip.decompress(theirs.read_bytes()) if theirs.suffix == ".gz" else theirs.read_bytes()
-    ignored = b"\n#CXRLE Pos" in text and not text.startswith(b"#CXRLE")
     moved = placed and ignored and end.bounding_box != expected.bounding_box
     if (moved or not placed) and end and expected:
         (x, y, *_), (their_x, their_y, *_) = end.bounding_box, expected.bounding_box
