@@ -6,17 +6,9 @@ A finite board has no need of that.
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.diagram import Diagram, DiagramBuilder, Sum
-
-
-class _Steps(NamedTuple):
-    steps: tuple[Diagram, ...]
-
-    def diagrams(self) -> tuple[Diagram, ...]:
-        return self.steps
 
 
 def on_true_states(automaton: Automaton) -> Automaton:
@@ -26,12 +18,16 @@ def on_true_states(automaton: Automaton) -> Automaton:
 
 @lru_cache(maxsize=256)
 def _without_background(automaton: Automaton) -> Automaton:
+    from lifelab._rules.built_in.steps import Steps
+
     count = automaton.period if automaton.table is None else 1
     steps = tuple(
         _exchanged(automaton.diagrams[step], *map(automaton.background, (step, step + 1)))
         for step in range(count)
     )
-    return replace(automaton, meaning=_Steps(steps), backgrounds=(0,) * count, built_in=False)
+    return replace(
+        automaton, meaning=Steps(steps, about=()), backgrounds=(0,) * count, built_in=False
+    )
 
 
 def _exchanged(diagram: Diagram, before: int, after: int) -> Diagram:

@@ -81,7 +81,8 @@ class History:
             raise InputError("a history is of one board; for a stack, use lifelab.populations")
         if self._plot and not rule.states:
             raise InputError("--plot is for a rule of states; for sums of numbers, use --history")
-        self._rule, self._title, counts = rule, str(rule), ()
+        self._rule, self._title = rule, str(rule)
+        counts: tuple[Any, ...] = ()
         if isinstance(total, tuple):
             total, counts = None, total
         elif _state_names(rule):
