@@ -13,6 +13,7 @@ T = TypeVar("T", int, Value)
 
 NARROW_STATES = 128  # What an integer must be below, to be copied into a byte.
 
+_ROWS_AHEAD = 2
 _SHORT_ROW = 8  # Items. It is a poor inner loop.
 
 
@@ -66,6 +67,10 @@ def _copier(to_size: int, source_size: int, target: Target) -> Kernel:
         with code.when(in_vectors):
             with code.loop(counts[0] - lanes, step=lanes) as x:
                 move(row, x, lanes)
+                for start, step in zip(
+                    row, steps, strict=True
+                ):  # Rows are too short to be foreseen.
+                    (start + step[1] * _ROWS_AHEAD + step[0] * x).pointer().prefetch()
             move(row, counts[0] - lanes, lanes)
         with code.when(~in_vectors), code.loop(counts[0]) as x:
             move(row, x, 1)

@@ -97,6 +97,10 @@ class Expressions:
         yield
         self._known = outside
 
+    def assume(self, node: Node, number: Number) -> None:
+        """Take a node's value from elsewhere."""
+        self._known[node] = number, None
+
     def narrow_steady_floats(self) -> None:
         """Convert the floats known so far to single precision now, and not again in a loop."""
         for number, _ in self._known.values():
@@ -134,7 +138,7 @@ class Expressions:
         items = self._code.space(DOUBLE.type(), index.high - index.low + 1)
         with self._code.loop(index.high - index.low + 1) as place:
             alone = Expressions(self._code, self._widths, 1, self._given)
-            alone._known[index] = Number.of(place + index.low).to(self._widths.of(index)), None
+            alone.assume(index, Number.of(place + index.low).to(self._widths.of(index)))
             alone[node].store(items + place)
         return items
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from typing import Generic, NamedTuple, TypeVar
 
 from lifelab._compiler.lanes.c_library import c_function
-from lifelab._compiler.lanes.numbers import Element, called
+from lifelab._compiler.lanes.numbers import TRUTH, Element, Number, called
 from lifelab._compiler.lanes.script import EDGES, Job, on_board
 from lifelab._compiler.language import WORD, Pointer, Value
 from lifelab._rules.graph.nodes import Offset
@@ -87,19 +87,23 @@ class Tile:
     def array(self, field: int) -> Pointer:
         return self._arrays[field].pointer(self.elements[field].type())
 
-    def is_inner(self, cell: Sequence[Value]) -> Value:
-        """Tell whether all of a cell's neighbours lie at their fixed distances."""
-        inner = self._code.constant(0).equals(0)
-        for step, (first, count) in zip(cell, self._inner, strict=True):
-            inner &= (step - first).below(count)
+    def is_inner(self, cell: Sequence[Number]) -> Number:
+        """Tell for some cells whether all their neighbours lie at their fixed distances."""
+        inner = Number.constant(self._code, 1, TRUTH)
+        for step, bounds in zip(cell, self._inner, strict=True):
+            first, count = (Number.of(each).to(step.element) for each in bounds)
+            inner &= (step >= first) & (step < first + count)
         return inner
 
-    def inner_place(self, cell: Sequence[Value], offset: Offset) -> Value:
-        def flat(steps: Sequence[Value | int]) -> Value:
-            parts = (pitch * step for pitch, step in zip(self._pitches, steps, strict=False))
-            return sum(parts, self._code.constant(0))
+    def inner_place(self, cell: Sequence[Number]) -> Number:
+        place = Number.of(self.distance(self._halos)).to(cell[0].element) + cell[0]
+        for step, pitch in zip(cell[1:], self._pitches[1:], strict=False):
+            place += step * Number.of(pitch).to(step.element)
+        return place
 
-        return flat(self._halos) + flat(cell) + flat(offset)
+    def distance(self, offset: Sequence[Value | int]) -> Value:
+        parts = (pitch * step for pitch, step in zip(self._pitches, offset, strict=False))
+        return sum(parts, self._code.constant(0))
 
     def any_place(self, cell: Sequence[Value], offset: Offset, *, writing: bool = False) -> Value:
         tables = (both[writing] for both in self._tables)

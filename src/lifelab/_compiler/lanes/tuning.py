@@ -109,9 +109,8 @@ def _in_whole_draws(comparison: Node, steady: list[bool]) -> Node:
         if strictly
         else build.add(build.function("floor", scaled), 1)
     )
-    some, every = build.less(0, count), build.at_most(_DRAWS, count)
-    last = build.select(every, _DRAWS - 1, build.select(some, build.subtract(count, 1), 0))
-    below = build.and_(some, build.at_most(draw, build.and_(build.as_int(last), _DRAWS - 1)))
+    last = build.as_int(build.minimum(_DRAWS - 1, build.maximum(0, build.subtract(count, 1))))
+    below = build.and_(build.less(0, count), build.at_most(draw, last))
     return build.and_(build.equal(limit, limit), build.not_(below)) if flipped else below
 
 

@@ -90,11 +90,11 @@ class Widths:
         )
 
     def cost(self) -> float:
-        """Return roughly the cycles that a cell takes, with vectors of 256 bits."""
+        """Return roughly the cycles that a cell takes."""
         slow = {Op.MATH: 30, Op.POWER: 200, Op.DRAW: 60, Op.LOOK_UP: 12, Op.LOOP: 100, Op.DIVIDE: 8}
         work = (
             slow.get(n.op, 1) * max(self.of(n).bits, 8)
             for n in self.nodes
             if n.op is not Op.CONSTANT
         )
-        return sum(work) / 512
+        return sum(work) / 1024

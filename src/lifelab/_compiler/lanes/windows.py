@@ -17,6 +17,7 @@ from lifelab._compiler.lanes.running_sums import ALONG_ROW, Taps, cheapest_taps
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.language import Variable
 from lifelab._rules.graph import build
+from lifelab._rules.graph.bounds import fits_word
 from lifelab._rules.graph.nodes import HERE, Node, Offset, Op
 from lifelab._rules.graph.sums import weighted_sum
 from lifelab._rules.layout import Field, Layout
@@ -78,7 +79,7 @@ class Spares:
     def cost(self) -> float:
         """Roughly the cycles that the fillings and the taps take for a cell."""
         taps = (taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items())
-        return sum(taps) / 256 + sum(self._widths_of(each).cost() for each in self.fillings)
+        return sum(taps) / 400 + sum(self._widths_of(each).cost() for each in self.fillings)
 
     def _widths_of(self, filling: Filling) -> Widths:
         terms = list(filling.arrays.values())
@@ -99,6 +100,10 @@ class Spares:
                 source = self._spare(element)
                 self.fillings.append(Filling({source: term}, tuple(margin.tolist()), loose))
             return self._by_columns(columns, source, element, (int(margin[0]), 0, 0))
+        if window.kind is int and (hole := _hole(offsets, weights)):
+            filled = build.window(term, np.vstack([offsets, HERE]), np.append(weights, hole))
+            if fits_word(filled):
+                return build.subtract(self._planned(filled), build.multiply(term, hole))
         taps = cheapest_taps(offsets, weights) if window.kind is int else Taps((), offsets, weights)
         margin += np.abs([HERE, *taps.directions]).sum(axis=0)
         self._taps[window] = (spare := self._spare(element)), taps
@@ -167,6 +172,16 @@ class Spares:
                     zero.with_ir(total.value.ir) + values * (sign or weight.to(element))
                 ).value
         return zero.with_ir(total.value.ir)
+
+
+def _hole(offsets: Any, weights: Any) -> int:
+    """Return the weight on each side of a window's middle, if the cell itself is left out.
+
+    Running sums take three taps fewer when it is in.
+    """
+    steps = np.abs(offsets).sum(axis=1)
+    beside = set(weights[steps == 1].tolist())
+    return beside.pop() if len(beside) == 1 and steps.all() and len(weights) > _UNROLLED_TAPS else 0
 
 
 def _running(values: Number, carry: Variable) -> Number:

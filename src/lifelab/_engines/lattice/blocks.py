@@ -10,17 +10,18 @@ from typing import NamedTuple
 
 from lifelab._compiler.lanes.script import AXES
 from lifelab._compiler.lanes.sweep import Sweep
+from lifelab._compiler.targets import Target
 from lifelab._engines.lattice.world import Shape
 from lifelab._host.counts import ceil_div
 from lifelab._rules.layout import Layout
 
-_CACHE_BYTES = 384 << 10  # Most of a core's second level.
+_CACHE_BYTES = 96 << 10  # For each word of a vector: cores with wider ones have larger caches.
 _LEAST_CELLS = 1 << 14  # Fat cells overflow into the third level, or they would be all halo.
 _CYCLES_PER_BLOCK = 1 << 22  # For a generation. Threads need several blocks, and Ctrl-C short ones.
 _ROW_BYTES = 2048  # Of a block's narrowest field. Memory streams well only in long runs.
 _HALOS_PER_BLOCK = 4  # A block is at least so many times as wide as its reach.
 _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
-_FAR_COPY, _NEAR_COPY = 0.3, 0.05  # Cycles to load or store a byte: in memory, and in the cache.
+_FAR_COPY, _NEAR_COPY = 0.25, 0.04  # Cycles to load or store a byte: in memory, and in the cache.
 
 # Under until_stable, by dimensions: blocks with their halos, and those. They are small, so that
 # little is computed where nothing changes.
@@ -41,18 +42,21 @@ def reach_of(sweeps: Sequence[Sweep]) -> list[int]:
     return [sum(sweep.reach[axis] for sweep in sweeps) for axis in range(AXES - 1)] + [0]
 
 
-def large_blocks(sweeps: Sequence[Sweep], layout: Layout, shape: Shape, deep: bool) -> Blocks:
+def large_blocks(
+    sweeps: Sequence[Sweep], layout: Layout, shape: Shape, target: Target, deep: bool
+) -> Blocks:
     """Return the blocks for sweeping every cell."""
     sizes = [field.dtype.itemsize for field in layout.fields]
     spares = max((sum(each.dtype.itemsize for each in sweep.spares) for sweep in sweeps), default=0)
     cost, reach = _cost(sweeps), reach_of(sweeps)
-    cells = max(_CACHE_BYTES // (sum(sizes) + spares), _LEAST_CELLS)
+    cache = _CACHE_BYTES * max(target.lanes, 4)
+    cells = max(cache // (sum(sizes) + spares), _LEAST_CELLS)
     block = _block(
         min(cells, int(_CYCLES_PER_BLOCK / cost)), _ROW_BYTES // min(sizes), reach, shape
     )
 
     moved = sum(sizes) + sum(sizes[f] for f in {f for sweep in sweeps for f in sweep.written})
-    near = sum(sizes) * shape.cells * shape.boards < _CACHE_BYTES
+    near = sum(sizes) * shape.cells * shape.boards < cache
     copying = moved * (_NEAR_COPY if near else _FAR_COPY)
 
     def padded(depth: float) -> float:

@@ -40,7 +40,7 @@ class Sweeping:
 
     def __init__(self, world: World, parts: Sequence[Part], *, deep: bool = False) -> None:
         self._world, self.parts, self.way = world, parts, way_of(parts, world.layout, world)
-        blocks = large_blocks(self.way.sweeps, world.layout, world.shape, deep)
+        blocks = large_blocks(self.way.sweeps, world.layout, world.shape, world.target, deep)
         self.passes = Passes(world, (self.way,), blocks)
         self.written = self.passes.plan.written
 

@@ -69,6 +69,8 @@ def _bounds(node: Node) -> Bounds:
     a, b = node.args[0], node.args[-1]
     if node.kind is int and (found := _whatever_the_other(node.op, a, b)):
         return found
+    if {node.op, b.op} == {Op.MIN, Op.MAX} and is_bounded(a) and is_bounded(limit := b.args[0]):
+        return min(a.low, limit.low), max(a.high, limit.high)  # Python's min(a, NaN) is a.
     return _arithmetic(node, a, b) if is_bounded(a) and is_bounded(b) else UNBOUNDED
 
 
