@@ -13,7 +13,7 @@ import lifelab
 from lifelab import Pattern
 from lifelab._compiler import steppers
 from lifelab._compiler.geometry import Variant
-from lifelab._compiler.running_sums import cheapest_taps
+from lifelab._compiler.lanes.running_sums import cheapest_taps
 from lifelab._compiler.stencil import write_stencil_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._engines.dense import plan, stencil_plan
@@ -34,8 +34,6 @@ def use(monkeypatch):
     def force(*ways):
         if "bytes" in ways:
             monkeypatch.setattr(steppers, "logic_of", lambda diagram: None)
-        if "numpy" in ways:
-            monkeypatch.setattr(steppers, "stencils_for", lambda *job: ())
         if "blocks" in ways:
             for name in ("_CACHE_WORDS", "_NEAR_CACHE_WORDS", "_WIDEST_BLOCK", "_WORK_PER_THREAD"):
                 monkeypatch.setattr(stencil_plan, name, 1)
@@ -72,7 +70,7 @@ def test_the_chosen_kernel(function, options):
 
 
 @every_model
-@pytest.mark.parametrize("way", ["bits", "bytes", "numpy"])
+@pytest.mark.parametrize("way", ["bits", "bytes"])
 def test_each_back_end_in_small_blocks(function, options, way, use):
     use(way, "blocks")
     mixed = ("dead", "wrap", "dead")[: options.get("dimensions", 2)]
@@ -109,7 +107,7 @@ def test_narrower_vectors(target, way, use, monkeypatch):
         check(*MODELS[index], 2, boundaries=["dead"])
 
 
-@pytest.mark.parametrize("index", [8, 14])
+@pytest.mark.parametrize("index", [4, 14])
 def test_the_kernels_compile_for_arm(index):
     function, options = MODELS[index]
     automaton, neon = automaton_of(lifelab.rule(**options)(function)), TARGETS[-1]

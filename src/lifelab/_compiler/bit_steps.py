@@ -29,23 +29,30 @@ _DRAW_COST = 300
 
 
 class BitSteps(NamedTuple):
-    """The stepper for rules with few enough gates."""
+    """Writes the loop of one sweep."""
 
     turns: tuple[Logic, ...]  # for each generation of the period
     keeps_empty: bool
 
     @property
+    def gates(self) -> int:
+        return self.turns[0].size
+
+    @property
     def arrays(self) -> int:
+        """The scratch space that it needs, in flat arrays."""
         return max(len(logic.shared) for logic in self.turns)
 
     @property
     def cost(self) -> float:
+        """About how many instructions it takes for 512 cells."""
         return max(
             logic.size + 2 * logic.inputs + _DRAW_COST * len({below.draw for below in logic.needs})
             for logic in self.turns
         )
 
     def write(self, block: Block, turn: int, generation: Value, words: Value) -> None:
+        """Write the code that steps the first `words` of a block, in one turn of the period."""
         code, logic = block.code, self.turns[turn]
         sources = logic.sources
         read = {(0, 0), *(source.offset[1:] for source in sources if isinstance(source, Bit))}
@@ -121,7 +128,7 @@ class _Vector:
                 self._compare(source.draw)
             return self.compared[source]
         assert isinstance(source, Parity)
-        return self.block.places.parity(source, self.word, self.zero)
+        return self.block.places.parity(source, self.word)
 
     def _compare(self, draw: Draw) -> None:
         """Compare a draw with all its bounds, for the cells that need to know."""
@@ -133,7 +140,7 @@ class _Vector:
 
         with code.repeat_while(lambda: _any(reduce(or_, (tied.value for tied in ties)))):
             block = number.value + BLOCKS * draw.index
-            digits = places.random_words(self.word, self.zero, self.generation, block)
+            digits = places.random_words(self.word, self.generation, block)
             for each, tied, below in zip(wanted, ties, belows, strict=True):
                 own = places.tables.bounds.pointer() + (number.value + BLOCKS * each.bound) * 5
                 *bound, rest = (self.zero.like(own[place]) for place in range(5))

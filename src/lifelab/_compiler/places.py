@@ -23,7 +23,7 @@ _ODD_BITS = 0xAAAA_AAAA_AAAA_AAAA
 class PlaceTables(NamedTuple, Generic[T]):
     """The addresses and the key of one board. A kernel finds these after its layout."""
 
-    columns: T  # the number of each word of a row, and two vectors more
+    columns: T  # the number of each word of a row, and a vector more
     rows: T  # the number of each row
     before: T  # for each word, the x of the cell on the left of its first
     first_rows: T  # [generation % 2, row]: the number of the first row of its Margolus blocks
@@ -82,7 +82,7 @@ class Places:
                 )
                 for test, array in self._parities.items()
             ]
-            column = (left >> 6) + first.at_most(region.rows.stride - (left >> 6))
+            column = (left >> 6) + first
             for array, table in zip(
                 self._counters, [tables.columns, row, tables.before], strict=False
             ):
@@ -97,25 +97,20 @@ class Places:
             parts = (each * axis for each, axis in zip(back, test.axes, strict=True))
             self._flips[test] = 0 - (reduce(add, parts, generation * int(test.timed)) & 1)
 
-    def parity(self, test: Parity, word: Value, like: Value) -> Value:
-        """Return a parity for the cells of a word, or of a vector of them."""
-        if test not in self._parities:
-            return like.like(self._flips[test] ^ _ODD_BITS * test.axes[0])
-        return (self._parities[test] + word).of(like.type)[0] ^ self._flips[test]
+    def parity(self, test: Parity, word: Value) -> Value:
+        """Return a parity for the cells of the vector at a word."""
+        vector = self._code.vector
+        if test in self._parities:
+            return (self._parities[test] + word).of(vector)[0] ^ self._flips[test]
+        return self._code.constant(0, vector).like(self._flips[test] ^ _ODD_BITS * test.axes[0])
 
-    def random_words(
-        self, word: Value, like: Value, generation: Value, block: Value
-    ) -> list[Value]:
-        """Return four digits of a draw, as `_rules.chance` defines them.
-
-        `like` is a vector, for as many words, or else a word, and then `block` is the vector.
-        """
-        model = block if like.type == generation.type else like
-        column, row, *before = (model.like((a + word).of(like.type)[0]) for a in self._counters)
+    def random_words(self, word: Value, generation: Value, block: Value) -> list[Value]:
+        """Return four digits of a draw, as `_rules.chance` defines them."""
+        column, row, *before = ((each + word).of(self._code.vector)[0] for each in self._counters)
 
         def digits(column: Value) -> list[Value]:
-            counter = [column, row, model.like(generation), model.like(block)]
-            key = [model.like(part) for part in self.tables[-4:]]
+            counter = [column, row, row.like(generation), row.like(block)]
+            key = [row.like(part) for part in self.tables[-4:]]
             return threefry(key, counter, lambda value, by: value.funnel(value, 64 - by))
 
         if not before:

@@ -1,18 +1,18 @@
 """The dense kernel for any neighbourhood, in up to three dimensions: loading and storing a block.
 
 A block is copied, with its halo, into one flat array for each plane. From then on every neighbour
-lies a fixed distance along the array, and a *sweep* is one plain loop, which a stepper writes.
+lies a fixed distance along the array, and a *sweep* is one plain loop, which `bit_steps` writes.
 
 A sweep is computed in place: each cell is written where the first corner of its neighbourhood
 was, which no later cell reads. After the last, the halo has drifted out and the block starts at
 the array's start.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from lifelab._compiler.geometry import Counter, Layout, Region, Variant, each_pass
 from lifelab._compiler.language import Code, Pointer, Value
@@ -21,29 +21,17 @@ from lifelab._compiler.rows import ceil_divide, low_bits
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules.diagram import Offset
 
-LEAST_PITCH = 2  # Words. A row's neighbour on a diagonal is then in another vector of bytes.
+if TYPE_CHECKING:
+    from lifelab._compiler.bit_steps import BitSteps
+
+LEAST_PITCH = 2  # Words.
 SLACK = 64  # Words after each array that may be read and written, and mean nothing.
-
-
-class Stepper(Hashable, Protocol):
-    """A way to compute one sweep of a flat block."""
-
-    @property
-    def arrays(self) -> int:
-        """The scratch space that it needs, in flat arrays."""
-
-    @property
-    def cost(self) -> float:
-        """About how many instructions it takes for 512 cells."""
-
-    def write(self, block: "Block", turn: int, generation: Value, words: Value) -> None:
-        """Write the code that steps the first `words` of a block, in one turn of the period."""
 
 
 class Stencil(NamedTuple):
     """Some sweeps that are taken in order, on one load of a block."""
 
-    sweeps: tuple[Stepper, ...]
+    sweeps: tuple["BitSteps", ...]
     period: int
     planes: int
     reach: Offset  # of the widest sweep
@@ -63,7 +51,7 @@ class Stencil(NamedTuple):
     @property
     def own_arrays(self) -> int:
         """The flat arrays that a block takes: its planes, a mask, and the cells' places."""
-        return self.planes + (self.deep or len(self.sweeps) > 1) + self.placing.arrays
+        return self.planes + self.deep + self.placing.arrays
 
     @property
     def spare_arrays(self) -> int:
@@ -114,7 +102,7 @@ class Block(Region):
         scratch: Pointer,
     ) -> None:
         super().__init__(Layout.at(numbers), variant, number)
-        self.reach, self._placing = stencil.reach, stencil.placing
+        self.reach, self._placing, self._deep = stencil.reach, stencil.placing, stencil.deep
         self._halo = [sweeps * each for each in self.reach]
         width, self._height, self._layers = (
             size + halo * 2 for size, halo in zip(self.size, self._halo, strict=True)
@@ -164,8 +152,10 @@ class Block(Region):
                     inside = self.rows.on_board(code.lane_numbers() * 64 + x)
                     self._vector(self.mask, start + first)[0] = inside & on_board
         if self._placing.arrays:
-            with self._each_row(self._height, self._layers) as (start, y, z):
-                self.places.load_row(start, self.pitch, y, z, generation)
+            own = ceil_divide(self.size[0], 64), *self.size[1:]
+            words, *rows = (self.pitch, self._height, self._layers) if self._deep else own
+            with self._each_row(*rows) as (start, y, z):
+                self.places.load_row(start, words, y, z, generation)
 
     def store(self, source: Pointer, result: Pointer, generation: Value) -> None:
         """Copy the block, now at the start of the arrays, to the board."""

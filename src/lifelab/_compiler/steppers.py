@@ -1,4 +1,4 @@
-"""Choose how the stencil kernel computes a rule: with gates if they are few, or else with bytes."""
+"""Turn the stages of a rule into stencils, if their gates are few enough."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -6,12 +6,10 @@ from typing import NamedTuple
 from lifelab._compiler.bit_steps import BitSteps
 from lifelab._compiler.logic import logic_of, with_bounds_numbered
 from lifelab._compiler.places import Placing
-from lifelab._compiler.stencil import Stencil, Stepper
+from lifelab._compiler.stencil import Stencil
 from lifelab._rules import Automaton
 from lifelab._rules.diagram import Draw, Parity
 from lifelab._rules.stages import Seams, Stage, stages_of
-
-_MOST_SUMS = 12
 
 
 class Compiled(NamedTuple):
@@ -30,23 +28,20 @@ def stencils_for(automaton: Automaton, seams: Seams) -> tuple[Compiled, ...]:
     return compiled if len(compiled) == len(stages) else ()
 
 
-def stepper_for(automaton: Automaton) -> Stepper | None:
+def stepper_for(automaton: Automaton) -> BitSteps | None:
     """Return the stepper of an automaton's first sweep, if it has stencils."""
     return next((each.stencil.sweeps[0] for each in stencils_for(automaton, Seams())), None)
 
 
 def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
-    first, steppers, bounds = stage.sweeps[0], list[Stepper](), list[int]()
+    first, steppers, bounds = stage.sweeps[0], list[BitSteps](), list[int]()
     deep = all(sweep.in_halo for sweep in stage.sweeps)
     for sweep in stage.sweeps:
         numbered = (with_bounds_numbered(diagram, bounds) for diagram in sweep.diagrams)
         turns = tuple(logic for diagram in numbered if (logic := logic_of(diagram)))
-        if len(turns) == len(sweep.diagrams):
-            steppers.append(BitSteps(turns, all(each.keeps_empty() for each in sweep.diagrams)))
-        elif automaton.diagrams and (stepper := _in_bytes(automaton)):
-            steppers, deep = [stepper], False
-        else:
+        if len(turns) < len(sweep.diagrams):
             return None
+        steppers.append(BitSteps(turns, all(each.keeps_empty() for each in sweep.diagrams)))
     diagrams = [diagram for sweep in stage.sweeps for diagram in sweep.diagrams]
     tests = dict.fromkeys(test for diagram in diagrams for test in diagram.tests)
     placing = Placing(
@@ -58,14 +53,3 @@ def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
     period = len(first.diagrams)
     stencil = Stencil(tuple(steppers), period, automaton.planes, (x, y, z), placing, deep)
     return Compiled(stencil, tuple(bounds), stage.until_stable)
-
-
-@lru_cache(maxsize=256)
-def _in_bytes(automaton: Automaton) -> Stepper | None:
-    from lifelab._compiler.byte_steps import ByteSteps
-
-    many = len(automaton.diagrams[0].sums) > _MOST_SUMS  # A tree has ten tests at most.
-    stepper = ByteSteps(
-        automaton.tree.diagrams() if many and automaton.tree else automaton.diagrams
-    )
-    return stepper if stepper.possible else None

@@ -1,10 +1,10 @@
 """Say how a rule will be run, for `lifelab rule`."""
 
-from lifelab._compiler.bit_steps import BitSteps
 from lifelab._compiler.circuit import circuits, has_circuits
-from lifelab._compiler.steppers import stepper_for
+from lifelab._compiler.steppers import stencils_for
 from lifelab._engines.registry import engines_for
 from lifelab._rules import Rule, automaton_of
+from lifelab._rules.stages import Seams
 
 
 def account_of(rule: Rule) -> str:
@@ -14,10 +14,9 @@ def account_of(rule: Rule) -> str:
         how = f"runs as plain Python, far more slowly than compiled: {automaton.model.obstacle}"
     elif has_circuits(automaton):
         how = f"compiles to {circuits(automaton, ternary=True)[0].size()} gates on bit planes"
-    elif isinstance(stepper := stepper_for(automaton), BitSteps):
-        how = f"compiles to about {stepper.turns[0].size} gates on bit planes"
-    elif stepper:
-        how = "compiles to running sums and look-ups, a cell in each lane of a vector"
+    elif stages := stencils_for(automaton, Seams()):
+        gates = sum(sweep.gates for stage in stages for sweep in stage.stencil.sweeps)
+        how = f"compiles to about {gates} gates on bit planes"
     else:
-        how = "has too many different sums for a kernel, so NumPy follows its diagram"
+        how = "compiles to a kernel with a cell in each lane of a vector"
     return f"It {how}. Engines: {', '.join(engines_for(rule))}."

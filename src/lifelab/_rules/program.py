@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from numpy.typing import NDArray
 
+from lifelab._errors import InputError
 from lifelab._rules.graph.build import FALSE, made
 from lifelab._rules.graph.nodes import HERE, Node, Offset, Op, ordered
 from lifelab._rules.layout import Layout
@@ -203,6 +204,22 @@ class Program:
         return all(
             isinstance(s, Phase) and s.update is not Update.ASYNCHRONOUS for s in self.stages
         )
+
+    @property
+    def is_one_sweep(self) -> bool:
+        """Whether a step is one synchronous phase."""
+        first, *others = self.stages
+        return not others and isinstance(first, Phase) and first.update is Update.SYNCHRONOUS
+
+    def require_even(self, sides: Sequence[int], wraps: Sequence[bool]) -> None:
+        """Refuse a board, given along x, y and z, round which colours or blocks would not match."""
+        if any(phase.update in (Update.CHECKERBOARD, Update.BLOCKS) for phase in self.phases):
+            for name, side, wrap in zip("xyz"[: self.dimensions], sides, wraps, strict=False):
+                if side % 2 and wrap:
+                    raise InputError(
+                        "checkerboards and blocks need even sides where they wrap, and this board "
+                        f"has {side} cells along {name}"
+                    )
 
     @property
     def reads_position(self) -> bool:

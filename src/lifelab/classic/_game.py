@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike
 from lifelab._cells import Bitmap, Box
 from lifelab._cells.box import grown
 from lifelab._cells.states import States
-from lifelab._engines.dense.board import Board
+from lifelab._engines.dense.board import board_holding
 from lifelab._engines.protocol import Resources, advance
 from lifelab._errors import InputError, quoted
 from lifelab._host.memory import memory_errors, require_memory
@@ -100,7 +100,7 @@ def _leaps(
 
 def _evolved(cells: Bitmap, steps: int) -> Bitmap:
     """Return the cells after `steps` generations between dead edges."""
-    board = Board.holding(
+    board = board_holding(
         cells, cells.box, ("dead", "dead"), Rule(), 0, Resources(core_count(), None)
     )
     advance(board, steps)

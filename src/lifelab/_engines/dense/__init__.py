@@ -1,17 +1,19 @@
 """The dense engine computes every cell of a rectangle, at one bit a cell and plane.
 
-`Board` runs plain finite grids. The other two classes present their grids to it as one of those.
+`Board` runs plain finite grids, and `Unpacked` stands in for it if a rule has no bit planes.
+`Glued` and `Growing` present their grids to those as plain ones.
 """
 
+from typing import TypeAlias
+
 from lifelab._cells import Bitmap, Cells
-from lifelab._engines.dense.board import Board
-from lifelab._engines.dense.glued import Glued, open_whole
+from lifelab._engines.dense.glued import Whole, open_whole
 from lifelab._engines.dense.growing import Growing
 from lifelab._engines.protocol import Resources
 from lifelab._errors import InputError
 from lifelab._rules import Grid, Rule, automaton_of
 
-Dense = Board | Glued | Growing
+Dense: TypeAlias = "Whole | Growing"
 
 _SMALL_GRID = 1 << 24  # Cells. It is run whole, however empty.
 _EMPTIEST = 16  # So is a grid of at most this many times the area that its cells take.
@@ -19,8 +21,10 @@ _EMPTIEST = 16  # So is a grid of at most this many times the area that its cell
 
 def open_dense(cells: Cells, rule: Rule, generation: int, resources: Resources) -> Dense:
     """Return the dense engine that suits the rule's grid, and the part of it that is in use."""
-    grid = rule.grid
-    if not automaton_of(rule).keeps_empty:
+    grid, automaton = rule.grid, automaton_of(rule)
+    if grid and not automaton.diagrams and automaton.program:
+        automaton.program.require_even((grid.width, grid.height), [grid.kind != "P"] * 2)
+    if not automaton.keeps_empty:
         if grid is None or not grid.finite:
             raise InputError(
                 f"under {rule} empty space does not stay empty, so it needs a finite grid, such as "

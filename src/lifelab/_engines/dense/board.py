@@ -10,6 +10,7 @@ or dropped.
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,12 +21,15 @@ from lifelab._cells.tally import by_state
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.extent import Extent, Places
 from lifelab._engines.dense.passes import Deadline, Passes
-from lifelab._engines.dense.plan import plans_for
+from lifelab._engines.dense.plan import plans_for, takes
 from lifelab._engines.dense.settling import Settling, SettlingPlan
 from lifelab._engines.protocol import SLICE, Resources, Samples
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule, automaton_of
+
+if TYPE_CHECKING:
+    from lifelab._engines.dense.unpacked import Unpacked
 
 _Stages = list[Passes | Settling]
 
@@ -47,6 +51,21 @@ def require_board(box: Box, rule: Rule, resources: Resources) -> None:
     require_memory(size, f"a {box.width} x {box.height} board", advice, budget=resources.memory)
 
 
+def board_holding(
+    cells: Cells, box: Box, edges: Sequence[str], rule: Rule, generation: int, resources: Resources
+) -> "Board | Unpacked":
+    """Return a board on `box` with a copy of the cells: on bit planes, if they take the rule."""
+    require_board(box, rule, resources)
+    bitmap = cells.bitmap(box)
+    if isinstance(cells, Bitmap) and np.may_share_memory(bitmap.words, cells.words):
+        bitmap = bitmap.copy()
+    if takes(automaton_of(rule), Extent.of(bitmap.box, edges)):
+        return Board(bitmap, edges, rule, generation, resources)
+    from lifelab._engines.dense.unpacked import Unpacked
+
+    return Unpacked(bitmap, edges, rule, generation, resources)
+
+
 class Board:
     """The dense engine on a plain finite grid, and the core of it on every other."""
 
@@ -65,27 +84,12 @@ class Board:
         self.box, self.words, self.generation = bitmap.box, bitmap.words, generation
         self._rule, self._chance = rule, resources.chance
         self._extent = Extent.of(self.box, edges, layers)
+        if program := None if automaton_of(rule).diagrams else automaton_of(rule).program:
+            program.require_even(self._extent.sides, self._extent.wraps)
         self._threads = resources.threads_for(self.box.width * self.box.height)
         self._spares, self._deadline = [np.empty_like(self.words)], Deadline()
         self._opened: dict[tuple[int, int], _Stages] = {}
         self._in_hand: dict[tuple[object, int], Iterator[float]] = {}
-
-    @classmethod
-    def holding(
-        cls,
-        cells: Cells,
-        box: Box,
-        edges: Sequence[str],
-        rule: Rule,
-        generation: int,
-        resources: Resources,
-    ) -> "Board":
-        """Return a board on `box` with a copy of the cells, if it fits in memory."""
-        require_board(box, rule, resources)
-        bitmap = cells.bitmap(box)
-        if isinstance(cells, Bitmap) and np.may_share_memory(bitmap.words, cells.words):
-            bitmap = bitmap.copy()
-        return cls(bitmap, edges, rule, generation, resources)
 
     def work(self, target: int) -> float:
         stages = self._stages()

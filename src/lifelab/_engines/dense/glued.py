@@ -6,12 +6,13 @@ only one generation a pass.
 """
 
 from time import perf_counter
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from lifelab._cells import Bitmap, Box, Cells
 from lifelab._cells.grids import grid_box
-from lifelab._engines.dense.board import Board
+from lifelab._engines.dense.board import Board, board_holding
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._errors import InputError
 from lifelab._host.counts import ceil_div
@@ -19,17 +20,22 @@ from lifelab._host.memory import require_memory
 from lifelab._rules import Rule, automaton_of, is_plain
 from lifelab._rules.grid import glued_cells
 
+if TYPE_CHECKING:
+    from lifelab._engines.dense.unpacked import Unpacked
+
+Whole: TypeAlias = "Board | Unpacked | Glued"
+
 _BYTES_PER_RING_CELL = 128  # At the peak of working out where each is copied from.
 
 
-def open_whole(cells: Cells, rule: Rule, generation: int, resources: Resources) -> "Board | Glued":
+def open_whole(cells: Cells, rule: Rule, generation: int, resources: Resources) -> Whole:
     """Return an engine that computes every cell of the rule's finite grid."""
     grid = rule.grid
     assert grid is not None
     if not is_plain(grid):
         return Glued(cells, rule, generation, resources)
     edge = "wrap" if grid.kind == "T" else "dead"
-    return Board.holding(cells, grid_box(grid), (edge, edge), rule, generation, resources)
+    return board_holding(cells, grid_box(grid), (edge, edge), rule, generation, resources)
 
 
 class Glued:
@@ -40,7 +46,12 @@ class Glued:
     def __init__(self, cells: Cells, rule: Rule, generation: int, resources: Resources) -> None:
         assert rule.grid is not None
         self.box = box = grid_box(rule.grid)
-        depth = rule.radius
+        depth, automaton = rule.radius, automaton_of(rule)
+        if not automaton.diagrams and automaton.program and not automaton.program.is_one_sweep:
+            raise InputError(
+                f"the grid :{rule.grid} takes only a rule of one synchronous phase; "
+                "use a plain torus or a plane"
+            )
         if depth > 1 and (rule.grid.kind in "CS" or depth > min(box.width, box.height)):
             raise InputError(
                 f"the grid :{rule.grid} does not say what lies {depth} cells past its corners; "
@@ -49,9 +60,9 @@ class Glued:
         size = _BYTES_PER_RING_CELL * 2 * depth * (box.width + box.height + 2 * depth)
         advice = "use a smaller grid, or allow more memory"
         require_memory(size, f"joining the edges of :{rule.grid}", advice, budget=resources.memory)
-        left = depth if automaton_of(rule).uniform else ceil_div(depth, 64) * 64
+        left = depth if automaton.uniform else ceil_div(depth, 64) * 64
         ringed = Box(box.x - left, box.y - depth, left + box.width + depth, box.height + 2 * depth)
-        self._board = Board.holding(cells, ringed, ("wrap", "wrap"), rule, generation, resources)
+        self._board = board_holding(cells, ringed, ("wrap", "wrap"), rule, generation, resources)
 
         across = np.arange(-depth, box.width + depth)
         beside = across[(across < 0) | (across >= box.width)]

@@ -9,8 +9,8 @@ from time import perf_counter
 
 from lifelab._cells import Bitmap, Box, Cells
 from lifelab._cells.grids import holds, spanning
-from lifelab._engines.dense.board import Board
-from lifelab._engines.dense.glued import Glued, open_whole
+from lifelab._engines.dense.board import board_holding
+from lifelab._engines.dense.glued import Whole, open_whole
 from lifelab._engines.protocol import SLICE, Resources, Samples, record
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._rules import Grid, Rule, automaton_of, is_plain
@@ -78,7 +78,7 @@ class Growing:
     def view(self) -> Bitmap:
         return self._board.view()
 
-    def _kept(self, cells: Bitmap) -> tuple[Board | Glued, int] | None:
+    def _kept(self, cells: Bitmap) -> tuple[Whole, int] | None:
         """Return the same board for longer, if the cells are still well inside it and fill it."""
         outer, inner = cells.box, cells.bounding_box
         if inner is None:
@@ -100,7 +100,7 @@ class Growing:
             _LEAST_MARGIN + min(box.width, box.height) // 16 + min(8 * radius - 8, 64), 2 * radius
         )
 
-    def _fitted(self, cells: Cells, generation: int) -> tuple[Board | Glued, int | None]:
+    def _fitted(self, cells: Cells, generation: int) -> tuple[Whole, int | None]:
         """Return a board for the cells, and the last generation that it is sure to be right for.
 
         That is None if there are no cells, since there never will be.
@@ -124,7 +124,7 @@ class Growing:
         edges = [
             "dead" if grid.kind == "P" and side else "wrap" for side in (grid.width, grid.height)
         ]
-        return Board.holding(cells, _within(grid, box), edges, *job), safe_until
+        return board_holding(cells, _within(grid, box), edges, *job), safe_until
 
 
 def _within(grid: Grid, box: Box) -> Box:

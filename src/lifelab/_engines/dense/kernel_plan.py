@@ -39,14 +39,6 @@ class KernelPlan(NamedTuple):
     passes_per_call: int  # for a board of one block
     bounds: NDArray[np.int64] = np.empty(0, np.int64)  # The digits that draws are compared with.
 
-    @property
-    def scratch_words(self) -> int:
-        return self.layout.scratch_words
-
-    def runner(self, places: Places | None) -> "Runner":
-        """Return what runs the blocks of one board."""
-        return Runner(self, places)
-
 
 class Runner:
     """Calls a plan's kernel, and keeps alive the arrays whose addresses that is given."""

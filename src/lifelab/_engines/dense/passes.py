@@ -7,19 +7,16 @@ many threads there are.
 from collections import deque
 from collections.abc import Iterator
 from time import perf_counter
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells.bitmap import Words
 from lifelab._engines.dense.extent import Places
+from lifelab._engines.dense.kernel_plan import KernelPlan, Runner
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._host.threads import in_parallel, taken_from
-
-if TYPE_CHECKING:
-    from lifelab._engines.dense.plan import Plan
 
 _MOST_COUNTS = 1 << 16  # In one call, unless one generation has more.
 
@@ -38,14 +35,14 @@ class Passes:
     """Runs one plan on one board. Its kernel may write so many `counts` for each generation."""
 
     def __init__(
-        self, plan: "Plan", places: Places | None, deadline: Deadline, counts: int = 0
+        self, plan: KernelPlan, places: Places | None, deadline: Deadline, counts: int = 0
     ) -> None:
         self._plan, self._deadline, self._counts = plan, deadline, counts
-        self._run = plan.runner(places)
+        self._run = Runner(plan, places)
         self._most = plan.depth * (plan.passes_per_call if plan.blocks == 1 else 1)
         if counts:
             self._most = max(1, min(self._most, _MOST_COUNTS // counts))
-        lines = ceil_div(plan.scratch_words + counts * self._most, 8)  # Of the cache.
+        lines = ceil_div(plan.layout.scratch_words + counts * self._most, 8)  # Of the cache.
         self._scratch = aligned_zeros((plan.workers, 8 * lines), np.uint64)
 
     def stride(self, generations: int) -> int:
@@ -84,5 +81,5 @@ class Passes:
         return self._written(steps).sum(axis=0, dtype=np.int64).reshape(steps, -1)  # type: ignore[no-any-return]
 
     def _written(self, steps: int) -> Words:
-        start = self._plan.scratch_words
+        start = self._plan.layout.scratch_words
         return self._scratch[:, start : start + self._counts * steps]

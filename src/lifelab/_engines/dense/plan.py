@@ -1,7 +1,6 @@
 """Choose how a board is run. The choice affects only the speed."""
 
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeAlias
 
 from lifelab._compiler.circuit import has_circuits
 from lifelab._compiler.geometry import Variant
@@ -9,14 +8,9 @@ from lifelab._compiler.targets import Target
 from lifelab._engines.dense.block_plan import block_plan
 from lifelab._engines.dense.extent import Extent
 from lifelab._engines.dense.kernel_plan import KernelPlan
+from lifelab._engines.dense.settling import SettlingPlan
 from lifelab._host.loading import off_the_clock
 from lifelab._rules import Automaton
-
-if TYPE_CHECKING:
-    from lifelab._engines.dense.plain import PlainPlan
-    from lifelab._engines.dense.settling import SettlingPlan
-
-Plan: TypeAlias = "KernelPlan | PlainPlan"
 
 
 def takes(automaton: Automaton, extent: Extent) -> bool:
@@ -39,7 +33,7 @@ def plans_for(
     threads: int,
     tallies: int = 0,
     stacked: int = 0,
-) -> "tuple[Plan | SettlingPlan, ...]":
+) -> tuple[KernelPlan | SettlingPlan, ...]:
     """Return a plan for each stage of a generation, with the fastest kernel that serves it.
 
     With `tallies`, return one plan whose kernel counts as a `Variant` says, or else none.
@@ -54,8 +48,5 @@ def plans_for(
         stages = stencils_for(automaton, extent.seams)
         if tallies and [stage.until_stable for stage in stages] != [False]:
             return ()
-        if stages:
-            return stencil_plans(stages, target, extent, threads, variant)
-        from lifelab._engines.dense.plain import PlainPlan
-
-        return (PlainPlan(automaton, extent),)
+        assert stages, "bit planes do not take this rule"
+        return stencil_plans(stages, target, extent, threads, variant)

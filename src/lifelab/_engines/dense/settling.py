@@ -15,7 +15,7 @@ from lifelab._cells.bitmap import Words
 from lifelab._compiler.settling import AGENDA_HEAD, AGENDA_PER_BLOCK, DUE, Rounds
 from lifelab._compiler.targets import Kernel
 from lifelab._engines.dense.extent import Places
-from lifelab._engines.dense.kernel_plan import KernelPlan, address
+from lifelab._engines.dense.kernel_plan import KernelPlan, Runner, address
 from lifelab._engines.dense.passes import Deadline, Passes
 from lifelab._engines.stability import CycleWatch, never_stable
 from lifelab._host.alignment import aligned_zeros
@@ -35,8 +35,8 @@ class Settling:
 
     def __init__(self, plan: SettlingPlan, places: Places | None, deadline: Deadline) -> None:
         self._plan, self._whole = plan, Passes(plan.whole, places, deadline)
-        self._small, self._rounds = plan.small.runner(places), np.array(plan.rounds, np.int64)
-        self._scratch = aligned_zeros((plan.small.scratch_words,), np.uint64)
+        self._small, self._rounds = Runner(plan.small, places), np.array(plan.rounds, np.int64)
+        self._scratch = aligned_zeros((plan.small.layout.scratch_words,), np.uint64)
         self._agenda = np.zeros(AGENDA_HEAD + AGENDA_PER_BLOCK * plan.small.blocks, np.int64)
 
     def run(self, boards: list[Words], generation: int, steps: int) -> Iterator[float]:

@@ -16,10 +16,9 @@ from lifelab._engines.lattice.sweeping import Sweeping, addresses
 from lifelab._engines.lattice.totals import terms_of, totals_from
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Work, World
 from lifelab._engines.protocol import SLICE, Resources, Samples
-from lifelab._errors import InputError
 from lifelab._host.loading import off_the_clock
 from lifelab._host.memory import require_memory
-from lifelab._rules.program import Program, Update
+from lifelab._rules.program import Program
 
 
 class Lattice:
@@ -162,11 +161,6 @@ class Lattice:
 
 
 def _check_sides(program: Program, world: World) -> None:
-    shape = world.shape
-    if any(phase.update in (Update.CHECKERBOARD, Update.BLOCKS) for phase in program.phases):
-        for axis, side in enumerate(shape.sides[: shape.dimensions]):
-            if side % 2 and shape.edges[axis] == "wrap" and not world.is_pieced(axis):
-                raise InputError(
-                    f"checkerboards and blocks need even sides where they wrap, and this board "
-                    f"has {side} cells along {'xyz'[axis]}"
-                )
+    edges = enumerate(world.shape.edges)
+    wraps = [edge == "wrap" and not world.is_pieced(axis) for axis, edge in edges]
+    program.require_even(world.shape.sides, wraps)
