@@ -38,7 +38,8 @@ def use(monkeypatch):
             for name in ("_CACHE_WORDS", "_NEAR_CACHE_WORDS", "_WIDEST_BLOCK", "_WORK_PER_THREAD"):
                 monkeypatch.setattr(stencil_plan, name, 1)
             monkeypatch.setattr("lifelab._engines.protocol._SMALL_BOARD", 0)
-        monkeypatch.setattr(plan, "has_circuits", lambda automaton: False)
+        for module in "dense.plan", "batch.dense":
+            monkeypatch.setattr(f"lifelab._engines.{module}.has_circuits", lambda automaton: False)
         clear()
 
     def clear(choose=steppers.stencils_for):
@@ -120,7 +121,8 @@ def test_the_kernels_compile_for_arm(index):
 def test_a_wide_sum_takes_few_taps(shape, most):
     y, x = np.abs(np.mgrid[-20:21, -20:21])
     inside = {"box": x >= 0, "diamond": x + y <= 20, "disc": x * x + y * y <= 420}[shape]
-    assert len(cheapest_taps(Sum.weighted(inside, [0, 1]).terms[0]).weights) <= most
+    offsets, weights, _ = Sum.weighted(inside, [0, 1]).terms[0]
+    assert len(cheapest_taps(offsets, weights).weights) <= most
 
 
 def test_many_weights_are_read_from_a_list(use):

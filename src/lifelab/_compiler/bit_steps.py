@@ -1,26 +1,19 @@
-"""Step a flat block with gates on its bit planes, a vector of words at a time.
+"""Step a flat block with gates on its bit planes, a vector of words at a time."""
 
-A draw is compared with its bounds one binary digit at a time, the highest first. Each digit
-settles half the cells that are still tied, so a vector needs about twelve of the 32, and none at
-all where no cell reaches a draw. The bounds are data, so a new probability compiles nothing.
-"""
-
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable
 from functools import cache, reduce
+from itertools import product
 from operator import or_
 from typing import NamedTuple
 
-import numpy as np
-from llvmlite import ir
-from numpy.typing import NDArray
-
-from lifelab._compiler.gates import A, B, C
+from lifelab._compiler.draws import Comparison, any_set
+from lifelab._compiler.gates import SELECT
 from lifelab._compiler.language import Pointer, Value, Variable
 from lifelab._compiler.logic import NO, YES, Below, Bit, Logic, Shared
 from lifelab._compiler.rows import ceil_divide
 from lifelab._compiler.stencil import Block
-from lifelab._rules.chance import BLOCKS
-from lifelab._rules.diagram import DRAW_BITS, HERE, Draw, Offset, Parity
+from lifelab._rules.diagram import HERE, Draw, Offset, Parity
+from lifelab._rules.stages import SECOND_IN_BLOCK, Colour
 
 CHEAP = 16  # A step that costs no more is bound by its loop and by the cache.
 _UNROLLED = 4
@@ -33,6 +26,8 @@ class BitSteps(NamedTuple):
 
     turns: tuple[Logic, ...]  # for each generation of the period
     keeps_empty: bool
+    blocks: int = 0  # As in a `Sweep`.
+    colour: Colour | None = None  # If it shares its draws with the other half of a checkerboard.
 
     @property
     def gates(self) -> int:
@@ -55,22 +50,30 @@ class BitSteps(NamedTuple):
         """Write the code that steps the first `words` of a block, in one turn of the period."""
         code, logic = block.code, self.turns[turn]
         sources = logic.sources
-        read = {(0, 0), *(source.offset[1:] for source in sources if isinstance(source, Bit))}
+        read: set[tuple[int, ...]] = {
+            (0, 0),
+            *(source.offset[1:] for source in sources if isinstance(source, Bit)),
+        }
         read.update(source.row for source in sources if isinstance(source, Shared))
+        if self.blocks:
+            read = {*product(*(range(-reach, reach + 1) for reach in block.reach[1:]))}
         lanes, start, span = code.target.lanes, code.constant(0), block.row_of(HERE) * 2
-        if self.keeps_empty and self.cost > _WORTH_SKIPPING and block.mask is None:
+        skips = self.keeps_empty and self.cost > _WORTH_SKIPPING and not self.colour
+        if skips and block.mask is None:
             read_ahead = span + ceil_divide(2 * block.reach[0], 64)
             first, last = _occupied_words(block, words + read_ahead)
             start, words = (first - read_ahead).at_least(0) & -lanes, words.at_most(last)
         if logic.shared:
             with code.loop(words + span + lanes, start=start, step=lanes) as word:
-                vector = _Vector(block, logic, {(0, 0): code.constant(0)}, word, generation)
+                vector = _Vector(block, self, logic, {(0, 0): code.constant(0)}, word, generation)
                 for number, digit in enumerate(vector.values(logic.shared)):
                     (vector.shared(number) + word).of(code.vector)[0] = digit
         rows = {row: block.row_of((0, *row)) for row in sorted(read)}
         unrolled = range(0, lanes * (_UNROLLED if self.cost <= CHEAP else 1), lanes)
         with code.loop(words, start=start, step=unrolled.stop) as first:
-            vectors = [_Vector(block, logic, rows, first + more, generation) for more in unrolled]
+            vectors = [
+                _Vector(block, self, logic, rows, first + more, generation) for more in unrolled
+            ]
             # Every load comes before any store, since loads are slower behind stores.
             for vector, stores in [(vector, vector.results()) for vector in vectors]:
                 for array, value in stores:
@@ -83,17 +86,19 @@ class _Vector:
     def __init__(
         self,
         block: Block,
+        steps: BitSteps,
         logic: Logic,
-        rows: dict[tuple[int, int], Value],
+        rows: dict[tuple[int, ...], Value],
         word: Value,
         generation: Value,
     ) -> None:
-        self.block, self.code, self.logic = block, block.code, logic
+        self.block, self.code, self.steps, self.logic = block, block.code, steps, logic
         self.rows, self.word, self.generation = rows, word, generation
         self.zero = self.code.constant(0, self.code.vector)
         self.known = {NO: self.zero, YES: ~self.zero}
         self.compared: dict[Below, Value] = {}
-        self.load = cache(self._load)
+        self.load, self.across = cache(self._load), cache(self._across)
+        self.parity = cache(lambda test: block.places.parity(test, word))
 
     def values(self, signals: list[int]) -> list[Value]:
         return self.logic.evaluate(signals, self.code.gate, self._read, self.known)
@@ -108,9 +113,27 @@ class _Vector:
 
     def cells(self, array: Pointer, offset: Offset) -> Value:
         """Return the bits of an array that belong to each cell's neighbour at an offset."""
-        words, bits = divmod(offset[0] + self.block.reach[0], 64)
-        low = self.load(array, offset[1:], words)
-        return low.funnel(self.load(array, offset[1:], words + 1), bits) if bits else low
+        load = self.across if self.steps.blocks else self.load
+
+        def along(dx: int) -> Value:
+            words, bits = divmod(dx + self.block.reach[0], 64)
+            low = load(array, offset[1:], words)
+            return low.funnel(load(array, offset[1:], words + 1), bits) if bits else low
+
+        return self._other_side(0, along) if self.steps.blocks and offset[0] else along(offset[0])
+
+    def _across(self, array: Pointer, sides: tuple[int, int], words: int) -> Value:
+        """Load the rows on the other side of each cell's block, in y, z, both or neither."""
+
+        def layer(dz: int) -> Value:
+            if sides[0]:
+                return self._other_side(1, lambda dy: self.load(array, (dy, dz), words))
+            return self.load(array, (0, dz), words)
+
+        return self._other_side(2, layer) if sides[1] else layer(0)
+
+    def _other_side(self, axis: int, at: Callable[[int], Value]) -> Value:
+        return self.code.gate(SELECT, self.parity(SECOND_IN_BLOCK[axis]), at(-1), at(1))
 
     def shared(self, number: int) -> Pointer:
         return self.block.spare + self.block.layout.array_words * number
@@ -128,30 +151,16 @@ class _Vector:
                 self._compare(source.draw)
             return self.compared[source]
         assert isinstance(source, Parity)
-        return self.block.places.parity(source, self.word)
+        return self.parity(source)
 
     def _compare(self, draw: Draw) -> None:
         """Compare a draw with all its bounds, for the cells that need to know."""
-        code, gate, places = self.code, self.code.gate, self.block.places
         wanted = [below for below in self.logic.needs if below.draw == draw]
-        ties = [Variable(need) for need in self.values([self.logic.needs[each] for each in wanted])]
-        belows = [Variable(self.zero) for _ in wanted]
-        number = Variable(code.constant(0))
-
-        with code.repeat_while(lambda: _any(reduce(or_, (tied.value for tied in ties)))):
-            block = number.value + BLOCKS * draw.index
-            digits = places.random_words(self.word, self.generation, block)
-            for each, tied, below in zip(wanted, ties, belows, strict=True):
-                own = places.tables.bounds.pointer() + (number.value + BLOCKS * each.bound) * 5
-                *bound, rest = (self.zero.like(own[place]) for place in range(5))
-                less, equal = self.zero, rest
-                for digit, limit in zip(digits[::-1], bound[::-1], strict=True):
-                    less = gate(255 & (~B & C | A & ~(B ^ C)), less, digit, limit)
-                    equal = gate(255 & A & ~(B ^ C), equal, digit, limit)
-                below.value = gate(A | B & C, below.value, tied.value, less)
-                tied.value &= equal
-            number.value += 1
-        self.compared.update(zip(wanted, (below.value for below in belows), strict=True))
+        needs = self.values([self.logic.needs[each] for each in wanted])
+        comparison = Comparison(self.block.places, self.word, self.generation, wanted, needs)
+        colour = self.steps.colour
+        belows = comparison.shared(colour) if colour else comparison.belows()
+        self.compared.update(zip(wanted, belows, strict=True))
 
 
 def _occupied_words(block: Block, words: Value) -> tuple[Value, Value]:
@@ -159,7 +168,7 @@ def _occupied_words(block: Block, words: Value) -> tuple[Value, Value]:
     code, lanes = block.code, block.code.target.lanes
 
     def empty(word: Value) -> Value:
-        return ~_any(reduce(or_, ((plane + word).of(code.vector)[0] for plane in block.planes)))
+        return ~any_set(reduce(or_, ((plane + word).of(code.vector)[0] for plane in block.planes)))
 
     start, stop = Variable(code.constant(0)), Variable(words + (lanes - 1) & -lanes)
     with code.repeat_while(lambda: (start.value < stop.value) & empty(start.value)):
@@ -169,18 +178,3 @@ def _occupied_words(block: Block, words: Value) -> tuple[Value, Value]:
     ):
         stop.value -= lanes
     return start.value, stop.value
-
-
-def digits_of(bounds: Sequence[int]) -> NDArray[np.int64]:
-    """Return the table of some bounds that a kernel reads, as [bound, block, word].
-
-    A block has four digits as whole words, and then all ones if any later digit is set.
-    """
-    numbers = np.array(bounds, np.int64).reshape(-1, 1, 1)
-    later = DRAW_BITS - 4 - 4 * np.arange(BLOCKS)[:, None]
-    digits = numbers >> later + np.array([3, 2, 1, 0]) & 1
-    return -np.concatenate([digits, numbers % (1 << later) > 0], axis=2, dtype=np.int64)
-
-
-def _any(vector: Value) -> Value:
-    return vector.differs(0).bits_as(ir.IntType(vector.type.count)).differs(0)

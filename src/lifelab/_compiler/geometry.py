@@ -53,7 +53,7 @@ class Region:
     """Writes the code that finds one block on its board."""
 
     def __init__(self, layout: Layout[Value], variant: Variant, number: Value) -> None:
-        self.code, self.layout, self.variant = number.code, layout, variant
+        self.code, self.layout, self.variant, self.number = number.code, layout, variant, number
         self.sides = layout.width, layout.height, layout.layers
         self.opens = layout.open_x, layout.open_y, layout.open_z
         self.steps = layout.block_words * 64, layout.block_rows, layout.block_layers

@@ -7,7 +7,7 @@ parities are the same or the opposite.
 
 from collections.abc import Iterator
 from functools import reduce
-from operator import add
+from operator import add, mul
 from typing import Generic, NamedTuple, TypeVar
 
 from lifelab._compiler.geometry import Region
@@ -104,10 +104,32 @@ class Places:
             return (self._parities[test] + word).of(vector)[0] ^ self._flips[test]
         return self._code.constant(0, vector).like(self._flips[test] ^ _ODD_BITS * test.axes[0])
 
-    def random_words(self, word: Value, generation: Value, block: Value) -> list[Value]:
-        """Return four digits of a draw, as `_rules.chance` defines them."""
-        column, row, *before = ((each + word).of(self._code.vector)[0] for each in self._counters)
+    def answers(self, array: int, word: Value) -> Pointer:
+        """Return a vector in one of the flat arrays that a block keeps between passes."""
+        region = self._region
+        blocks = reduce(mul, region.counts)
+        start = (blocks * array + region.number) * region.layout.array_words
+        return (self.tables.answers.pointer() + start + word).of(self._code.vector)
 
+    def random_words(
+        self, word: Value, generation: Value, first: Value, count: int
+    ) -> list[list[Value]]:
+        """Return some blocks of four digits of a draw, as `_rules.chance` defines them.
+
+        They are computed abreast, in one wide vector, since each is a long chain.
+        """
+        code, lanes = self._code, self._code.target.lanes
+        places = ((each + word).of(code.vector)[0] for each in self._counters)
+        column, row, *before = (each.shuffle([*range(lanes)] * count) for each in places)
+        numbers = code.pack([first + each for each in range(count)])
+        blocks = numbers.shuffle([each for each in range(count) for _ in range(lanes)])
+        words = self._digits(column, row, before, generation, blocks)
+        starts = range(0, count * lanes, lanes)
+        return [[each.shuffle(range(at, at + lanes)) for each in words] for at in starts]
+
+    def _digits(
+        self, column: Value, row: Value, before: list[Value], generation: Value, block: Value
+    ) -> list[Value]:
         def digits(column: Value) -> list[Value]:
             counter = [column, row, row.like(generation), row.like(block)]
             key = [row.like(part) for part in self.tables[-4:]]

@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
+from lifelab._compiler.draws import any_set
 from lifelab._compiler.geometry import Layout, Region, Variant
 from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
 from lifelab._compiler.rows import ceil_divide
@@ -103,27 +104,40 @@ def _mark_round(
 
 def _changes(region: Region, planes: Value, old: Pointer, new: Pointer) -> list[list[Value]]:
     """Return the first and the last x, y and z, from the corner, at which two boards differ."""
-    code, (width, height, layers) = region.code, region.size
+    code, (width, height, layers), lanes = region.code, region.size, region.code.target.lanes
     spans = [[Variable(code.constant(end)) for end in (_FAR, -1)] for _ in range(3)]
 
-    def note(axis: int, bits: Value, first: Value, last: Value) -> None:
+    def note(axis: int, first: Value, last: Value) -> None:
         least, most = spans[axis]
-        least.value = least.value.at_most(bits.equals(0).choose(_FAR, first))
-        most.value = most.value.at_least(bits.equals(0).choose(-1, last))
+        least.value, most.value = least.value.at_most(first), most.value.at_least(last)
 
-    with code.loop(ceil_divide(width, 64)) as word, code.loop(layers) as z:
-        column = Variable(code.constant(0))
+    with code.loop(ceil_divide(width, 64), step=lanes) as word, code.loop(layers) as z:
+        wanted, column = region.own_lanes(word)[0], Variable(code.constant(0, code.vector))
         with code.loop(planes) as plane:
-            before, after = (region.own_words(b, plane, word.like(0), z) + word for b in (old, new))
+            boards = [region.own_words(each, plane, word.like(0), z) + word for each in (old, new)]
             with code.loop(height) as y:
-                bits = before[y * region.rows.stride] ^ after[y * region.rows.stride]
-                column.value |= bits
-                note(1, bits, y, y)
-        bits, defined = column.value, ir.Constant(ir.IntType(1), 0)
-        low, high = (code.call(f"llvm.{n}.i64", WORD, bits.ir, defined) for n in ("cttz", "ctlz"))
-        note(0, bits, word * 64 + low, word * 64 + 63 - high)
-        note(2, bits, z, z)
+                before, after = ((b + y * region.rows.stride).load_where(wanted) for b in boards)
+                column.value |= before ^ after
+                differs = any_set(before ^ after)
+                note(1, differs.choose(y, _FAR), differs.choose(y, -1))
+        with code.when(any_set(column.value)):
+            changed = column.value.differs(0).bits_as(ir.IntType(lanes)).resized(WORD)
+            first, last = _lowest_bit(changed), _highest_bit(changed)
+            left, right = (
+                _lowest_bit(column.value.lane(first)),
+                _highest_bit(column.value.lane(last)),
+            )
+            note(0, (word + first) * 64 + left, (word + last) * 64 + right)
+            note(2, z, z)
     return [[end.value for end in span] for span in spans]
+
+
+def _lowest_bit(word: Value) -> Value:
+    return word.code.call("llvm.cttz.i64", WORD, word.ir, ir.Constant(ir.IntType(1), 1))
+
+
+def _highest_bit(word: Value) -> Value:
+    return 63 - word.code.call("llvm.ctlz.i64", WORD, word.ir, ir.Constant(ir.IntType(1), 1))
 
 
 @contextmanager

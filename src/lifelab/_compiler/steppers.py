@@ -4,12 +4,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from lifelab._compiler.bit_steps import BitSteps
+from lifelab._compiler.draws import FEW_BOUNDS
 from lifelab._compiler.logic import logic_of, with_bounds_numbered
 from lifelab._compiler.places import Placing
 from lifelab._compiler.stencil import Stencil
 from lifelab._rules import Automaton
 from lifelab._rules.diagram import Draw, Parity
-from lifelab._rules.stages import Seams, Stage, stages_of
+from lifelab._rules.stages import SECOND_IN_BLOCK, Seams, Stage, stages_of
 
 
 class Compiled(NamedTuple):
@@ -28,11 +29,6 @@ def stencils_for(automaton: Automaton, seams: Seams) -> tuple[Compiled, ...]:
     return compiled if len(compiled) == len(stages) else ()
 
 
-def stepper_for(automaton: Automaton) -> BitSteps | None:
-    """Return the stepper of an automaton's first sweep, if it has stencils."""
-    return next((each.stencil.sweeps[0] for each in stencils_for(automaton, Seams())), None)
-
-
 def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
     first, steppers, bounds = stage.sweeps[0], list[BitSteps](), list[int]()
     deep = all(sweep.in_halo for sweep in stage.sweeps)
@@ -41,9 +37,14 @@ def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
         turns = tuple(logic for diagram in numbered if (logic := logic_of(diagram)))
         if len(turns) < len(sweep.diagrams):
             return None
-        steppers.append(BitSteps(turns, all(each.keeps_empty() for each in sweep.diagrams)))
+        keeps_empty = all(each.keeps_empty() for each in sweep.diagrams)
+        colour = sweep.colour if 0 < len(bounds) <= FEW_BOUNDS else None
+        steppers.append(BitSteps(turns, keeps_empty, sweep.blocks, colour))
     diagrams = [diagram for sweep in stage.sweeps for diagram in sweep.diagrams]
     tests = dict.fromkeys(test for diagram in diagrams for test in diagram.tests)
+    tests |= dict.fromkeys(SECOND_IN_BLOCK[: max(sweep.blocks for sweep in stage.sweeps)])
+    if first.colour:
+        tests[first.colour.odd] = None
     placing = Placing(
         parities=tuple(test for test in tests if isinstance(test, Parity)),
         draws=any(isinstance(test, Draw) for test in tests),

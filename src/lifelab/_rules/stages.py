@@ -1,21 +1,36 @@
 """A generation as sweeps of diagrams, in each of which a cell computes only its own next state.
 
 Each phase has the diagrams of its own graph. A checkerboard is two sweeps, each of which leaves
-one colour alone. Under blocks, a cell follows the diagram of the corner that it is in.
+one colour alone. Under blocks, a cell follows the diagram of the corner that it is in, and an
+offset of 1 means the other side of its own block. So a symmetric rule has one diagram for all.
 
 Sweeps that a block of cells can take together, with nothing but its halo, make one *stage*.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import compress, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Draw, Offset, Parity, Sum, Test
+from lifelab._rules.diagram import (
+    HERE,
+    Diagram,
+    DiagramBuilder,
+    Draw,
+    Offset,
+    Parity,
+    Sum,
+    Term,
+    Test,
+)
 from lifelab._rules.senses import sensed
 
 if TYPE_CHECKING:
     from lifelab._rules import program
+
+SECOND_IN_BLOCK = [Parity(axes, timed=True) for axes in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
 
 _DRAWS_PER_PHASE = 1 << 21  # So phase p adds p << 24 to the last word of a draw's counter.
 
@@ -27,13 +42,20 @@ class Seams(NamedTuple):
     odd: tuple[bool, bool, bool] = (False, False, False)  # It wraps after an odd number of cells.
 
 
+class Colour(NamedTuple):
+    """One half of a checkerboard."""
+
+    odd: Parity
+    second: bool  # The odd cells go second.
+
+
 class Sweep(NamedTuple):
     """One step of every cell at once."""
 
     diagrams: tuple[Diagram, ...]  # for each generation of the period
     in_halo: bool  # Whether a halo's copies of cells, once swept, are still true copies.
     blocks: int = 0  # If it is of Margolus blocks, their dimensions.
-    later: Parity | None = None  # For a checkerboard: this is 1 for the colour that goes second.
+    colour: Colour | None = None
 
 
 class Stage(NamedTuple):
@@ -93,38 +115,42 @@ def _sweeps(automaton: Automaton, phase: "program.Phase", number: int, seams: Se
         return []
     builder, axes = DiagramBuilder(automaton.states), range(automaton.dimensions)
 
-    def copied(diagram: Diagram, origin: Offset = HERE) -> int:
-        return builder.copy(diagram, lambda test: _moved(test, origin, number))
+    def copied(diagram: Diagram, corner: Offset = HERE) -> int:
+        return builder.copy(diagram, lambda test: _moved(test, corner, number))
 
-    def sweep(root: int, blocks: int = 0, later: Parity | None = None) -> Sweep:
+    def sweep(root: int, blocks: int = 0, colour: Colour | None = None) -> Sweep:
         diagram = builder.diagram(root)
         walled = blocks and any(seams.reflects)
-        return Sweep((diagram,), not walled and in_halo(diagram, seams), blocks, later)
+        return Sweep((diagram,), not walled and in_halo(diagram, seams), blocks, colour)
 
     if phase.update is Update.CHECKERBOARD:
-        odd, turn = Parity(_along(axes)), copied(found[0])
+        odd, turn = Parity((1, int(1 in axes), int(2 in axes))), copied(found[0])
         rest = builder.table(Sum.cell(HERE, automaton.states), range(automaton.states))
-        return [sweep(builder.table(odd, way), later=odd) for way in ([turn, rest], [rest, turn])]
+        roots = builder.table(odd, [turn, rest]), builder.table(odd, [rest, turn])
+        return [sweep(root, colour=Colour(odd, bool(i))) for i, root in enumerate(roots)]
     if phase.update is Update.BLOCKS:
         if any(isinstance(test, Parity) for diagram in found for test in diagram.tests):
             return []
         nodes = [*map(copied, found, phase.cells)]
         for axis in axes:
-            second = Parity(_along([axis]), timed=True)
-            nodes = [builder.table(second, nodes[i : i + 2]) for i in range(0, len(nodes), 2)]
+            nodes = [
+                builder.table(SECOND_IN_BLOCK[axis], nodes[i : i + 2])
+                for i in range(0, len(nodes), 2)
+            ]
         return [sweep(nodes[0], blocks=len(axes))]
     return [sweep(copied(found[0]))]
 
 
-def _along(axes: Sequence[int]) -> Offset:
-    return int(0 in axes), int(1 in axes), int(2 in axes)
-
-
-def _moved(test: Test, origin: Offset, phase: int) -> Test:
-    """Return a phase's test as it is for the cell at `origin`, from the first of its block."""
+def _moved(test: Test, corner: Offset, phase: int) -> Test:
+    """Return a phase's test as it is for the cell in one corner of its block."""
     if isinstance(test, Sum):
-        return Sum(term._replace(offsets=term.offsets - origin) for term in test.terms)
+        return Sum(_in_order(term._replace(offsets=term.offsets ^ corner)) for term in test.terms)
     return Draw(test.index + _DRAWS_PER_PHASE * phase) if isinstance(test, Draw) else test
+
+
+def _in_order(term: Term) -> Term:
+    order = np.lexsort(term.offsets.T)
+    return Term(term.offsets[order], term.weights[order], term.values)
 
 
 def in_halo(diagram: Diagram, seams: Seams) -> bool:

@@ -20,10 +20,12 @@ from lifelab._cells.bitmap import occupied
 from lifelab._cells.tally import by_state
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.extent import Extent, Places
+from lifelab._engines.dense.kernel_plan import KernelPlan
 from lifelab._engines.dense.passes import Deadline, Passes
 from lifelab._engines.dense.plan import plans_for, takes
 from lifelab._engines.dense.settling import Settling, SettlingPlan
 from lifelab._engines.protocol import SLICE, Resources, Samples
+from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
 from lifelab._host.memory import require_memory
 from lifelab._rules import Rule, automaton_of
@@ -166,11 +168,15 @@ class Board:
             extent, stages = self._extent, _Stages()
             stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
             job = automaton_of(self._rule), host_target(), extent, self._threads, tallies, stacked
-            for plan in plans_for(*job):
+            plans, places = plans_for(*job), self._places
+            room = max([0, *(plan.answer_words for plan in plans if isinstance(plan, KernelPlan))])
+            if places and room:
+                places = places._replace(answers=aligned_zeros((room,), np.uint64))
+            for plan in plans:
                 if isinstance(plan, SettlingPlan):
-                    stages.append(Settling(plan, self._places, self._deadline))
+                    stages.append(Settling(plan, places, self._deadline))
                 else:
-                    stages.append(Passes(plan, self._places, self._deadline, tallies * boards))
+                    stages.append(Passes(plan, places, self._deadline, tallies * boards))
             self._opened[tallies, boards] = stages
         return self._opened[tallies, boards]
 

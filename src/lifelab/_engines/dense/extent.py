@@ -76,6 +76,7 @@ class Places(NamedTuple):
     key: Words
     before: Words  # for each word of a row, the x of the cell on the left of its first
     first_rows: Words  # [generation % 2, row]: the first row of its Margolus blocks
+    answers: Words = np.empty(0, np.uint64)  # room for a plan's `answer_words`
 
     @classmethod
     def of(

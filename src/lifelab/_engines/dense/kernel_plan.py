@@ -38,6 +38,7 @@ class KernelPlan(NamedTuple):
     workers: int
     passes_per_call: int  # for a board of one block
     bounds: NDArray[np.int64] = np.empty(0, np.int64)  # The digits that draws are compared with.
+    answer_words: int = 0  # What one colour of a checkerboard leaves for the other.
 
 
 class Runner:
@@ -48,7 +49,14 @@ class Runner:
         if places is not None:
             spare = np.zeros(_LANES, np.uint64)
             columns, before = (np.append(each, spare) for each in (places.columns, places.before))
-            self._tables = columns, places.rows, before, places.first_rows, plan.bounds, spare
+            self._tables = (
+                columns,
+                places.rows,
+                before,
+                places.first_rows,
+                plan.bounds,
+                places.answers,
+            )
             tail = [*(table.ctypes.data for table in self._tables), *places.key.tolist()]
             self.lead = places.generation  # Of the true generation over the board's own.
         self._numbers = np.array([*plan.layout, *tail], np.uint64)

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from lifelab._compiler.bit_steps import CHEAP, digits_of
+from lifelab._compiler.bit_steps import CHEAP
+from lifelab._compiler.draws import ANSWERS_PER_BOUND, digits_of
 from lifelab._compiler.geometry import Variant
 from lifelab._compiler.settling import Rounds, settling_kernel
 from lifelab._compiler.stencil import LEAST_PITCH, SLACK, stencil_kernel
@@ -40,9 +41,15 @@ def stencil_plans(
     """Return a plan for each stage. Only one that is the whole generation can take many."""
     plans: list[KernelPlan | SettlingPlan] = []
     for stage in stages:
-        planner = _Planner(stage, target, extent, variant)
+        planner, colour = _Planner(stage, target, extent, variant), stage.stencil.sweeps[0].colour
         if stage.until_stable:
             plans.append(planner.settling(threads))
+        elif colour and colour.second:  # It finds the first's answers block by block.
+            first = plans[-1]
+            assert isinstance(first, KernelPlan)
+            layout = first.layout
+            block = layout.block_words, layout.block_rows, layout.block_layers
+            plans.append(planner.plan(block, 1, first.workers))
         else:
             plans.append(planner.shared(planner.best_depth() if len(stages) == 1 else 1, threads))
     return tuple(plans)
@@ -74,7 +81,7 @@ class _Planner:
         """Return a plan with large blocks, for as many threads as are worth waking."""
         work = self._work(self._block(depth), depth)
         workers = max(1, min(threads, int(work // _WORK_PER_THREAD)))
-        return self._plan(self._block(depth, workers), depth, workers)
+        return self.plan(self._block(depth, workers), depth, workers)
 
     def settling(self, threads: int) -> SettlingPlan:
         extent, axes = self._extent, max((a for a, h in enumerate(self._halo, 1) if h), default=0)
@@ -83,7 +90,7 @@ class _Planner:
         words, rows, layers = map(min, map(max, _SMALL_BLOCKS[axes], least), extent.words)
         if axes < 2:  # Each row is a board, and several short ones fill a block.
             rows = min(extent.height, max(1, _SMALL_BLOCKS[axes][0] // words))
-        small = self._plan((words, rows, layers), depth, 1)
+        small = self.plan((words, rows, layers), depth, 1)
         visits = max(
             1, small.blocks * _WORK_PER_CALL // int(self._work((words, rows, layers), depth))
         )
@@ -97,11 +104,13 @@ class _Planner:
             small._replace(passes_per_call=visits),
         )
 
-    def _plan(self, block: Triple, depth: int, workers: int) -> KernelPlan:
+    def plan(self, block: Triple, depth: int, workers: int) -> KernelPlan:
+        """Return the plan with blocks of one size."""
         stencil, extent = self._stencil, self._extent
         array_words = ceil_div(math.prod(self._padded(block, depth)) + SLACK, 8) * 8
         scratch_words = (stencil.own_arrays + stencil.spare_arrays) * array_words
         masked = self._variant.masked and depth * len(stencil.sweeps) > 1
+        answers = ANSWERS_PER_BOUND * len(self._stage.bounds) if stencil.sweeps[0].colour else 0
         ticks = not self._stage.until_stable
         return KernelPlan(
             kernel=stencil_kernel(stencil, self._target, self._variant._replace(masked=masked)),
@@ -111,6 +120,7 @@ class _Planner:
             workers=workers,
             passes_per_call=int(_WORK_PER_CALL // self._work(block, depth)) + 1,
             bounds=digits_of(self._stage.bounds),
+            answer_words=answers * array_words * extent.blocks(block),
         )
 
     def _padded(self, block: Triple, depth: int) -> Triple:
