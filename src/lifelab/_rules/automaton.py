@@ -63,7 +63,6 @@ class Automaton:
     about: About = About()  # noqa: RUF009 (a tuple)
     overlay: Overlay | None = None
     model: "Model | None" = None  # The user's functions, if it came from some.
-    calls = None
 
     @cached_property
     def layout(self) -> Layout:
