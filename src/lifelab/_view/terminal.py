@@ -191,7 +191,8 @@ def _of_arrays(
     name = f"{field.name}: " if automaton.layout.record else ""
     if states := states_in(field):
         colours = scheme_for(automaton if automaton.layout.states else states, "dark").states
-        places, shares = values.view(np.uint8), values != 0
+        places: NDArray[Any] = values.view(np.uint8)
+        shares: NDArray[Any] = values != 0
         about = f"population {np.count_nonzero(arrays_of(recent[-1])[index]):,}"
     else:
         low, high = float(values.min()), float(values.max())
