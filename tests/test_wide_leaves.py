@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import lifelab
 from lifelab import LifelabError, Pattern, Rule, Simulation, loads
 from lifelab._compiler.targets import runnable_targets
 from lifelab._compiler.wide_leaf import wide_kernel
@@ -65,3 +66,26 @@ def test_a_wider_rule_is_refused():
 @pytest.mark.parametrize("rule", ["4/4/5/M", "Rule 30"])
 def test_other_dimensions_are_left_to_dense(rule):
     assert engines_for(Rule(rule)) == ["dense"]
+
+
+@lifelab.rule(neighbourhood="margolus")
+def turn(block):
+    nw, ne, sw, se = block
+    return (sw, nw, se, ne) if sum(block) == 1 else (se, ne, sw, nw)
+
+
+@lifelab.rule(neighbourhood="von-neumann", update="checkerboard")
+def flip(state, neighbours):
+    return 1 - state if sum(neighbours) == 2 else state
+
+
+@lifelab.rule(radius=2)
+def crowd(state, neighbours):
+    return 6 <= sum(neighbours) + state <= 9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rule", [turn, flip, flip.then(crowd).then(turn)], ids=str)
+def test_phases_and_blocks_in_python(rule):
+    start = Pattern.from_numpy(soup((20, 22), rule), rule=rule).translate(-7, 2).evolve(1)
+    assert start.evolve(75, engine="hashlife") == start.evolve(75, engine="dense")

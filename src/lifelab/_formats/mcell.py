@@ -17,7 +17,8 @@ from lifelab._rules import Rule, rule_of
 _Settings = dict[str, tuple[int, str]]  # By key, a line's place and its value.
 
 _DIALECT = Dialect(dead=".", live="", prefixes="abcdefghij")
-_GOLLYS_GAMES = ("life", "generations", "larger than life", "special rules", "rules table")
+_SHORT_GAMES = ("life", "generations", "larger than life", "special rules")  # One #RULE line each.
+_GOLLYS_GAMES = (*_SHORT_GAMES, "rules table")
 _ROW_GAMES = ("1-d binary", "1-d totalistic")
 _GAMES = (
     *_GOLLYS_GAMES,
@@ -32,6 +33,23 @@ _MARKED_STATES = str.maketrans("CEH", "ECD")  # From Brice Due's longer table to
 def read(source: Source, start: int) -> Document:
     """Read a file whose #MCell line stands at `start`."""
     source.add_titles(start)
+    settings, body_start = _read_settings(source, start)
+    _read_rule(source, settings)
+
+    # Spaces take the place of all but the runs, so that an error still knows its line and column.
+    body = re.sub(r"#[Ll](?!\S)|#.*|!", lambda text: " " * len(text[0]), source.text[body_start:])
+    if "#GOLLY" not in settings and _value(settings, "#RULE").startswith(_HISTORICAL_LIFE + ","):
+        body = body.translate(_MARKED_STATES)
+    # MCell colours live cells by age. A caller's rule, though, may lack states that matter, and
+    # so may a Margolus rule, under which they are walls.
+    game = "" if "#GOLLY" in settings else _game(settings)
+    coloured = game != "margolus" and (not source.override or _game(settings) == "life")
+    cells = runlength.decode(source, body, body_start, _DIALECT._replace(coloured=coloured))
+    return source.document(_on_board(source, settings, game, cells))
+
+
+def _read_settings(source: Source, start: int) -> tuple[_Settings, int]:
+    """Take the comments. Return the settings, and a place after which all else starts with '#'."""
     settings: _Settings = {}
     key, body_start = "", start
     for place, line in source.lines(start):
@@ -47,24 +65,20 @@ def read(source: Source, start: int) -> Document:
         if key.upper() == "#DIV" and value.upper().startswith("#SYSTEM,ACT=1"):
             source.warn(place, "MCell's diversities, which add and remove cells, are left out")
         first, earlier = settings.get(key.upper(), (place, ""))
-        goes_on = earlier.endswith(",") or _game(settings) not in _GOLLYS_GAMES[:4]
+        goes_on = earlier.endswith(",") or _game(settings) not in _SHORT_GAMES
         if not earlier or (key.upper() == "#RULE" and goes_on):
             settings[key.upper()] = first, earlier + value.strip()
-    _read_rule(source, settings)
+    return settings, body_start
 
-    # Spaces take the place of all but the runs, so that an error still knows its line and column.
-    body = re.sub(r"#[Ll](?!\S)|#.*|!", lambda text: " " * len(text[0]), source.text[body_start:])
-    if "#GOLLY" not in settings and _value(settings, "#RULE").startswith(_HISTORICAL_LIFE + ","):
-        body = body.translate(_MARKED_STATES)
-    # MCell colours live cells by age. A caller's rule, though, may lack states that matter, and
-    # so may a Margolus rule, under which they are walls.
-    game = "" if "#GOLLY" in settings else _game(settings)
-    coloured = game != "margolus" and (not source.override or _game(settings) == "life")
-    cells = runlength.decode(source, body, body_start, _DIALECT._replace(coloured=coloured))
+
+def _on_board(source: Source, settings: _Settings, game: str, cells: Cells) -> Cells:
+    """Move the cells from (0, 0) to where a game starts them."""
     box, grid = cells.bounding_box, source.own_grid
     in_rows = game in _ROW_GAMES and not source.override
     if in_rows and (not grid or grid.height < 2 or (box and box.bottom > 1)):
-        raise source.error(start, "a 1-D game needs a #BOARD, and its cells in one row")
+        raise source.error(
+            settings["#GAME"][0], "a 1-D game needs a #BOARD, and its cells in one row"
+        )
     if not (box and grid):
         cells = source.placed(cells, 0, 0)
     elif game in ("", *_GOLLYS_GAMES):  # These go where Golly puts them.
@@ -76,7 +90,7 @@ def read(source: Source, start: int) -> Document:
         if not (source.override or holds(grid, cells.bounding_box)):
             source.warn(settings["#BOARD"][0], "as in MCell, cells beyond the board are left out")
             cells = cropped(cells, grid_box(grid))
-    return source.document(_with_marks(cells, source.rule) if in_rows else cells)
+    return _with_marks(cells, source.rule) if in_rows else cells
 
 
 def _value(settings: _Settings, key: str) -> str:

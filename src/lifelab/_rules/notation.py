@@ -67,7 +67,7 @@ def spelled_behaviour(text: str, *, overlaid: bool = False) -> Behaviour | None:
 
 def _split_suffix(text: str) -> tuple[str, str]:
     """Return a lower-case text without its suffix, which may stand before a count of states."""
-    match = re.fullmatch("(.*/.*)(ht|[vh])(/[cg]?[0-9]+)|(.*?)(ht|[vh]?)", text)
+    match = re.fullmatch("([^/]*/.*)(ht|[vh])(/[cg]?[0-9]+)|(.*?)(ht|[vh]?)", text)
     assert match
     return (match[1] + match[3], match[2].upper()) if match[2] else (match[4], match[5].upper())
 

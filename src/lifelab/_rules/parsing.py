@@ -59,6 +59,8 @@ def built_in(text: str) -> Automaton:
 
         if larger := parse_larger(text):
             return recognised(larger) if larger.radius == 1 else larger
+        if len(text) > _LONGEST_TEXT:  # Only that family is read in time at such a length.
+            raise refusal(text[:_LONGEST_TEXT].lower())
     if match := re.fullmatch("(?i)rule[-_]?([0-9]+)", text):
         if int(match[1]) > 255:
             raise InputError("the elementary rules are Rule 0 to Rule 255")
