@@ -76,7 +76,8 @@ def lazy_arrays(job: Job, steps: int, stacked: bool) -> list[Any]:
 
     automata, axes = {automaton_of(rule) for rule in job.rules}, range(1, len(given))
     radius = max(each.radius for each in automata)
-    gathered = any(rule.grid and not is_plain(rule.grid) for rule in job.rules)
+    twisted = any(rule.grid and not is_plain(rule.grid) for rule in job.rules)
+    gathered = twisted or not all(each.bounded_reach for each in automata)
     depth = _depth(list(given[1:]), steps, radius, len(axes))
     units = [1] * len(given)
     if not all(each.uniform for each in automata):

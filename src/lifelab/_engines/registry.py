@@ -67,6 +67,8 @@ def open_engine(
 ) -> Engine:
     """Return the named engine, holding these cells."""
     check_engine(name, rule)
+    if model := automaton_of(rule).model:
+        model.warn_if_stale()
     job = cells, rule, generation, resources
     if name != "auto":
         package = f"lifelab._engines.{_ENTRIES[name].package}"

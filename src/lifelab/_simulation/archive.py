@@ -11,6 +11,7 @@ macrocell file. `_lifelab` is JSON text with the rest:
     job         for a checkpoint of the shell, the job that it belongs to
 """
 
+import hashlib
 import io
 import json
 import sys
@@ -28,9 +29,10 @@ from lifelab._formats.parameters import parameter_data, with_saved_parameters
 from lifelab._host.files import StrPath, checked_path
 from lifelab._host.memory import require_memory, size_text
 from lifelab._pattern import Pattern, document_of
-from lifelab._rules import Rule, automaton_of, rule_of
+from lifelab._rules import Automaton, Rule, automaton_of, rule_of
 from lifelab._rules.grid import parse_grid
 from lifelab._rules.parsing import built_in
+from lifelab._rules.program import Stage, UntilStable
 from lifelab._simulation.arguments import Rules, checked_rules, each_rule
 from lifelab._simulation.boards import on_gpu
 from lifelab._simulation.runs import Snapshot
@@ -166,8 +168,21 @@ def _description(rule: Rule) -> dict[str, Any]:
         "grid": str(rule.grid or ""),
         "notation": automaton.built_in,
         "parameters": parameter_data(rule),
-        "digest": automaton.digest,
+        "digest": _digest(automaton),
     }
+
+
+def _digest(automaton: Automaton) -> str:
+    """Return a name for what a rule does, which is the same whichever module defines it."""
+
+    def described(stage: Stage) -> object:
+        if isinstance(stage, UntilStable):
+            return [*map(described, stage.stages)]
+        return stage.cells, stage.update, stage.graph or stage.code
+
+    if not (program := automaton.program):
+        return automaton.digest
+    return hashlib.sha256(repr([*map(described, program.stages)]).encode()).hexdigest()
 
 
 def _rules(
@@ -201,7 +216,7 @@ def _rule(saved: dict[str, Any], given: Rule | None, exact: bool, label: str) ->
     if named and as_saved:
         same = rule.with_grid(None) == named
     elif exact and as_saved:
-        same = automaton.digest == saved["digest"]
+        same = _digest(automaton) == saved["digest"]
     else:  # A notation says nothing of the function that it was recognised in.
         names = rule.parameters.keys() >= saved["parameters"].keys()
         alike = rule.with_grid(None) == named if named else automaton.text == text

@@ -49,6 +49,9 @@ def checked_job(
     edges = _edges("wrap" if boundary is None else boundary, axes)
     for automaton in {automaton_of(rule) for rule in listed if not rule.grid}:
         check_edges(automaton, sides[::-1], edges)
+    for rule in listed:
+        if model := automaton_of(rule).model:
+            model.warn_if_stale()
     form, spread = Form(layout, stack), np.broadcast_to
     if not (on_host := {*map(type, arrays)} == {np.ndarray}) and any(map(on_gpu, arrays)):
         from lifelab._engines.cuda.borrowing import borrowed, is_tensor

@@ -12,8 +12,7 @@ from lifelab._engines.batch.part import Kind, Part
 from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
 from lifelab._engines.lattice import Lattice
 from lifelab._engines.protocol import Samples
-from lifelab._rules import Automaton, automaton_of
-from lifelab._rules.graph.nodes import Op
+from lifelab._rules import automaton_of
 from lifelab._rules.lowering import program_of
 
 
@@ -21,15 +20,17 @@ class LatticePart(Part):
     """Boards whose rules are one program, with any values of its parameters."""
 
     def __init__(self, job: Job) -> None:
+        automata = [automaton_of(rule) for rule in job.rules]
         self._lattice = lattice = Lattice(
             [np.require(array, requirements=("C", "W", "A")) for array in job.arrays],
-            program_of(automaton := job.automaton),
-            [automaton_of(rule).parameters for rule in job.rules],
+            program_of(job.automaton),
+            [each.parameters for each in automata],
             job.edges,
             job.generation,
             job.resources,
         )
-        skips = job.engine == "auto" and automaton.deterministic and _is_timeless(automaton)
+        may_repeat = all(each.deterministic and not each.reads_generation for each in automata)
+        skips = job.engine == "auto" and may_repeat
         self._engine = CycleSkipper(lattice, _keys) if skips else lattice
 
     @property
@@ -53,12 +54,6 @@ class LatticePart(Part):
             super().record(kind, target, samples)
         else:  # Nothing has been skipped, since no sample is far enough from the next.
             self._lattice.record(target, samples)
-
-
-def _is_timeless(automaton: Automaton) -> bool:
-    """Tell whether a rule is known not to read the generation."""
-    phases = automaton.program.phases if automaton.program else ()
-    return all(phase.graph and Op.GENERATION not in phase.graph.operations for phase in phases)
 
 
 def _keys(lattice: Lattice) -> Iterator[Hashable]:

@@ -73,8 +73,7 @@ def _program(rule: Rule) -> Hashable:
     """Return what rules have in common if they differ only in the values of float parameters."""
     automaton = automaton_of(rule)
     program = automaton.program if automaton.parameters else None
-    compiled = program and all(phase.graph for phase in program.phases)
-    return (program, automaton.text) if compiled else automaton, rule.grid
+    return (program, automaton.text) if program else automaton, rule.grid
 
 
 def _on_lattice(job: Job) -> bool:
