@@ -61,7 +61,9 @@ def tuned(rule: Rule, name: str, value: float) -> Rule:
 
 def untuned(rule: Rule) -> Rule:
     """Return a Python rule without its grid, and with no setting that would override a file's."""
-    return rule_of(automaton_of(rule))
+    automaton = automaton_of(rule)
+    model = automaton.model and replace(automaton.model, given=frozenset())
+    return rule_of(replace(automaton, model=model))
 
 
 def has_like_cells(one: Rule, other: Rule) -> bool:
