@@ -120,7 +120,7 @@ def test_a_field_is_chosen_read_ranged_and_painted(view):
     user.sees("#high", "47")
     user.survey()
     user.tab.move(*user.at(6, 1))
-    user.sees("#reading", "heat 14   grains 2   ground MUD")
+    user.sees("#reading", "heat\xa014   grains\xa02   ground\xa0MUD")
     user.press(".")
     user.sees("#high", "48")
     user.sees("#range", "23.5 \N{EN DASH} 24.5")

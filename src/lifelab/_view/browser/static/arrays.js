@@ -31,7 +31,7 @@ export class Arrays {
     };
     parts.width.oninput = () => viewer.useTool("draw");
     for (const box of [parts.low, parts.high, parts.paint]) {
-      box.onkeydown = ({ key }) => key === "Enter" && viewer.focus();
+      viewer.listen(box, "keydown", ({ key }) => key === "Enter" && viewer.focus());
     }
   }
 
@@ -89,8 +89,9 @@ export class Arrays {
     const { low, high } = this.#viewer.feed.picture.scale;
     const excess = Math.log10(Math.max(-low, high) / (high - low)) || 0;
     const digits = Math.min(4 + Math.max(0, Math.floor(excess)), 17);
-    const short = [low, high].map((it) => (Number.isInteger(it) ? it : +rounded(it, digits)));
-    return this.#limits.get(this.#name) ?? short;
+    const short = (end) => (Math.abs(end) < (high - low) / 1e4 ? 0 : +rounded(end, digits));
+    const ends = [low, high].map((end) => (Number.isInteger(end) ? end : short(end)));
+    return this.#limits.get(this.#name) ?? ends;
   }
 
   #forgetAnother({ opened, arrays, states }) {

@@ -2,10 +2,10 @@
 // the selection and the floating piece.
 // While a new picture is on its way the old one moves and scales, so the page never waits.
 
+import { LINES_FROM } from "./camera.js";
 import { cssColour } from "./dom.js";
 import { clamp } from "./numbers.js";
 
-const LINES_FROM = 6; // Pixels a cell.
 const OFF_SCREEN = 8; // Pixels beyond the edge at which a line stops.
 const FEW_PIXELS = 1024;
 // These show against both themes.
@@ -95,7 +95,8 @@ export class Board {
     const scale = this.#camera.blockSize * devicePixelRatio * 2 ** (zoom - this.#camera.zoom);
     const image = layer.imageOf(picture);
     // Smoothing keeps bands out of a dense picture, but would fade the specks of a sparse one.
-    const banded = zoom > 0 && !Number.isInteger(scale) && layer.isDense;
+    const isUneven = zoom > 0 || (!this.#camera.isSharp && this.#camera.blockSize < LINES_FROM);
+    const banded = isUneven && !Number.isInteger(scale) && (layer.isDense || Boolean(picture.scale));
     this.#context.imageSmoothingEnabled = scale < 1 || banded;
     const [left, top] = [this.#toDevice(origin.x + x, 0), this.#toDevice(origin.y + y, 1)];
     this.#context.drawImage(image, left, top, width * scale, height * scale);

@@ -6,6 +6,8 @@
 
 import { clamp, fromWire, log2, toWire } from "./numbers.js";
 
+export const LINES_FROM = 6; // Pixels a cell.
+
 const FRACTION_BITS = 10n;
 const UNITS = 1024;
 const NEAREST = -6; // 64 pixels a cell.
@@ -24,6 +26,7 @@ export class Camera extends EventTarget {
   #slack = 0; // The levels by which the user has zoomed out from a pattern that is followed.
   size = [1, 1];
   following = false;
+  isSharp = true; // Whether small cells cover whole pixels. A field of floats has no edges to keep.
 
   get zoom() {
     return Math.max(0, Math.ceil(this.#level));
@@ -32,7 +35,7 @@ export class Camera extends EventTarget {
   /** The pixels across a block. A single cell covers whole device pixels, to be sharp. */
   get blockSize() {
     const size = 2 ** (this.zoom - this.#level);
-    if (this.zoom > 0) return size;
+    if (this.zoom > 0 || (!this.isSharp && size < LINES_FROM)) return size;
     return Math.max(1, Math.floor(size * devicePixelRatio + 1e-6) / devicePixelRatio);
   }
 

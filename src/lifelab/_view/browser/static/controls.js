@@ -133,7 +133,9 @@ export class Controls {
     update(parts.inverted, "hidden", !feed.status?.inverted);
     if (feed.status?.arrays?.dimensions === 1) place.pop(); // The reading has the generation.
     update(parts.pointer, "textContent", place.join("   "));
-    update(parts.reading, "textContent", editor.pointer ? (feed.status?.reading.join("   ") ?? "") : "");
+    const values = editor.pointer ? (feed.status?.reading ?? []) : [];
+    const unbroken = values.map((text) => text.replaceAll(" ", "\u00a0"));
+    update(parts.reading, "textContent", unbroken.join("   "));
   }
 
   #measure() {

@@ -52,10 +52,11 @@ export class Framing {
   }
 
   #aim(status) {
-    const { camera, memory } = this.#viewer;
+    const { camera, feed, memory } = this.#viewer;
     const before = this.#before;
     this.#before = status;
     if (status.opened !== before?.opened) {
+      camera.isSharp = feed.picture.scale?.count !== 256;
       this.#viewer.showControls(); // They may take room from the board.
       this.#measure();
       const remembered = before ? {} : memory.recall();
