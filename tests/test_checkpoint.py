@@ -186,3 +186,10 @@ def test_a_changed_table_is_another_job():
     Path("Foo.rule").write_text(table + "0")
     assert_refused(lifelab(*job), "not a checkpoint")
     assert load("kept.rle").to_numpy().tolist() == [[2]]
+
+
+def test_a_stored_checkpoint_of_a_python_rule_is_known():
+    Path("model.py").write_text(MODEL)
+    shutil.copy(Path(__file__).parent / "fixtures" / "checkpoint-1-python.rle", "kept.rle")
+    job = "run", "soup:16x16", "--rule", "model.py:T16,16", "--seed", 5, "--steps", 9
+    assert lifelab(*job, "--checkpoint", "kept.rle").returncode == 0

@@ -25,6 +25,7 @@ from lifelab._host.interrupts import interrupts_held
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, cells_of, document_of, pattern_of
 from lifelab._rules import automaton_of
+from lifelab._rules.programmed import Programmed
 from lifelab._simulation import Simulation, Snapshot, archive, seed_of, slices, snapshot_of
 from lifelab._simulation.arguments import each_rule
 from lifelab._sources import load
@@ -60,6 +61,8 @@ class Checkpoint:
         else:
             check_output(path, start.rule)
             job, automaton = f"{origin} {start.rule} {steps}{reading}", automaton_of(start.rule)
+            if isinstance(automaton.meaning, Programmed) and automaton.diagrams:
+                automaton = replace(automaton, meaning=automaton.diagrams[0])
             if not automaton.built_in:
                 job += f" {automaton.digest}"
             if not automaton.deterministic:
@@ -81,9 +84,21 @@ class Checkpoint:
             raise
         except InputError as error:
             raise self._refusal(f" ({error})") from None
-        if self._stamp not in stamps or not start.generation <= saved.generation <= self.target:
-            raise self._refusal()
-        return saved, seed
+        in_range = start.generation <= saved.generation <= self.target
+        if in_range and self._stamp in stamps:
+            return saved, seed
+        stamped = any(stamp.startswith(_STAMP) for stamp in stamps)
+        if (
+            in_range
+            and stamped
+            and not archive.is_archive(self.path)
+            and automaton_of(start.rule).model
+        ):
+            raise self._refusal(
+                " (if it is, another release compiled the rule, so run this file itself for "
+                f"--steps {self.target - saved.generation})"
+            )
+        raise self._refusal()
 
     def _read(self, start: Pattern | Snapshot) -> tuple[Pattern | Snapshot, int | None, list[str]]:
         if archive.is_archive(self.path):

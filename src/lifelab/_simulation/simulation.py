@@ -7,6 +7,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from lifelab._cells.text import number_text
@@ -63,6 +64,11 @@ class Simulation:
             if boundary is not None:
                 raise InputError("a Pattern's edges are its rule's grid, such as B3/S23:T64,64")
             board = board if rule is None else board.with_rule(rule)  # type: ignore[arg-type]
+        elif isinstance(board, str | PathLike):
+            raise InputError(
+                "a Simulation takes an array or a Pattern; for a name or a file, see "
+                "lifelab.named, lifelab.load and Simulation.load"
+            )
         elif not isinstance(board, Snapshot):
             rules = Rule() if rule is None else checked_rules(rule)
             warn_if_draws_repeat(board, seed, each_rule(rules))
@@ -157,7 +163,7 @@ class Simulation:
         """Open the interactive viewer: in the notebook if this is one, else in a browser."""
         from lifelab._view.show import show
 
-        show(self)  # type: ignore[arg-type,unused-ignore]
+        show(self)
 
     def save(self, path: StrPath) -> None:
         """Write a NumPy archive (.npz), whole or not at all, from which `load` goes on exactly."""
