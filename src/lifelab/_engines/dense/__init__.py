@@ -24,10 +24,12 @@ def open_dense(cells: Cells, rule: Rule, generation: int, resources: Resources) 
     grid, automaton = rule.grid, automaton_of(rule)
     if grid and not automaton.diagrams and automaton.program:
         automaton.program.require_even((grid.width, grid.height), [grid.kind != "P"] * 2)
-    if not automaton.keeps_empty:
+    if not (automaton.keeps_empty and automaton.bounded_reach):
         if grid is None or not grid.finite:
+            why = "empty space does not stay empty"
+            why = "a step has no limit to its reach" if automaton.keeps_empty else why
             raise InputError(
-                f"under {rule} empty space does not stay empty, so it needs a finite grid, such as "
+                f"under {rule} {why}, so it needs a finite grid, such as "
                 f"rule.with_grid('T256,256'), or :T256,256 after its name"
             )
     elif grid is None or not grid.finite or _mostly_empty(grid, cells):

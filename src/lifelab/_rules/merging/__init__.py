@@ -24,10 +24,10 @@ from lifelab._rules.merging.reading import Reader
 from lifelab._rules.merging.witness import cells_giving
 from lifelab._rules.program import Graph
 
-MOST_WORK = 60_000  # Operations on cases: about a tenth of a second.
+MOST_WORK = 30_000  # Operations on cases: about a tenth of a second.
 
 _MOST_LISTED = 1 << 16  # Neighbourhoods.
-_FEW_EDGES = 256  # Listing may do better than a diagram with more.
+_SMALL = 64  # Listing may do better than a larger diagram.
 
 
 class Witness(NamedTuple):
@@ -58,20 +58,21 @@ def _derived(
     found: Derived = None
     with suppress(DeclinedError, RecursionError):
         found = _Derivation(Arithmetic(states, most_work), graph, dict(parameters)).result()
-    if isinstance(found, Witness) or (found and _edges(found) <= _FEW_EDGES):
+    if isinstance(found, Witness) or (found and _size(found) <= _SMALL * len(found)):
         return found
     offsets = _offsets(graph.roots)
     if 1 < len(offsets) < _MOST_LISTED.bit_length() and states ** len(offsets) <= _MOST_LISTED:
         with suppress(DeclinedError, RecursionError):
-            work = most_work if found else 4 * most_work
+            work = most_work // 2 if found else 8 * most_work
             listed = _Derivation(_Listing(states, offsets, work), graph, dict(parameters)).result()
-            if not found or isinstance(listed, Witness) or _edges(listed) < _edges(found):
+            if not found or isinstance(listed, Witness) or _size(listed) < _size(found):
                 return listed
     return found
 
 
-def _edges(diagrams: Iterable[Diagram]) -> int:
-    return sum(diagram.edges for diagram in diagrams)
+def _size(diagrams: Iterable[Diagram]) -> int:
+    """Return a rough measure of the gates that some diagrams take."""
+    return sum(2 * len(each.branches) + sum(test.size for test in each.sums) for each in diagrams)
 
 
 def _offsets(roots: Iterable[Node]) -> list[Offset]:

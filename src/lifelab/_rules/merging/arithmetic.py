@@ -87,9 +87,16 @@ class Arithmetic(Cases):
         compares_others = op in COMPARISONS and not any(map(self.is_own, cases))
         if compares_others and (difference := self.difference(*cases)):
             return again(difference, self.known(0))
+        if op in (Op.MIN, Op.MAX) and self._are_sums(cases):
+            less = self.apply(Op.LESS, None, *cases)
+            return self.select(less, *(cases if op is Op.MIN else cases[::-1]))
         if forkable := [each for each in open_ if not isinstance(each, Drawn)]:
             return self.split(min(forkable, key=self._rank), cases, again)
         return self._of_draw(op, data, cases)
+
+    def _are_sums(self, cases: Sequence[Any]) -> bool:
+        """Tell whether some cases each add up many cells."""
+        return all(self._as_linear(each) and not each.is_lone for each in cases)
 
     def _rank(self, case: Table | Fork) -> tuple[bool, bool, int]:
         """Return a key by which the best case to fork on comes first."""
