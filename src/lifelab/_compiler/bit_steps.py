@@ -1,19 +1,17 @@
 """Step a flat block with gates on its bit planes, a vector of words at a time."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import cache, reduce
-from itertools import product
 from operator import or_
 from typing import NamedTuple
 
 from lifelab._compiler.draws import Comparison, any_set
-from lifelab._compiler.gates import SELECT
 from lifelab._compiler.language import Pointer, Value, Variable
 from lifelab._compiler.logic import NO, YES, Below, Bit, Logic, Shared
 from lifelab._compiler.rows import ceil_divide
 from lifelab._compiler.stencil import Block
 from lifelab._rules.diagram import HERE, Draw, Offset, Parity
-from lifelab._rules.stages import SECOND_IN_BLOCK, Colour
+from lifelab._rules.stages import Colour
 
 CHEAP = 16  # A step that costs no more is bound by its loop and by the cache.
 _UNROLLED = 4
@@ -26,7 +24,6 @@ class BitSteps(NamedTuple):
 
     turns: tuple[Logic, ...]  # for each generation of the period
     keeps_empty: bool
-    blocks: int = 0  # As in a `Sweep`.
     colour: Colour | None = None  # If it shares its draws with the other half of a checkerboard.
 
     @property
@@ -50,13 +47,11 @@ class BitSteps(NamedTuple):
         """Write the code that steps the first `words` of a block, in one turn of the period."""
         code, logic = block.code, self.turns[turn]
         sources = logic.sources
-        read: set[tuple[int, ...]] = {
+        read = {
             (0, 0),
             *(source.offset[1:] for source in sources if isinstance(source, Bit)),
         }
         read.update(source.row for source in sources if isinstance(source, Shared))
-        if self.blocks:
-            read = {*product(*(range(-reach, reach + 1) for reach in block.reach[1:]))}
         lanes, start, span = code.target.lanes, code.constant(0), block.row_of(HERE) * 2
         skips = self.keeps_empty and self.cost > _WORTH_SKIPPING and not self.colour
         if skips and block.mask is None:
@@ -88,7 +83,7 @@ class _Vector:
         block: Block,
         steps: BitSteps,
         logic: Logic,
-        rows: dict[tuple[int, ...], Value],
+        rows: dict[tuple[int, int], Value],
         word: Value,
         generation: Value,
     ) -> None:
@@ -97,8 +92,7 @@ class _Vector:
         self.zero = self.code.constant(0, self.code.vector)
         self.known = {NO: self.zero, YES: ~self.zero}
         self.compared: dict[Below, Value] = {}
-        self.load, self.across = cache(self._load), cache(self._across)
-        self.parity = cache(lambda test: block.places.parity(test, word))
+        self.load = cache(self._load)
 
     def values(self, signals: list[int]) -> list[Value]:
         return self.logic.evaluate(signals, self.code.gate, self._read, self.known)
@@ -113,27 +107,9 @@ class _Vector:
 
     def cells(self, array: Pointer, offset: Offset) -> Value:
         """Return the bits of an array that belong to each cell's neighbour at an offset."""
-        load = self.across if self.steps.blocks else self.load
-
-        def along(dx: int) -> Value:
-            words, bits = divmod(dx + self.block.reach[0], 64)
-            low = load(array, offset[1:], words)
-            return low.funnel(load(array, offset[1:], words + 1), bits) if bits else low
-
-        return self._other_side(0, along) if self.steps.blocks and offset[0] else along(offset[0])
-
-    def _across(self, array: Pointer, sides: tuple[int, int], words: int) -> Value:
-        """Load the rows on the other side of each cell's block, in y, z, both or neither."""
-
-        def layer(dz: int) -> Value:
-            if sides[0]:
-                return self._other_side(1, lambda dy: self.load(array, (dy, dz), words))
-            return self.load(array, (0, dz), words)
-
-        return self._other_side(2, layer) if sides[1] else layer(0)
-
-    def _other_side(self, axis: int, at: Callable[[int], Value]) -> Value:
-        return self.code.gate(SELECT, self.parity(SECOND_IN_BLOCK[axis]), at(-1), at(1))
+        words, bits = divmod(offset[0] + self.block.reach[0], 64)
+        low = self.load(array, offset[1:], words)
+        return low.funnel(self.load(array, offset[1:], words + 1), bits) if bits else low
 
     def shared(self, number: int) -> Pointer:
         return self.block.spare + self.block.layout.array_words * number
@@ -151,7 +127,7 @@ class _Vector:
                 self._compare(source.draw)
             return self.compared[source]
         assert isinstance(source, Parity)
-        return self.parity(source)
+        return self.block.places.parity(source, self.word)
 
     def _compare(self, draw: Draw) -> None:
         """Compare a draw with all its bounds, for the cells that need to know."""

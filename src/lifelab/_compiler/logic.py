@@ -10,6 +10,7 @@ beforehand. The digits of those totals are *shared*, and a step reads them as in
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, product
 from typing import NamedTuple, TypeVar
@@ -25,7 +26,7 @@ from lifelab._compiler.gates import (
     Gate,
     apply_to_integers,
 )
-from lifelab._rules.diagram import Branch, Diagram, Draw, Offset, Parity, Sum
+from lifelab._rules.diagram import SECOND_IN_BLOCK, Branch, Diagram, Draw, Offset, Parity, Sum
 
 T = TypeVar("T")
 
@@ -68,7 +69,7 @@ class Logic:
     """The gates of one step. A signal is an index into `sources`: a Gate, or an input."""
 
     def __init__(self, diagram: Diagram, *, sharing: bool) -> None:
-        self._sharing = sharing
+        self._sharing, self._in_blocks = sharing, diagram.in_blocks
         self.shared: list[int] = []
         self.planes = (diagram.states - 1).bit_length()
         self.sources: list[Hashable] = [Gate(0, NO, NO, NO), Gate(255, NO, NO, NO)]
@@ -226,7 +227,18 @@ class Logic:
         return needs
 
     def _cell(self, offset: Offset) -> list[int]:
-        return [self._signal(Bit(offset, plane)) for plane in range(self.planes)]
+        return [self._bit(offset, plane, 3 * self._in_blocks) for plane in range(self.planes)]
+
+    def _bit(self, offset: Offset, plane: int, axes: int) -> int:
+        """Return a digit of a cell. Along the first few axes, 1 is the other side of a block."""
+        if not any(offset[:axes]):
+            return self._signal(Bit(offset, plane))
+        axis = axes - 1
+        if not offset[axis]:
+            return self._bit(offset, plane, axis)
+        x, y, z = (-1 if each == axis else step for each, step in enumerate(offset))
+        before, after = (self._bit(each, plane, axis) for each in ((x, y, z), offset))
+        return self._gate(SELECT, self._signal(SECOND_IN_BLOCK[axis]), before, after)
 
     def _choice(self, digits: list[int], signals: Sequence[int]) -> int:
         """Return the signal that a number selects. The number is never past the last of them."""
@@ -321,7 +333,7 @@ def with_bounds_numbered(diagram: Diagram, bounds: list[int]) -> Diagram:
         return branch._replace(bounds=tuple(places[key] for key in keys))
 
     places: dict[tuple[Draw, int], int] = {}
-    return Diagram(diagram.states, tuple(map(numbered, diagram.branches)), diagram.root)
+    return replace(diagram, branches=tuple(map(numbered, diagram.branches)))
 
 
 @lru_cache(maxsize=256)

@@ -9,8 +9,8 @@ from lifelab._compiler.logic import logic_of, with_bounds_numbered
 from lifelab._compiler.places import Placing
 from lifelab._compiler.stencil import Stencil
 from lifelab._rules import Automaton
-from lifelab._rules.diagram import Draw, Parity
-from lifelab._rules.stages import SECOND_IN_BLOCK, Seams, Stage, stages_of
+from lifelab._rules.diagram import SECOND_IN_BLOCK, Draw, Parity
+from lifelab._rules.stages import Seams, Stage, stages_of
 
 
 class Compiled(NamedTuple):
@@ -39,7 +39,7 @@ def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
             return None
         keeps_empty = all(each.keeps_empty() for each in sweep.diagrams)
         colour = sweep.colour if 0 < len(bounds) <= FEW_BOUNDS else None
-        steppers.append(BitSteps(turns, keeps_empty, sweep.blocks, colour))
+        steppers.append(BitSteps(turns, keeps_empty, colour))
     diagrams = [diagram for sweep in stage.sweeps for diagram in sweep.diagrams]
     tests = dict.fromkeys(test for diagram in diagrams for test in diagram.tests)
     tests |= dict.fromkeys(SECOND_IN_BLOCK[: max(sweep.blocks for sweep in stage.sweeps)])

@@ -10,7 +10,7 @@ Invariant: nodes below `states` are those states, and a branch comes after all i
 import hashlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -95,6 +95,8 @@ class Parity:
     high = 1
 
 
+SECOND_IN_BLOCK = [Parity(axes, timed=True) for axes in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
+
 Test: TypeAlias = Sum | Draw | Parity
 
 
@@ -119,6 +121,8 @@ class Diagram:
     states: int
     branches: tuple[Branch, ...]  # Node `states + i` is branch i.
     root: int
+    # Only in a `Sweep`: an offset of 1 is then the other side of the cell's own Margolus block.
+    in_blocks: bool = field(default=False, repr=False)
 
     def diagrams(self) -> tuple["Diagram", ...]:
         return (self,)

@@ -8,6 +8,7 @@ Sweeps that a block of cells can take together, with nothing but its halo, make 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,6 +17,7 @@ import numpy as np
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.diagram import (
     HERE,
+    SECOND_IN_BLOCK,
     Diagram,
     DiagramBuilder,
     Draw,
@@ -29,8 +31,6 @@ from lifelab._rules.senses import sensed
 
 if TYPE_CHECKING:
     from lifelab._rules import program
-
-SECOND_IN_BLOCK = [Parity(axes, timed=True) for axes in ((1, 0, 0), (0, 1, 0), (0, 0, 1))]
 
 _DRAWS_PER_PHASE = 1 << 21  # So phase p adds p << 24 to the last word of a draw's counter.
 
@@ -119,7 +119,7 @@ def _sweeps(automaton: Automaton, phase: "program.Phase", number: int, seams: Se
         return builder.copy(diagram, lambda test: _moved(test, corner, number))
 
     def sweep(root: int, blocks: int = 0, colour: Colour | None = None) -> Sweep:
-        diagram = builder.diagram(root)
+        diagram = replace(builder.diagram(root), in_blocks=bool(blocks))
         walled = blocks and any(seams.reflects)
         return Sweep((diagram,), not walled and in_halo(diagram, seams), blocks, colour)
 
