@@ -5,7 +5,7 @@ Invariant: a board's run is what it would be, at its place, in a stack all under
 
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from lifelab._cells.states import States
@@ -95,7 +95,7 @@ def sole_maker(job: Job) -> Maker | None:
 
 
 def is_one_program(job: Job) -> bool:
-    return len(job.rules) == 1 or len(set(map(_program, job.rules))) == 1
+    return len(job.rules) == 1 or all(a == b for a, b in pairwise(map(_program, job.rules)))
 
 
 def opened(maker: Maker, job: Job) -> Part:
