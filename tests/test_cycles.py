@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import lifelab
 from lifelab._cells import Bitmap
 from lifelab._engines.cycles import Sightings, digest
 
@@ -31,3 +32,37 @@ def test_a_digest_tells_shapes_and_settings_apart_but_not_places():
 
     assert key(2, 3) == key(2, 3, x=9)
     assert len({key(2, 3), key(2, 4), key(3, 2), key(2, 3, 1)}) == 4
+
+
+@lifelab.rule
+def late(state, neighbours, generation):
+    return 0 if generation == 9000 else state
+
+
+@pytest.mark.parametrize("grid", ["T8,8", None])
+def test_no_cycle_is_skipped_under_a_rule_that_reads_the_generation(grid):
+    block = lifelab.named("block").with_rule(late.with_grid(grid or "P8,8"))
+    start = block if grid else block.to_numpy()
+    simulation = lifelab.Simulation(start, rule=None if grid else late)
+    simulation.advance(10**5)
+    assert simulation.population == 0
+    with pytest.raises(lifelab.LifelabError, match="reads the generation"):
+        lifelab.identify(block)
+
+
+def test_a_pattern_that_has_moved_is_not_back_under_a_rule_that_reads_the_position():
+    @lifelab.rule(neighbourhood=[(-1, 0)])
+    def to_the_wall(state, neighbours, position):
+        return 0 if neighbours[0] == 0 else int(position[0] < 10)
+
+    found = lifelab.identify(lifelab.Pattern.from_cells([(0, 0)], rule=to_the_wall))
+    assert (found.kind, found.generation) == ("dies", 10)
+
+
+def test_a_pause_for_one_step_is_no_rest_under_a_rule_of_blocks():
+    @lifelab.rule(neighbourhood="margolus")
+    def up_and_left(block):
+        return (1, 0, 0, 0) if tuple(block) == (0, 0, 0, 1) else block
+
+    found = lifelab.identify(lifelab.Pattern.from_cells([(0, 0)], rule=up_and_left))
+    assert (found.kind, found.generation, found.period) == ("settles", 1, 2)

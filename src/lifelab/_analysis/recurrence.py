@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from lifelab._analysis.fate import Undecided
-from lifelab._engines.cycles import Sightings, digest
+from lifelab._engines.cycles import Sightings, digest, may_repeat
 from lifelab._errors import InputError
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, cells_of, document_of
 from lifelab._rules import automaton_of
+from lifelab._rules.program import Update
 from lifelab._simulation import Simulation
 
 _AREA_A_STEP = 1 << 18  # Cells that the budget allows for at each step.
@@ -25,12 +26,17 @@ class Recurrence(NamedTuple):
 
 def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence | Undecided:
     automaton = automaton_of(pattern.rule)
-    if not automaton.deterministic:
+    if not may_repeat(automaton):
+        cause = "reads the generation" if automaton.deterministic else "uses chance"
         raise InputError(
-            f"{automaton.text} uses chance, so a pattern that comes back once need not do so "
+            f"{automaton.text} {cause}, so a pattern that comes back once need not do so "
             "again; it has no period to find"
         )
     lattice = 1 if automaton.uniform else 2  # Some rules tell odd rows or columns from even ones.
+    steps_differ = automaton.program and any(
+        phase.update is Update.BLOCKS for phase in automaton.program.phases
+    )
+    beat = 2 if steps_differ else automaton.period  # Blocks shift at each step.
     seen = Sightings[tuple[int, int, int]](steps + 1)
     area = steps * _AREA_A_STEP
     with progress_bar("Settling", enabled=progress) as report:
@@ -41,8 +47,8 @@ def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence
             area -= box.width * box.height
             if area < 0 or box.width * box.height > _LARGEST_AREA:
                 return Undecided(age, "it is too large to compare generation by generation")
-            setting = box.x % lattice, box.y % lattice, age % automaton.period
-            key = digest(cells_of(frame).bitmap(box), *setting)
+            place = box[:2] if automaton.reads_position else (box.x % lattice, box.y % lattice)
+            key = digest(cells_of(frame).bitmap(box), place, age % beat)
             if first := seen.earlier(key, (age, box.x, box.y)):
                 since, x, y = first
                 return Recurrence(since, age - since, (box.x - x, box.y - y))

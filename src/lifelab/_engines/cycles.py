@@ -12,6 +12,7 @@ from lifelab._cells.bitmap import bands
 from lifelab._engines.dense import Dense
 from lifelab._engines.protocol import Engine, Samples, record, record_by_stopping
 from lifelab._host.interrupts import interrupts_allowed
+from lifelab._rules import Automaton
 
 T = TypeVar("T")
 
@@ -19,6 +20,11 @@ T = TypeVar("T")
 _STRIDE = 960
 WORTH_WATCHING = 8 * _STRIDE
 _REMEMBERED = 1024  # Looks at a board that is to be skipped.
+
+
+def may_repeat(automaton: Automaton) -> bool:
+    """Tell whether a board that comes back is sure to go the same way again."""
+    return automaton.deterministic and not automaton.reads_generation
 
 
 class Sightings(Generic[T]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lifelab._cells import Cells
 from lifelab._engines import support
 from lifelab._engines.auto import Auto
-from lifelab._engines.cycles import CycleSkipper
+from lifelab._engines.cycles import CycleSkipper, may_repeat
 from lifelab._engines.dense import open_dense
 from lifelab._engines.protocol import Engine, Resources
 from lifelab._errors import InputError
@@ -92,6 +92,6 @@ def _open_chosen(
 ) -> Engine:
     """Return an engine that `auto` chose. The dense one then also skips cycles."""
     job = cells, rule, generation, resources
-    if name == "dense" and automaton_of(rule).deterministic:
+    if name == "dense" and may_repeat(automaton_of(rule)):
         return CycleSkipper(open_dense(*job))
     return open_engine(name, *job)

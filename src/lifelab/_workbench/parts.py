@@ -7,6 +7,7 @@ from lifelab._cells import Cells, algebra, components, matching
 from lifelab._cells.box import grown
 from lifelab._cells.grids import holds
 from lifelab._cells.symmetry import SYMMETRIES, placed_at, turned
+from lifelab._engines.cycles import may_repeat
 from lifelab._engines.protocol import Engine, Resources, advance
 from lifelab._engines.registry import open_engine
 from lifelab._errors import InputError
@@ -49,8 +50,10 @@ def _generations(start: Document) -> Iterator[Engine]:
 def _period(part: Document) -> int:
     """Return the generations until a part comes back, perhaps in another place."""
     rule, automaton = part.rule, automaton_of(part.rule)
-    if not (automaton.deterministic and automaton.keeps_empty):
-        raise InputError("phases=True needs a rule without chance that leaves empty space empty")
+    if not (may_repeat(automaton) and automaton.keeps_empty):
+        raise InputError(
+            "phases=True needs a rule without chance or `generation` that leaves empty space empty"
+        )
     start = placed_at(part.cells, 0, 0)
     for running in islice(_generations(part), 1, LONGEST_PERIOD + 1):
         if (

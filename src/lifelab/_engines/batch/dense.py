@@ -16,7 +16,7 @@ from lifelab._cells.bitmap import BAND_WORDS, Words
 from lifelab._compiler.circuit import has_circuits
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.part import Kind, Part, count_packed
-from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
+from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper, may_repeat
 from lifelab._engines.dense import Dense
 from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.dense.extent import Extent
@@ -52,7 +52,7 @@ class DensePart(Part):
         self._boards, self._width = job.boards, job.arrays[0].shape[-1]
         self._threads = job.resources.threads_for(job.arrays[0].size)
         self._board = board = _opened(job, automaton := job.automaton, self._threads)
-        skips = job.engine == "auto" and automaton.deterministic
+        skips = job.engine == "auto" and may_repeat(automaton)
         self._engine = CycleSkipper(board) if skips else board
 
     @property

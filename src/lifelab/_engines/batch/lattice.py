@@ -9,7 +9,7 @@ import numpy as np
 
 from lifelab._engines.batch.job import Job
 from lifelab._engines.batch.part import Kind, Part
-from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper
+from lifelab._engines.cycles import WORTH_WATCHING, CycleSkipper, may_repeat
 from lifelab._engines.lattice import Lattice
 from lifelab._engines.protocol import Samples
 from lifelab._rules import automaton_of
@@ -29,8 +29,7 @@ class LatticePart(Part):
             job.generation,
             job.resources,
         )
-        may_repeat = all(each.deterministic and not each.reads_generation for each in automata)
-        skips = job.engine == "auto" and may_repeat
+        skips = job.engine == "auto" and all(map(may_repeat, automata))
         self._engine = CycleSkipper(lattice, _keys) if skips else lattice
 
     @property
