@@ -185,6 +185,16 @@ def test_in_a_notebook_the_cells_and_the_page_take_turns():
     assert_array_equal(simulation.board, lifelab.evolve(ROW, 8, rule="Rule 30"))
 
 
+def test_cells_that_were_moved_and_still_float_reach_the_simulation():
+    page = Page(glider := lifelab.named("glider"))
+    tie = Tie(simulation := lifelab.Simulation(glider), page.session)
+    page.do("all")
+    page.ask("lift")
+    page.ask("move", x="5", y="0")
+    tie.to_simulation()
+    assert simulation.pattern == glider.translate(5, 0)
+
+
 def opened_by(monkeypatch, *arguments):
     """Return the session that `lifelab view` would serve."""
     served = SimpleNamespace()

@@ -6,6 +6,7 @@ bytes beside them. It never speaks first, and opens no file: boards arrive and l
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ from lifelab._view.timeline import Metadata, Moment, Opening, Timeline, fresh_se
 
 _COMMENT_CHARACTERS = 500_000
 _MOST_CHOICES = 1000
+_PATIENCE = 0.5  # Seconds.
 _LONGEST_FIRST_STRIDE = 64  # Up to here, the speed slider has a stop at each power of two.
 # Cells that were lifted are put down before these requests, which take the board as it looks.
 _SETTLING = {"toggle", "play", "step", "go", "reset", "rule", "tune", "save", "identify", "census"}
@@ -68,6 +70,7 @@ class Session:
         self._editor = Editor(self._player)
         self._enquiry: Enquiry | None = None
         self._enquiries = 0
+        self._is_paced = False  # Whether the speed is a model's, which the next board is spared.
         self._lock = threading.Lock()
         self._begin(first)
 
@@ -75,6 +78,15 @@ class Session:
     def now(self) -> Moment:
         """What is on show. It is a value, so this does not wait for a request."""
         return self._timeline.now
+
+    def settle(self) -> None:
+        """Put down any lifted cells that fit, as a command would. Never wait for a long request."""
+        if self._lock.acquire(timeout=_PATIENCE):
+            try:
+                with suppress(InputError):
+                    self._editor.settle()
+            finally:
+                self._lock.release()
 
     def replace(self, other: Opening) -> None:
         """Show another board, which Python has made."""
@@ -334,9 +346,11 @@ class Session:
     def _begin(self, other: Opening) -> None:
         if not (automaton := automaton_of(other.still.rule)).built_in:
             self._models[automaton.text] = other.still.rule
-        if other.every:
-            stride = min(1 << other.every.bit_length() - 1, _LONGEST_FIRST_STRIDE)
+        if other.every or self._is_paced:
+            stride = min(1 << (other.every or 1).bit_length() - 1, _LONGEST_FIRST_STRIDE)
             self._player.set_speed(60 if stride > 1 else 30, stride)
+        self._is_paced = other.every > 1
+        if other.every:
             self._player.play()
 
     @property

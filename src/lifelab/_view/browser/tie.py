@@ -21,6 +21,7 @@ class Tie:
 
     def to_simulation(self) -> None:
         """Give the simulation what is on show, if the page has changed that."""
+        self._session.settle()
         now, simulation = self._session.now, self._simulation()
         if simulation and now.shown is not self._agreed:
             still = now.shown

@@ -109,7 +109,11 @@ const GROUPS = {
     save: { label: "Save", keys: ["S"], run: toggle("save") },
     about: { label: "Name and comments", keys: ["I"], when: isPattern, run: toggle("about") },
     enquiry: { label: "What is this?", keys: ["W"], when: isPattern, run: toggle("enquiry") },
-    legend: { label: "Fields, states and parameters", keys: ["K"], run: ({ legend }) => legend.toggle() },
+    legend: {
+      label: "Fields, states and parameters",
+      keys: ["K"],
+      run: ({ legend }) => legend.toggle(),
+    },
     code: { label: "The model's code", keys: ["V"], when: hasCode, run: toggle("code") },
     help: { label: "Help", keys: ["?"], run: toggle("help") },
     cancel: { label: "Close or cancel", keys: ["Escape"], run: (viewer) => viewer.cancel() },

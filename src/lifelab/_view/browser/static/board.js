@@ -96,7 +96,8 @@ export class Board {
     const image = layer.imageOf(picture);
     // Smoothing keeps bands out of a dense picture, but would fade the specks of a sparse one.
     const isUneven = zoom > 0 || (!this.#camera.isSharp && this.#camera.blockSize < LINES_FROM);
-    const banded = isUneven && !Number.isInteger(scale) && (layer.isDense || Boolean(picture.scale));
+    const banded =
+      isUneven && !Number.isInteger(scale) && (layer.isDense || Boolean(picture.scale));
     this.#context.imageSmoothingEnabled = scale < 1 || banded;
     const [left, top] = [this.#toDevice(origin.x + x, 0), this.#toDevice(origin.y + y, 1)];
     this.#context.drawImage(image, left, top, width * scale, height * scale);

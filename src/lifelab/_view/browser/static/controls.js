@@ -84,7 +84,11 @@ export class Controls {
     const counted = field ? `Population: ${field}` : "Population";
     update(parts.measure, "textContent", states > 0 ? counted : `Mean ${field ?? "value"}`);
     update(parts.population, "textContent", amount(total.latest, this.#room));
-    update(parts.population, "title", states > 0 ? exact(fromWire(total.latest)) : `${total.latest}`);
+    update(
+      parts.population,
+      "title",
+      states > 0 ? exact(fromWire(total.latest)) : `${total.latest}`,
+    );
     const [from, to] = [fromWire(axis.first), generation].map((it) => brief(it, 9));
     const span = axis.times.length > 1 ? `generations ${from} – ${to}` : "";
     update(parts.range, "textContent", rangeText(total, this.#room / 2 + 2));

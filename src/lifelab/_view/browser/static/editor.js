@@ -113,7 +113,7 @@ export class Editor {
     this.#keepInSight(this.selection);
   }
 
-  /** Keep a paste under the mouse. When that goes off to a button, it goes back to its last rest. */
+  /** Keep a paste under the mouse. When that leaves for a button, it returns to its last rest. */
   hover() {
     clearTimeout(this.#restTimer);
     if (!this.floating?.hovers) return;

@@ -55,7 +55,8 @@ export class Library {
   }
 
   #openBlob(blob, complain) {
-    const open = (fields, options) => this.#open("open", { ...fields, pasted: !blob.name }, options);
+    const open = (fields, options) =>
+      this.#open("open", { ...fields, pasted: !blob.name }, options);
     return this.#upload(blob, complain, open);
   }
 

@@ -43,7 +43,7 @@ export class Panels extends EventTarget {
     this.show(this.current === name ? null : name);
   }
 
-  /** Move to the open panel's first text field, if it has one, so that letters are not shortcuts. */
+  /** Move to the open panel's first text box, if any, so that letters are not shortcuts. */
   startTyping() {
     const field = this.#viewer.parts[this.current]?.querySelector("input");
     field?.focus();
@@ -74,7 +74,11 @@ export class Panels extends EventTarget {
     };
     const apply = () => {
       const typed = (field) => (this.#typedIn.has(field) ? field.value : null);
-      const fields = { name: typed(name), author: typed(author), comments: typed(comments) !== null };
+      const fields = {
+        name: typed(name),
+        author: typed(author),
+        comments: typed(comments) !== null,
+      };
       const payload = new TextEncoder().encode(typed(comments) ?? "");
       this.#typedIn.clear();
       viewer.command("describe", fields, { payload });

@@ -24,7 +24,7 @@ export class Pen {
     return camera.zoom <= (feed.status.arrays ? FARTHEST_ON_ARRAYS : 0);
   }
 
-  /** Return the gesture of a press on `origin`. A mere click on a cell in the pen's state erases. */
+  /** Return the gesture of a press on `origin`. A click on a cell in the pen's state erases. */
   press(origin, erasing) {
     const { arrays, feed } = this.#viewer;
     const { playing: resume, states } = feed.status;
@@ -56,7 +56,11 @@ export class Pen {
     const [x, y] = stroke.origin.map(toWire);
     const { look, brush } = this.#viewer.arrays;
     const marks = { x, y, cells: stroke.unsent.splice(0), state: stroke.state, brush };
-    const reply = await this.#viewer.command("draw", { ...look, ...marks, continues: stroke.begun });
+    const reply = await this.#viewer.command("draw", {
+      ...look,
+      ...marks,
+      continues: stroke.begun,
+    });
     stroke.begun ||= Boolean(reply?.changed);
   }
 

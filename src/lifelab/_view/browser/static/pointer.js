@@ -37,7 +37,8 @@ export function attachPointer(viewer) {
     const purpose = target === board && !panels.current ? use : "control";
     const point = [clientX, clientY];
     const isSecond = latest && timeStamp < latest.timeStamp + DOUBLE_CLICK_MS;
-    const isStray = isSecond && purpose !== latest.purpose && distance(point, latest.point) < TAP_SLOP;
+    const isStray =
+      isSecond && purpose !== latest.purpose && distance(point, latest.point) < TAP_SLOP;
     latest = { purpose, timeStamp, point, isStray };
   };
   viewer.listen(parts.app, "pointerdown", notePress, { capture: true });

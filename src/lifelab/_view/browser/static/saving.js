@@ -8,7 +8,10 @@ export function attachSaving(viewer) {
       viewer.panels.show(null);
       const suffix = button.dataset.suffix;
       const blob = await (suffix === ".png" ? viewer.photograph() : encode(viewer, suffix));
-      const stem = (viewer.feed.status?.name ?? "").replace(/\.(rle|mc|cells|lif|npz|py)(\.gz)?$/i, "");
+      const stem = (viewer.feed.status?.name ?? "").replace(
+        /\.(rle|mc|cells|lif|npz|py)(\.gz)?$/i,
+        "",
+      );
       const words = stem.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["pattern"];
       if (blob) download(blob, words.join("-").slice(0, 80) + suffix);
     };

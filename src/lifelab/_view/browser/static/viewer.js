@@ -202,7 +202,11 @@ class Viewer extends EventTarget {
       });
     }
     this.listen(this, "command", () => this.say(""));
-    this.listen(feed, "problem", ({ detail }) => link.isOpen && this.say(detail, { lasting: true }));
+    this.listen(
+      feed,
+      "problem",
+      ({ detail }) => link.isOpen && this.say(detail, { lasting: true }),
+    );
     this.listen(window, "beforeunload", (event) => {
       const unsaved = feed.status?.unsaved || this.panels.hasDraft;
       if (this.ownsPage && link.isOpen && unsaved) event.preventDefault();
