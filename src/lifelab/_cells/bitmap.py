@@ -23,6 +23,7 @@ Words = NDArray[np.uint64]
 
 BAND_WORDS = 1 << 15
 BAND_LEAVES = BAND_WORDS // 8
+_ONE_BAND = 16 * BAND_WORDS  # Cells that are packed or unpacked at a time.
 _ALWAYS_COMPACT = 1 << 20  # Cells of area.
 _AREA_PER_CELL = 512
 
@@ -61,6 +62,8 @@ class Bitmap:
     ) -> "Bitmap":
         """Pack a 2-D array of states below 2^planes, with its first cell at (x, y)."""
         height, width = states.shape
+        if 0 < states.size <= _ONE_BAND and not width % 64 and states.flags.c_contiguous:
+            return cls(pack(states, planes).view(np.uint64), Box(x, y, width, height))
         bitmap = cls.blank(Box(x, y, width, height), planes)
         octets = bitmap.words.view(np.uint8)
 
@@ -87,6 +90,9 @@ class Bitmap:
         """Return the states, indexed [y, x]: in `out`, or else in a new array."""
         octets, (_, _, width, height) = self.words.view(np.uint8), self.box
         states = np.empty((height, width), np.uint8) if out is None else out
+        if 0 < states.size <= _ONE_BAND:
+            states[:] = unpack(octets, width)
+            return states
 
         def fill(rows: slice) -> None:
             states[rows] = unpack(octets[:, rows], width)

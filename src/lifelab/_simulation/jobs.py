@@ -47,11 +47,12 @@ def checked_job(
     stack, sides = _stack(shape, rules), shape[-axes:]
     listed = [_on_its_grid(rule, boundary, sides) if rule.grid else rule for rule in listed]
     edges = _edges("wrap" if boundary is None else boundary, axes)
-    for automaton in {automaton_of(rule) for rule in listed if not rule.grid}:
-        check_edges(automaton, sides[::-1], edges)
     for rule in listed:
-        if model := automaton_of(rule).model:
-            model.warn_if_stale()
+        automaton = automaton_of(rule)
+        if automaton.model:
+            automaton.model.warn_if_stale()
+        if not rule.grid:
+            check_edges(automaton, sides[::-1], edges)
     form, spread = Form(layout, stack), np.broadcast_to
     if not (on_host := {*map(type, arrays)} == {np.ndarray}) and any(map(on_gpu, arrays)):
         from lifelab._engines.cuda.borrowing import borrowed, is_tensor
@@ -71,15 +72,8 @@ def checked_job(
     arrays = [each if tuple(each.shape) == whole else spread(each, whole) for each in arrays]
     if len(stack) == 2:
         listed = [rule for rule in listed for _ in range(stack[1])] or listed[:1]
-    job = Job(
-        [each.reshape(count, *sides) for each in arrays],
-        layout,
-        listed,
-        edges,
-        0,
-        engine,
-        resources,
-    )
+    arrays = [each.reshape(count, *sides) for each in arrays]
+    job = Job(arrays, layout, listed, edges, 0, engine, resources)
     if len(listed) > 1 and isinstance(job.arrays[0], np.ndarray):
         check_own_states(job)
     return job, form
