@@ -323,6 +323,12 @@ def test_mcells_files(game, text, definition):
     assert pattern.comments == ("A comment", "wrapped")
 
 
+@pytest.mark.parametrize("tag", ["#A", "#R"])
+def test_xlifes_positions_which_mcell_also_keeps(tag):
+    pattern = loads(f"#C Old\n{tag}\n 11 -11\n  9  -9\n")
+    assert (tuple(pattern.bounding_box), pattern.population) == ((9, -11, 3, 3), 2)
+
+
 def test_what_an_mcell_file_loses_is_said():
     head = "#MCell 4\n#GAME Cyclic CA\n#RULE R1/T1/C3/NM\n#BOARD 4x4\n"
     with pytest.warns(UserWarning, match="beyond the board"):

@@ -41,6 +41,8 @@ def read(source: Source, start: int) -> Document:
             runs += *_point(source, place, line), 1
         elif tag == "#P":
             x, y = _point(source, place, line[2:].strip() or "0 0")
+        elif line in ("#A", "#R"):  # In Xlife, these say that positions follow.
+            continue
         elif tag == "#R":
             source.set_rule(place, line[2:].strip())
         elif tag in ("#D", "#C"):

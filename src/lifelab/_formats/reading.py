@@ -155,6 +155,8 @@ def _signature(source: Source) -> tuple[Reader, int] | None:
             raise source.error(place, "this is a web page, not a pattern; download the raw file")
         if blocks and re.fullmatch("[.*Oo]+", line) and "$" not in source.text[place:]:
             return lif.read, place  # Life 1.05 without its first line.
+        if re.compile(r"#[AR]\s*\n\s*-?[0-9]+[ \t]+-?[0-9]+[ \t]*\n").match(source.text, place):
+            return lif.read, place  # Xlife's absolute or relative positions.
         blocks = blocks or bool(re.match(r"#[PR]\b", line))
         titles += line[0] not in "#!"
         if titles > _MOST_TITLES or re.fullmatch(r"(?=.*[$o])[0-9.$A-Xbo-y]++!", line):
