@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from lifelab._compiler.bit_steps import BitSteps
 
 LEAST_PITCH = 2  # Words.
+_UNROLLED = 4
 SLACK = 64  # Words after each array that may be read and written, and mean nothing.
 
 
@@ -161,18 +162,22 @@ class Block(Region):
         """Copy the block, now at the start of the arrays, to the board."""
         code, words = self.code, ceil_divide(self.size[0], 64)
         walls = [axis for axis in range(self._placing.blocks) if self.variant.reflects[axis]]
-        with (
-            self._each_row(*self.size[1:]) as (start, y, z),
-            code.loop(words, step=code.target.lanes) as first,
-        ):
-            wanted, inside = self.own_lanes(first)
-            rests = self._resting(walls, [(code.lane_numbers() + first) * 64, y, z], generation)
-            for index, plane in enumerate(self.planes):
-                cells = self._vector(plane, start + first)[0]
-                if walls:
-                    old = (self.own_words(source, index, y, z) + first).load_where(wanted)
-                    cells ^= (cells ^ old) & rests
-                (self.own_words(result, index, y, z) + first).store_where(wanted, cells & inside)
+        lanes = code.target.lanes
+        whole = code.constant(0) if walls else words - 1 & -lanes  # Words that need no mask.
+        with self._each_row(*self.size[1:]) as (start, y, z):
+            rows = [self.own_words(result, index, y, z) for index in range(len(self.planes))]
+            with code.loop(whole, step=lanes) as first:
+                for plane, row in zip(self.planes, rows, strict=True):
+                    self._vector(row, first)[0] = self._vector(plane, start + first)[0]
+            with code.loop(words, start=whole, step=lanes) as first:
+                wanted, inside = self.own_lanes(first)
+                rests = self._resting(walls, [(code.lane_numbers() + first) * 64, y, z], generation)
+                for index, plane in enumerate(self.planes):
+                    cells = self._vector(plane, start + first)[0]
+                    if walls:
+                        old = (self.own_words(source, index, y, z) + first).load_where(wanted)
+                        cells ^= (cells ^ old) & rests
+                    (rows[index] + first).store_where(wanted, cells & inside)
 
     def _resting(self, walls: list[int], place: list[Value], generation: Value) -> Value:
         """Return the cells of a vector whose Margolus blocks would cross a wall."""
@@ -191,12 +196,12 @@ class Block(Region):
         """Count the block's own cells. Only a row's first and last vectors need a mask."""
         code, lanes, stacked = self.code, self.code.target.lanes, self.variant.stacked
         left, (width, height, layers) = sweeps_left * self.reach[0], self.size
-        first, last = left >> 6, left + width - 1 >> 6
-        last -= (last - first) % lanes
+        first, last = left >> 6 & -lanes, left + width - 1 >> 6 & -lanes
         rows, boards = code.constant(1) if stacked == 1 else height, height if stacked == 1 else 1
 
-        def add(counter: Counter, word: Value, mask: Value | int) -> None:
-            counter.add([[self._vector(plane, word)[0] for plane in self.planes]], [mask])
+        def add(counter: Counter, words: list[Value], mask: Value | int) -> None:
+            vectors = [[self._vector(plane, word)[0] for plane in self.planes] for word in words]
+            counter.add(vectors, [mask] * len(words))
 
         def mask_at(word: Value) -> Value:
             x = (code.lane_numbers() + word) * 64
@@ -206,9 +211,13 @@ class Block(Region):
         with self._each_row(code.constant(0) + boards, layers) as (start, y, z):
             counter, top = Counter(self), start + self.row_of((0, 0, 0)) * sweeps_left
             with code.loop(top + rows * self.pitch, start=top, step=self.pitch) as row:
-                add(counter, row + first, masks[0])
+                add(counter, [row + first], masks[0])
                 with code.when(first < last):
-                    with code.loop(row + last, start=row + first + lanes, step=lanes) as word:
-                        add(counter, word, -1)
-                    add(counter, row + last, masks[1])
+                    inner, wide = row + first + lanes, _UNROLLED * lanes
+                    rest = row + last - (row + last - inner & wide - 1)
+                    with code.loop(rest, start=inner, step=wide) as word:
+                        add(counter, [word + more for more in range(0, wide, lanes)], -1)
+                    with code.loop(row + last, start=rest, step=lanes) as word:
+                        add(counter, [word], -1)
+                    add(counter, [row + last], masks[1])
             counter.write(generations, self.corner[stacked] + (y, z)[stacked - 1] if stacked else 0)

@@ -30,9 +30,9 @@ _WORK_PER_BLOCK = 1 << 27  # Ctrl-C waits for so much.
 _WORK_PER_CALL = 1 << 24  # A few milliseconds.
 
 # For settling a board, by the number of axes that the rule looks along.
-_SMALL_BLOCKS = (15, 1, 1), (15, 1, 1), (1, 32, 1), (1, 12, 12)
-_SMALL_HALOS = 1, 32, 8, 2  # Cells.
-_MOST_DUE = 0.25  # Of the small blocks. With more, the whole board is quicker in large ones.
+_SMALL_BLOCKS = (15, 1, 1), (15, 1, 1), (3, 32, 1), (1, 12, 12)
+_SMALL_HALOS = 1, 32, 16, 2  # Cells.
+_MOST_DUE = 0.3  # Of the small blocks. With more, the whole board is quicker in large ones.
 
 
 def stencil_plans(
