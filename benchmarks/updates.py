@@ -85,7 +85,7 @@ def burnt_by_labels(trees, growth, lightning):
 
 def timed(board, steps, rule, **options):
     """Return the seconds of a step, and the last board."""
-    job = {"rule": rule, "threads": 1, "engine": "dense", "seed": 1, **options}
+    job = {"rule": rule, "threads": 1, "engine": "dense", **options}
     later = lifelab.evolve(board, steps, **job)
     return median_seconds(lambda: lifelab.evolve(later, steps, **job), 3) / steps, later
 
@@ -140,7 +140,7 @@ def sweep():
 
     def new_values():
         rules = [rule.with_parameters(growth=each) for each in GENERATOR.uniform(0.005, 0.015, 40)]
-        lifelab.evolve(boards, 5000, rule=rules, threads=1, seed=1)
+        lifelab.evolve(boards, 5000, rule=rules, threads=1)
 
     forty = median_seconds(new_values, 3) / 5000
     yield row("Forty new values of a forest's growth, 64²", boards, forty, "One value", one, 0.5)

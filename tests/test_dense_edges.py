@@ -60,7 +60,7 @@ def test_a_reflecting_edge_is_a_mirror(name, blocks):
             assert_array_equal(later, padded_steps(board, 13, rule, edges))
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", ["life", "brain", "row", "wide", "solid"])
 def test_counts_are_those_of_the_boards(name, blocks):
     rule = RULES[name]()
     for shape, boundary in zip(

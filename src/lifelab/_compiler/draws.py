@@ -85,8 +85,9 @@ class Comparison:
         answered[0] = others = any_set(self._tied()).choose(others, 0)
         for tied in self._ties:
             tied.value |= others
-        for answer, below in zip(answers, belows := self.belows(), strict=True):
-            answer[0] = below
+        belows = self.belows()
+        for answer, cells in zip(answers, belows, strict=True):
+            answer[0] = cells
         return belows
 
     def _tied(self) -> Value:

@@ -29,6 +29,7 @@ class PlaceTables(NamedTuple, Generic[T]):
     first_rows: T  # [generation % 2, row]: the number of the first row of its Margolus blocks
     bounds: T  # the digits of the numbers that draws are compared with
     answers: T  # room for the comparisons that one colour of a checkerboard leaves for the other
+    repeat: T  # what the pass of an until_stable adds to the last word of a counter
     key_0: T
     key_1: T
     key_2: T
@@ -121,7 +122,7 @@ class Places:
         code, lanes = self._code, self._code.target.lanes
         places = ((each + word).of(code.vector)[0] for each in self._counters)
         column, row, *before = (each.shuffle([*range(lanes)] * count) for each in places)
-        numbers = code.pack([first + each for each in range(count)])
+        numbers = code.pack([first + self.tables.repeat + each for each in range(count)])
         blocks = numbers.shuffle([each for each in range(count) for _ in range(lanes)])
         words = self._digits(column, row, before, generation, blocks)
         starts = range(0, count * lanes, lanes)

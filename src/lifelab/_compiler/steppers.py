@@ -19,6 +19,7 @@ class Compiled(NamedTuple):
     stencil: Stencil
     bounds: tuple[int, ...]  # that its draws are compared with
     until_stable: bool
+    repeats: int
 
 
 @lru_cache(maxsize=256)
@@ -53,4 +54,4 @@ def _compiled(automaton: Automaton, stage: Stage) -> Compiled | None:
     x, y, z = map(max, zip(*(diagram.reach for diagram in diagrams), strict=True))
     period = len(first.diagrams)
     stencil = Stencil(tuple(steppers), period, automaton.planes, (x, y, z), placing, deep)
-    return Compiled(stencil, tuple(bounds), stage.until_stable)
+    return Compiled(stencil, tuple(bounds), stage.until_stable, stage.repeats)

@@ -62,7 +62,8 @@ class Stage(NamedTuple):
     """Some sweeps in order. Unless there is just one, all are `in_halo`."""
 
     sweeps: tuple[Sweep, ...]
-    until_stable: bool = False
+    until_stable: bool = False  # They have no chance, so cells change only near the last changes.
+    repeats: int = 0  # So many stages, of which this is the last, have chance and go until stable.
 
 
 def stages_of(automaton: Automaton, seams: Seams) -> tuple[Stage, ...] | None:
@@ -83,18 +84,16 @@ def stages_of(automaton: Automaton, seams: Seams) -> tuple[Stage, ...] | None:
             sweeps, number = sweeps + found, number + 1
         if isinstance(stage, Phase):
             stages += (Stage((sweep,)) for sweep in sweeps)
-        elif all(isinstance(each, Phase) for each in stage.stages) and _can_settle(sweeps):
+        elif not all(isinstance(each, Phase) for each in stage.stages):
+            return None
+        elif any(isinstance(test, Draw) for each in sweeps for test in each.diagrams[0].tests):
+            stages += (Stage((sweep._replace(in_halo=False),)) for sweep in sweeps)
+            stages[-1] = stages[-1]._replace(repeats=len(sweeps))
+        elif len(sweeps) == 1 or all(sweep.in_halo for sweep in sweeps):
             stages.append(Stage(tuple(sweeps), until_stable=True))
         else:
             return None
     return tuple(_joined(stages))
-
-
-def _can_settle(sweeps: list[Sweep]) -> bool:
-    """Tell whether some sweeps are one stage that changes cells only near the last changes."""
-    tests = (test for sweep in sweeps for test in sweep.diagrams[0].tests)
-    together = len(sweeps) == 1 or all(sweep.in_halo for sweep in sweeps)
-    return together and not any(isinstance(test, Draw) for test in tests)
 
 
 def _joined(stages: list[Stage]) -> Iterator[Stage]:

@@ -7,23 +7,25 @@ Invariant: the front board is a whole generation. Work towards a later one may b
 or dropped.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from time import perf_counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box, Cells
-from lifelab._cells.bitmap import occupied
+from lifelab._cells.bitmap import Words, occupied
 from lifelab._cells.tally import by_state
 from lifelab._compiler.targets import host_target
 from lifelab._engines.dense.extent import Extent, Places
 from lifelab._engines.dense.kernel_plan import KernelPlan
 from lifelab._engines.dense.passes import Deadline, Passes
 from lifelab._engines.dense.plan import plans_for, takes
-from lifelab._engines.dense.settling import Settling, SettlingPlan
+from lifelab._engines.dense.repeating import Repeating
 from lifelab._engines.protocol import SLICE, Resources, Samples
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.counts import ceil_div
@@ -33,22 +35,21 @@ from lifelab._rules import Rule, automaton_of
 if TYPE_CHECKING:
     from lifelab._engines.dense.unpacked import Unpacked
 
-_Stages = list[Passes | Settling]
+
+class _Stage(Protocol):
+    def run(self, boards: list[Words], generation: int, steps: int) -> Iterator[float]:
+        """Step the first of two boards, and put the result first. Yield whenever it could stop."""
+
 
 _MOST_TALLIES = 8  # With more states to count, or
 _SELDOM = 1 << 26  # with so many cells' steps between samples, it is quicker to stop and count.
 
 
 def require_board(box: Box, rule: Rule, resources: Resources) -> None:
-    """Refuse a board that, with its back board, does not fit in memory."""
+    """Refuse a board that, with its copies, does not fit in memory."""
     automaton = automaton_of(rule)
-    size = (
-        (2 if automaton.diagrams else 3)
-        * automaton.planes
-        * box.height
-        * ceil_div(box.width, 64)
-        * 8
-    )
+    boards, words = 2 if automaton.diagrams else 3, box.height * ceil_div(box.width, 64)
+    size = 8 * boards * automaton.planes * words
     advice = "use a smaller board, or allow more memory"
     require_memory(size, f"a {box.width} x {box.height} board", advice, budget=resources.memory)
 
@@ -90,7 +91,7 @@ class Board:
             program.require_even(self._extent.sides, self._extent.wraps)
         self._threads = resources.threads_for(self.box.width * self.box.height)
         self._spares, self._deadline = [np.empty_like(self.words)], Deadline()
-        self._opened: dict[tuple[int, int], _Stages] = {}
+        self._opened: dict[tuple[int, int], list[_Stage]] = {}
         self._in_hand: dict[tuple[object, int], Iterator[float]] = {}
 
     def work(self, target: int) -> float:
@@ -111,10 +112,7 @@ class Board:
             sample = samples.after(self.generation)
             self._work(stages, due := samples.generation(sample))
             if self.generation == due:
-                for table, counts in zip(
-                    samples.tables, self._counts(tallies, boards), strict=True
-                ):
-                    table[:, sample] = counts
+                _write(samples, due - 1, self._counts(tallies, boards))
             if self._deadline.passed:
                 break
         return 0
@@ -129,7 +127,7 @@ class Board:
         """Return the front board itself, which the next `work` spoils."""
         return Bitmap(self.words, self.box)
 
-    def _work(self, stages: _Stages, target: int, samples: Samples | None = None) -> float:
+    def _work(self, stages: list[_Stage], target: int, samples: Samples | None = None) -> float:
         only = stages[0] if len(stages) == 1 and isinstance(stages[0], Passes) else None
         while (start := self.generation) < target:
             steps = only.stride(target - start) if only else 1
@@ -146,7 +144,7 @@ class Board:
                 break
         return 0
 
-    def _taken(self, stages: _Stages, steps: int, alone: bool) -> Iterator[float]:
+    def _taken(self, stages: list[_Stage], steps: int, alone: bool) -> Iterator[float]:
         """Take some generations, yielding the share that is done whenever it could stop."""
         if alone:
             boards = [self.words, *self._spares]
@@ -162,23 +160,29 @@ class Board:
             self.words, self._spares = boards[0], [boards[1], self.words]
         self.generation += steps
 
-    def _stages(self, tallies: int = 0, boards: int = 1) -> _Stages:
+    def _stages(self, tallies: int = 0, boards: int = 1) -> list[_Stage]:
         """Return what runs a generation. With `tallies` that counts, or else there is none."""
         if (tallies, boards) not in self._opened:
-            extent, stages = self._extent, _Stages()
-            stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
-            job = automaton_of(self._rule), host_target(), extent, self._threads, tallies, stacked
-            plans, places = plans_for(*job), self._places
-            room = max([0, *(plan.answer_words for plan in plans if isinstance(plan, KernelPlan))])
-            if places and room:
-                places = places._replace(answers=aligned_zeros((room,), np.uint64))
-            for plan in plans:
-                if isinstance(plan, SettlingPlan):
-                    stages.append(Settling(plan, places, self._deadline))
-                else:
-                    stages.append(Passes(plan, places, self._deadline, tallies * boards))
-            self._opened[tallies, boards] = stages
+            self._opened[tallies, boards] = self._open(tallies, boards)
         return self._opened[tallies, boards]
+
+    def _open(self, tallies: int, boards: int) -> list[_Stage]:
+        automaton, extent, places = automaton_of(self._rule), self._extent, self._places
+        stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
+        plans = plans_for(automaton, host_target(), extent, self._threads, tallies, stacked)
+        room = max([0, *(plan.answer_words for plan in plans if isinstance(plan, KernelPlan))])
+        if places and room:
+            places = places._replace(answers=aligned_zeros((room,), np.uint64))
+        stages: list[Any] = []
+        for plan in plans:
+            if not isinstance(plan, KernelPlan):
+                stages.append(plan.opened(places, self._deadline))
+                continue
+            stages.append(Passes(plan, places, self._deadline, tallies * boards))
+            if last := plan.repeats:
+                in_stack = math.prod(extent.sides[automaton.dimensions :])
+                stages[-last:] = [Repeating(stages[-last:], in_stack)]
+        return stages
 
     @cached_property
     def _places(self) -> Places | None:
@@ -189,14 +193,12 @@ class Board:
         return Places.of(self.box, self._extent, self._rule.grid, self._chance, blocks)
 
     def _counts(self, tallies: int, boards: int) -> NDArray[np.int64]:
-        """Return the live cells of each board, and then those in state 1, 2..."""
+        """Return the present counts as a kernel writes them: live cells, then state 1, 2..."""
         counts = np.zeros((tallies, boards), np.int64)
-        for state, bits in [
-            (0, occupied(self.words)),
-            *(by_state(self.words) if tallies > 1 else ()),
-        ]:
-            counts[state] = np.bitwise_count(bits).reshape(boards, -1).sum(axis=1)
-        return counts
+        states = by_state(self.words) if tallies > 1 else ()
+        for tally, bits in chain([(0, occupied(self.words))], states):
+            counts[tally] = np.bitwise_count(bits).reshape(boards, -1).sum(axis=1)
+        return counts.reshape(1, -1)
 
 
 def _write(samples: Samples, start: int, counts: NDArray[np.int64]) -> None:

@@ -72,7 +72,6 @@ class Places(NamedTuple):
 
     columns: Words  # for each word of a row
     rows: Words
-    generation: int  # to add to the board's own
     key: Words
     before: Words  # for each word of a row, the x of the cell on the left of its first
     first_rows: Words  # [generation % 2, row]: the first row of its Margolus blocks
@@ -105,7 +104,6 @@ class Places(NamedTuple):
         return cls(
             columns,
             _numbered(ys, zs),
-            chance.generation,
             chance.key(),
             np.roll(ends, 1) if blocks and extent.wraps[0] else columns * 64 - 1,
             np.array(

@@ -12,7 +12,7 @@ from lifelab._compiler.targets import Kernel
 from lifelab._engines.dense.extent import Extent, Places, Triple
 
 _LANES = 8  # A kernel may read so many columns at once.
-_PLACE_TABLES = 10  # The numbers in a `places.PlaceTables`.
+_PLACE_TABLES, _REPEAT = 11, -5  # The numbers in a `places.PlaceTables`, and where one of them is.
 
 
 def layout_of(
@@ -39,13 +39,14 @@ class KernelPlan(NamedTuple):
     passes_per_call: int  # for a board of one block
     bounds: NDArray[np.int64] = np.empty(0, np.int64)  # The digits that draws are compared with.
     answer_words: int = 0  # What one colour of a checkerboard leaves for the other.
+    repeats: int = 0  # As in a `Stage`.
 
 
 class Runner:
     """Calls a plan's kernel, and keeps alive the arrays whose addresses that is given."""
 
     def __init__(self, plan: KernelPlan, places: Places | None) -> None:
-        self._kernel, self.lead, tail = plan.kernel, 0, [0] * _PLACE_TABLES
+        self._kernel, tail = plan.kernel, [0] * _PLACE_TABLES
         if places is not None:
             spare = np.zeros(_LANES, np.uint64)
             columns, before = (np.append(each, spare) for each in (places.columns, places.before))
@@ -57,10 +58,13 @@ class Runner:
                 plan.bounds,
                 places.answers,
             )
-            tail = [*(table.ctypes.data for table in self._tables), *places.key.tolist()]
-            self.lead = places.generation  # Of the true generation over the board's own.
+            tail = [*(table.ctypes.data for table in self._tables), 0, *places.key.tolist()]
         self._numbers = np.array([*plan.layout, *tail], np.uint64)
         self.numbers = address(self._numbers)
+
+    def set_pass(self, number: int) -> None:
+        """Draw as in one pass of an until_stable."""
+        self._numbers[_REPEAT] = number % 2**32 << 32
 
     def __call__(
         self,
@@ -72,8 +76,8 @@ class Runner:
         generation: int,
         passes: int,
     ) -> None:
-        boards, when = map(address, (source, result, scratch)), (generation + self.lead) % 2**64
-        self._kernel(*boards, self.numbers, block, depth, when, passes)
+        boards = map(address, (source, result, scratch))
+        self._kernel(*boards, self.numbers, block, depth, generation % 2**64, passes)
 
 
 def address(array: NDArray[Any]) -> int:

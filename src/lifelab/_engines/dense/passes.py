@@ -38,7 +38,7 @@ class Passes:
         self, plan: KernelPlan, places: Places | None, deadline: Deadline, counts: int = 0
     ) -> None:
         self._plan, self._deadline, self._counts = plan, deadline, counts
-        self._run = Runner(plan, places)
+        self.runner = Runner(plan, places)
         self._most = plan.depth * (plan.passes_per_call if plan.blocks == 1 else 1)
         if counts:
             self._most = max(1, min(self._most, _MOST_COUNTS // counts))
@@ -59,13 +59,13 @@ class Passes:
         if self._counts:
             self._written(steps)[:] = 0
         if plan.blocks == 1:
-            self._run(source, result, self._scratch[0], 0, depth, generation, steps // depth)
+            self.runner(source, result, self._scratch[0], 0, depth, generation, steps // depth)
         else:
             waiting = deque(range(plan.blocks))
 
             def take_blocks(worker: int) -> None:
                 for block in taken_from(waiting):
-                    self._run(source, result, self._scratch[worker], block, depth, generation, 1)
+                    self.runner(source, result, self._scratch[worker], block, depth, generation, 1)
                     if self._deadline.passed:
                         return
 

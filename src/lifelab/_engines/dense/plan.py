@@ -1,6 +1,7 @@
 """Choose how a board is run. The choice affects only the speed."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from lifelab._compiler.circuit import has_circuits
 from lifelab._compiler.geometry import Variant
@@ -8,9 +9,11 @@ from lifelab._compiler.targets import Target
 from lifelab._engines.dense.block_plan import block_plan
 from lifelab._engines.dense.extent import Extent
 from lifelab._engines.dense.kernel_plan import KernelPlan
-from lifelab._engines.dense.settling import SettlingPlan
 from lifelab._host.loading import off_the_clock
 from lifelab._rules import Automaton
+
+if TYPE_CHECKING:
+    from lifelab._engines.dense.settling import SettlingPlan
 
 
 def takes(automaton: Automaton, extent: Extent) -> bool:
@@ -33,7 +36,7 @@ def plans_for(
     threads: int,
     tallies: int = 0,
     stacked: int = 0,
-) -> tuple[KernelPlan | SettlingPlan, ...]:
+) -> "tuple[KernelPlan | SettlingPlan, ...]":
     """Return a plan for each stage of a generation, with the fastest kernel that serves it.
 
     With `tallies`, return one plan whose kernel counts as a `Variant` says, or else none.
@@ -46,7 +49,7 @@ def plans_for(
         from lifelab._engines.dense.stencil_plan import stencil_plans
 
         stages = stencils_for(automaton, extent.seams)
-        if tallies and [stage.until_stable for stage in stages] != [False]:
-            return ()
         assert stages, "bit planes do not take this rule"
+        if tallies and (len(stages) > 1 or stages[0].until_stable or stages[0].repeats):
+            return ()
         return stencil_plans(stages, target, extent, threads, variant)

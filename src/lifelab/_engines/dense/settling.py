@@ -29,6 +29,9 @@ class SettlingPlan(NamedTuple):
     whole: KernelPlan
     small: KernelPlan
 
+    def opened(self, places: Places | None, deadline: Deadline) -> "Settling":
+        return Settling(self, places, deadline)
+
 
 class Settling:
     """Runs a settling plan on one board."""
@@ -65,6 +68,6 @@ class Settling:
 
     def _take_rounds(self, boards: list[Words], generation: int, whole: bool, visits: int) -> None:
         memory = *map(address, (*boards, self._scratch)), self._small.numbers
-        plan, when = map(address, (self._rounds, self._agenda)), generation + self._small.lead
-        if self._plan.kernel(*memory, *plan, when % 2**64, whole, visits) % 2:
+        plan = map(address, (self._rounds, self._agenda))
+        if self._plan.kernel(*memory, *plan, generation % 2**64, whole, visits) % 2:
             boards.reverse()

@@ -121,6 +121,7 @@ class _Planner:
             passes_per_call=int(_WORK_PER_CALL // self._work(block, depth)) + 1,
             bounds=digits_of(self._stage.bounds),
             answer_words=answers * array_words * extent.blocks(block),
+            repeats=self._stage.repeats,
         )
 
     def _padded(self, block: Triple, depth: int) -> Triple:
