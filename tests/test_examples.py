@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +40,7 @@ def run(name, *arguments):
 
 def test_every_example_is_listed_and_tested():
     for path in {*EXAMPLES.glob("*.py"), *EXAMPLES.glob("*.ipynb")}:
-        assert f"({path.name})" in (EXAMPLES / "README.md").read_text("utf-8")
+        assert f"[{path.name}]" in (EXAMPLES / "README.md").read_text("utf-8")
         assert f'"{path.name}"' in Path(__file__).read_text("utf-8")
 
 
@@ -113,11 +115,48 @@ def test_the_handout_has_its_figures_and_answers():
         assert answer in answers
 
 
-def test_the_forest_fire_leaves_trees_and_a_picture():
-    cover = re.search(r"Trees cover (\d+)% of the ground\.", run("forest_fire.py"))
-    assert 10 < int(cover[1]) < 90
-    with Image.open("forest.png") as image:
-        assert len(image.convert("RGB").getcolors()) >= 3
+# What theory gives, and five standard errors or so. The others' behaviour is in test_library.py.
+MODELS = {
+    "forest_fire.py": (0.01, 0.0002),
+    "gaylord_fire.py": (0.334, 0.005),
+    "ising.py": (0.9113, 0.002),
+    "sandpile.py": (17 / 8, 0.005),
+    "traffic.py": (0.25, 0.003),
+    "falling_sand.py": (4138, 0),
+    "gray_scott.py": None,
+    "lenia.py": None,
+    "wa_tor.py": None,
+}
+
+
+def run_model(name):
+    """Return a model's names, if it is short and draws its picture."""
+    assert len((EXAMPLES / name).read_text("utf-8").splitlines()) < 50
+    with warnings.catch_warnings(action="error"):  # A rule that runs as plain Python warns.
+        names = runpy.run_path(str(EXAMPLES / name), run_name="__main__")
+    picture = name.replace(".py", ".png")
+    with Image.open(picture) as made, Image.open(EXAMPLES / "images" / picture) as shown:
+        assert len(made.convert("RGB").getcolors(1000)) > 1
+        assert made.size == pytest.approx(shown.size, abs=30)
+    return names
+
+
+def test_the_cylinder_sheds_vortices_at_about_the_measured_rate():
+    river = run_model("cylinder.py")["river"]
+    sideways = np.array([(each.f2 - each.f4)[80, 160] for each in river.frames(1800, every=10)])
+    period = 2 * 10 * np.diff(np.flatnonzero(np.diff(sideways > 0))).mean()
+    # In open water the Strouhal number is 0.165. A channel of eight diameters raises it.
+    assert 0.16 < 20 / (0.1 * period) < 0.2
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_gives_its_number(name, capsys):
+    run_model(name)
+    if MODELS[name]:
+        exact, tolerance = MODELS[name]
+        found, said = re.search(r"([\d.]+); in theory ([\d.]+)", capsys.readouterr().out).groups()
+        assert float(said) == exact
+        assert float(found) == pytest.approx(exact, abs=tolerance)
 
 
 @pytest.mark.parametrize(

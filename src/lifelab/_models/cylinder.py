@@ -40,4 +40,6 @@ def start(seed=None):
 
 
 if __name__ == "__main__":
-    lifelab.render(start(), "cylinder.png", steps=6000, field="speed")
+    river = start()
+    river.advance(4000)
+    lifelab.render(river, "cylinder.png", field="speed")

@@ -40,4 +40,4 @@ if __name__ == "__main__":
     lifelab.render(glass, "falling_sand.png", generations=[0, 600, 1800], legend=True)
     before = (glass.board == Stuff.SAND).sum()
     glass.advance(5000)
-    print(f"Grains below the neck: {(glass.board[80:] == Stuff.SAND).sum()}; in theory {before}")
+    print(f"Grains at the end: {(glass.board == Stuff.SAND).sum()}; in theory {before}")

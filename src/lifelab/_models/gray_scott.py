@@ -32,4 +32,4 @@ def start(seed=None, side=256):
 
 
 if __name__ == "__main__":
-    lifelab.render(start(seed=1), "gray_scott.png", steps=5000, field="v")
+    lifelab.render(start(seed=1), "gray_scott.png", steps=8000, field="v")

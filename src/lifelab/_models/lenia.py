@@ -1,4 +1,4 @@
-"""Lenia: Life made smooth in space, time and state.
+"""Lenia: Life made smooth in space, time and state, with gliders of its own.
 
 After Bert Chan. A cell weighs a ring of its neighbours, and grows if their mean is near `mu`.
 """
@@ -16,16 +16,23 @@ WEIGHTS = np.delete(RING, RING.size // 2) / RING.sum()  # The neighbours leave o
 
 
 @lifelab.rule(states=np.float32, radius=RADIUS)
-def lenia(value, neighbours, *, mu=0.15, sigma=0.017, dt=0.1):
+def lenia(value, neighbours, *, mu=0.15, sigma=0.015, dt=0.1):
     growth = 2 * math.exp(-(((np.dot(WEIGHTS, neighbours) - mu) / sigma) ** 2) / 2) - 1
     return min(1.0, max(0.0, value + dt * growth))
 
 
+def egg(heading):
+    """A ring with a spot on one side hatches into the glider Orbium."""
+    y, x = np.mgrid[-32:32, -32:32]
+    ring = np.exp(-(((np.hypot(x, y) - 3) / 3) ** 2))
+    spot = np.exp(-((np.hypot(x - 4 * np.cos(heading), y - 4 * np.sin(heading)) / 3) ** 2))
+    return np.minimum(0.55 * ring + 0.9 * spot, 1)
+
+
 def start(seed=None):
-    generator = np.random.default_rng(seed)
-    patches = np.kron(generator.random((12, 16)) < 0.3, np.ones((16, 16)))
-    return lifelab.Simulation(0.7 * patches * generator.random(patches.shape), rule=lenia)
+    headings = np.random.default_rng(seed).uniform(0, 2 * np.pi, (2, 3))
+    return lifelab.Simulation(np.block([[*map(egg, row)] for row in headings]), rule=lenia)
 
 
 if __name__ == "__main__":
-    lifelab.render(start(seed=1), "lenia.png", steps=200, colours="magma")
+    lifelab.render(start(seed=1), "lenia.png", steps=30, colours="magma")
