@@ -215,6 +215,13 @@ def test_a_record_shows_each_field_with_its_key():
     assert_array_equal(drawn(GROUND, 3, field="cover", legend=False), [GROUND.cover])
 
 
+@pytest.mark.parametrize("form", [tuple, Ground._asdict])
+def test_a_record_may_come_in_any_form_that_evolve_takes(form):
+    cool = lifelab.rule(states=Ground)(lambda cell, neighbours: cell._replace(heat=cell.heat / 2))
+    expected = render(lifelab.evolve(GROUND, 2, rule=cool))
+    assert bytes(render(form(GROUND), rule=cool, steps=2, format="png")) == bytes(expected)
+
+
 def test_a_legend_pairs_each_name_with_its_colour():
     root = drawing([[0, 1, 2]], rule=coloured, legend=True, colours={"fire": "red"})
     assert [each.text for each in root.iter(f"{SVG}text")] == ["soil", "tree", "fire"]
@@ -284,6 +291,7 @@ def test_a_film_of_numbers_keeps_their_colours(kind):
         (RAMP * 1j, {}, "real"),
         (RAMP, {"rule": "Life"}, "0 and 1"),
         (BOARD, {"generations": [0, 1], "labels": ["a"]}, "2 frames"),
+        (BOARD, {"labels": "x" * 201}, "at most 200"),
         (BOARD, {"labels": 3}, "labels"),
         (BOARD, {"legend": "right"}, "legend"),
         (BOARD, {"page": "papyrus"}, "papyrus"),

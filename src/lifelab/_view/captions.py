@@ -9,7 +9,7 @@ from lifelab._errors import InputError, quoted
 from lifelab._rules import Rule
 
 _GENERATION = "{generation}"
-_LONGEST_NAME = 60
+_LONGEST_NAME, _LONGEST_LABEL = 60, 200
 
 
 class Caption(NamedTuple):
@@ -31,7 +31,7 @@ def captions_of(patterns: Sequence[tuple[str, int] | None]) -> list[Caption]:
     names, generations = ({each[part] for each in patterns if each} for part in (0, 1))
     is_run = len(generations) > 1 or len(patterns) == 1
     return [
-        Caption(each[0] if len(names) > 1 else "", each[1] if is_run else None)
+        Caption(_shortened(each[0]) if len(names) > 1 else "", each[1] if is_run else None)
         if each
         else Caption()
         for each in patterns
@@ -45,6 +45,10 @@ def names_of(rules: Sequence[Rule]) -> list[str]:
     if varied and all(each.keys() == values[0].keys() for each in values):
         return [", ".join(f"{name} = {each[name]}" for name in varied) for each in values]
     return [text if len(text := str(rule)) <= _LONGEST_NAME else "" for rule in rules]
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def _text(value: Any) -> str:
@@ -66,6 +70,8 @@ def labels_for(captions: Sequence[Caption], boards: int, labels: Any) -> list[st
             raise InputError(f"there are {len(captions):,} frames to label, and {count} labels")
     else:
         raise InputError(f"labels is True, False, a text or a list of them, not {quoted(labels)}")
+    if max(map(len, texts)) > _LONGEST_LABEL:
+        raise InputError(f"a label has at most {_LONGEST_LABEL} characters")
     return [_filled(texts[index % len(texts)], each) for index, each in enumerate(captions)]
 
 

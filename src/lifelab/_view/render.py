@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import PurePath
 from typing import IO, Any, NamedTuple
 
+import numpy as np
+
 from lifelab._cells import Box
 from lifelab._cells.box import checked_box
 from lifelab._errors import InputError, import_extra, quoted
@@ -113,7 +115,7 @@ def render(
     kind = _kind_for(path, format)
     if kind == "mp4":
         import_extra("av", "video")
-    if legend not in (None, False, True):
+    if not isinstance(legend, bool | np.bool_ | None):
         raise InputError(f"legend is True or False, not {quoted(legend)}")
     times = Times.checked(None if kind is None else kind in _FILMS, steps, every, generations)
     paper = checked_colour(page)

@@ -77,7 +77,10 @@ def scene_of(source: Any, rule: Any, options: SceneOptions) -> Scene:
             raise InputError("a Pattern has one rule, which gives its edges; see with_rule")
         pattern = source.with_rule(*rules) if rules else source
         return _scene_of_run(Run.of_pattern(pattern, options.seed), options)
-    if rules and (layout := automaton_of(rules[0]).layout).record and isinstance(source, Mapping):
+    is_fields = isinstance(source, Mapping) or (
+        type(source) is tuple and not any(map(is_record, source))
+    )
+    if is_fields and rules and (layout := automaton_of(rules[0]).layout).record:
         source = layout.joined(fields_of(source, layout, rules[0].dimensions)[0])
     if isinstance(source, str | bytes | Set | Mapping) or not np.iterable(source):
         raise InputError(
