@@ -27,7 +27,7 @@ GREYS = {"colours": ["black", "white"], "limits": (0, 256), "legend": False, "ce
 
 class Cover(IntEnum):
     ROCK = 0
-    MOSS = 2
+    MOSS = 1
 
 
 class Ground(NamedTuple):
@@ -36,7 +36,7 @@ class Ground(NamedTuple):
     wet: bool
 
 
-GROUND = Ground(RAMP, 2 * (RAMP > 0), True)
+GROUND = Ground(RAMP, 1 * (RAMP > 0), True)
 
 
 def heat(value, neighbours, *, rate=0.1):
@@ -212,7 +212,7 @@ def test_a_record_shows_each_field_with_its_key():
     assert texts(GROUND, field=["wet", "heat"], legend=False) == ["wet", "heat"]
     chosen = panels(GROUND, colours={"heat": "magma"}, limits={"heat": (0, 1)}, cell_size=1)
     assert_array_equal(chosen, panels(RAMP, colours="magma", limits=(0, 1), cell_size=1))
-    assert_array_equal(drawn(GROUND, 3, field="cover", legend=False), [GROUND.cover])
+    assert_array_equal(drawn(GROUND, 2, field="cover", legend=False), [GROUND.cover])
 
 
 @pytest.mark.parametrize("form", [tuple, Ground._asdict])
