@@ -76,15 +76,16 @@ class History:
 
     def _record_array(self, simulation: Simulation, board: Any) -> None:
         """Note each state's count, or each field's sum. An array has no bounding box."""
-        rule, total = simulation.rule, simulation.population
+        rule = simulation.rule
+        total: Any = simulation.population
         if isinstance(rule, list) or np.ndim(total[0] if isinstance(total, tuple) else total):
             raise InputError("a history is of one board; for a stack, use lifelab.populations")
         if self._plot and not rule.states:
             raise InputError("--plot is for a rule of states; for sums of numbers, use --history")
         self._rule, self._title = rule, str(rule)
         counts: tuple[Any, ...] = ()
-        if isinstance(total, tuple):
-            total, counts = None, total
+        if automaton_of(rule).layout.record:
+            total, counts = None, tuple(total)
         elif _state_names(rule):
             counts = tuple(np.bincount(board.ravel(), minlength=rule.states).tolist())
         self.samples.append(Sample(simulation.generation, total, None, counts))
