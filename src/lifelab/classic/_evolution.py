@@ -58,7 +58,7 @@ class Evolution:
         if times[0]:
             cells = evolve(cells, times[0], rule=self._rule)
             if len(times) == 1:
-                return cells.reshape(1, *cells.shape)
+                return np.expand_dims(cells, 0)
         return np.asarray(spacetime(cells, times[-1] - times[0], every=times.step, rule=self._rule))
 
     def on_background(self, patch: Patch, times: range) -> Iterator[Patch]:
