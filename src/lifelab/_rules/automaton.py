@@ -71,7 +71,9 @@ class Automaton:
 
     @property
     def program(self) -> "Program | None":
-        """The phases of a step, if the rule came from Python. They act on true states."""
+        """The phases of a step, if it is a program or came from Python. They act on true states."""
+        if self._programmed:
+            return self._programmed.program
         return self.model.program if self.model and not any(self.backgrounds) else None
 
     @property

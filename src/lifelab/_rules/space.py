@@ -39,9 +39,8 @@ def counts_of(automaton: Automaton, state: int) -> frozenset[int] | None:
 def table_if_any(automaton: Automaton) -> NDArray[np.uint8] | None:
     """Return a rule's `next_states`, unless chance, place, time or size rules that out."""
     small = automaton.radius == 1 and automaton.states**3**automaton.dimensions <= _LARGEST_TABLE
-    return (
-        next_states(automaton) if small and automaton.uniform and not automaton.alternates else None
-    )
+    steady = small and automaton.uniform and not automaton.alternates
+    return next_states(automaton) if steady and (automaton.model or automaton.diagrams) else None
 
 
 def tabulated(values: ArrayLike) -> Automaton:

@@ -1,4 +1,4 @@
-"""Golly's .rule files. A table or a tree is read into a `Tree`, and any Tree can be written."""
+"""Golly's .rule files. A table or a tree is read into a `Tree` if it fits. Any can be written."""
 
 from lifelab._rules.rule_files.reading import read
 from lifelab._rules.rule_files.writing import rule_section

@@ -18,7 +18,7 @@ from lifelab._rules.tree import CENTRE_FIRST, CENTRE_TWICE, Order, Tree, too_lar
 
 Orders = list[list[int]] | None  # How a transition's neighbours may be arranged; None for anyhow.
 
-_MOST_WORK = 200_000_000  # Counted in the entries that NumPy would work on meanwhile: some seconds.
+_MOST_WORK = 80_000_000  # Counted in the entries that NumPy would work on meanwhile: some seconds.
 _ENTRY_WORK = 4  # What an entry that is kept costs. This bounds the memory.
 _PYTHON_WORK = 128  # What a step costs in Python.
 
@@ -33,7 +33,21 @@ class Condition(NamedTuple):
 Conditions = tuple[Condition, ...]
 
 
-class Matcher:
+class Transition(NamedTuple):
+    conditions: Conditions  # For the cell, and then for its ring of neighbours.
+    orders: Orders
+    result: int
+
+
+def matching_tree(states: int, ring: Order, transitions: Sequence[Transition]) -> Tree:
+    """Return the tree of some transitions, or raise TooLargeError."""
+    matcher = _Matcher(states, ring)
+    for transition in transitions:
+        matcher.add(*transition)
+    return matcher.tree()
+
+
+class _Matcher:
     """The transitions so far."""
 
     def __init__(self, states: int, ring: Order) -> None:
@@ -49,7 +63,7 @@ class Matcher:
         centre, *ring = conditions
         arranged = [[ring[order[at]] for at in self._places] for order in orders or ()]
         for case in dict.fromkeys((centre, *each) for each in arranged or [sorted(ring)]):
-            self.spend(_PYTHON_WORK)
+            self._spend(_PYTHON_WORK)
             self._roots.append(self._match(0, frozenset([case]), orders is None, result))
 
     def tree(self) -> Tree:
@@ -69,7 +83,7 @@ class Matcher:
             return self._levels.tree(self._levels.merged(self._roots), CENTRE_FIRST)
         return shared
 
-    def spend(self, work: int) -> None:
+    def _spend(self, work: int) -> None:
         """Count some work towards the limit."""
         self._work += work
         if self._work > _MOST_WORK:
@@ -84,7 +98,7 @@ class Matcher:
             # Sets of states, each with the cases that it leaves.
             groups = {(1 << self._states) - 1: frozenset[Conditions]()}
             for states, rest in _choices(cases, anyhow and level > 0):
-                self.spend(_PYTHON_WORK + 8 * len(groups))
+                self._spend(_PYTHON_WORK + 8 * len(groups))
                 for group in [group for group in groups if group & states]:
                     left = groups.pop(group)
                     groups[group & states] = left | {rest}
@@ -93,8 +107,8 @@ class Matcher:
             row = np.zeros(self._states, np.int32)
             for group, left in groups.items():
                 if left:
-                    row[_members(group)] = self._match(level + 1, left, anyhow, result)
-            self.spend(_ENTRY_WORK * self._states)
+                    row[members(group)] = self._match(level + 1, left, anyhow, result)
+            self._spend(_ENTRY_WORK * self._states)
             self._matches[key] = self._levels.node(level, row.tobytes())
         return self._matches[key]
 
@@ -108,11 +122,12 @@ def _choices(cases: frozenset[Conditions], anyhow: bool) -> Iterator[tuple[int, 
             if not condition.variable:
                 yield condition.states, rest
                 continue
-            for state in _members(condition.states).tolist():
+            for state in members(condition.states).tolist():
                 settled = [Condition(1 << state) if each == condition else each for each in rest]
                 yield 1 << state, tuple(sorted(settled) if anyhow else settled)
 
 
 @lru_cache(maxsize=4096)
-def _members(states: int) -> NDArray[np.intp]:
+def members(states: int) -> NDArray[np.intp]:
+    """Return the states that have a bit."""
     return np.flatnonzero([states >> state & 1 for state in range(states.bit_length())])

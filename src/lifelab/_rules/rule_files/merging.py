@@ -4,18 +4,18 @@ Laying one tree over another fills its unmatched leaves from the one below. Neig
 laid over each other in rounds, all at once, until one is left. That tree must remember every
 transition that may still match, so it can grow exponentially. Then the transitions are merged in
 groups, and the groups are chained: a cell that one leaves unmatched is read again by the next.
+A table that is too large even so is left to `masks`.
 
 Invariant: level k reads one cell, its equal nodes are one, and its node 0 matches nothing.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._errors import TooLargeError
-from lifelab._rules.tree import CENTRE_FIRST, MOST_ENTRIES, Order, Tree, too_large, tree_from
+from lifelab._rules.tree import CENTRE_FIRST, Order, Tree, too_large, tree_from
 
 Nodes = NDArray[np.int32]
 
@@ -23,7 +23,8 @@ MOST_AT_ONCE = 1 << 22  # The entries of one level in one round, which bound the
 _MOST_WORK = 40_000_000  # Entries worked on: a second or two.
 _GROUP_WORK = 1 << 20  # For one group, besides a share for each of its trees.
 _NODE_WORK = 16  # What a node costs, besides its entries.
-_MOST_GROUPS = 128
+_MOST_GROUPS = 32
+_MOST_CHAINED = 1 << 22  # Entries. Past that, a chain takes too long to make and to compile.
 
 
 class Levels:
@@ -32,14 +33,14 @@ class Levels:
     def __init__(self, states: int, offsets: Order) -> None:
         self._states, self._offsets = states, offsets
         self._nodes = [{bytes(4 * states): 0} for _ in offsets]  # By their rows of children.
-        self._work_left = 0
+        self.work = self._most_work = 0  # Of the latest merging.
 
     def node(self, level: int, children: bytes) -> int:
         return self._nodes[level].setdefault(children, len(self._nodes[level]))
 
     def merged(self, trees: list[int], most_work: int = _MOST_WORK) -> int:
         """Return the tree in which the first of some trees that matches wins."""
-        roots, self._work_left = np.array(trees, np.int32), most_work
+        roots, self.work, self._most_work = np.array(trees, np.int32), 0, most_work
         while len(roots) > 1:
             roots = self._laid(*np.pad(roots, (0, len(roots) % 2)).reshape(-1, 2).T)
         return int(roots[0])
@@ -63,34 +64,32 @@ class Levels:
         """
         states, levels = self._states, list[Nodes]()
         settled = np.arange(states, dtype=np.int32).repeat(states).reshape(states, states)
-        groups = self.groups(trees)
-        for rows in islice(groups, _MOST_GROUPS):
+        for count, rows in enumerate(self._groups(trees), 1):
             root = states + 1  # Of the next group, and of the last look at the centre.
             ends = np.where(rows[-1] == 0, root, rows[-1] - 1)
             levels += [np.vstack([settled, each + states]) for each in rows[:-1]]
             levels.append(np.vstack([settled, ends]))
-            if sum(each.size for each in levels) > 2 * MOST_ENTRIES:
+            if count > _MOST_GROUPS or sum(each.size for each in levels) > _MOST_CHAINED:
                 raise too_large()
-        if next(groups, None):
-            raise too_large()
         stays = np.tile(np.arange(states, dtype=np.int32), (2, 1))
         order = (*self._offsets * (len(levels) // len(self._offsets)), (0, 0))
         return tree_from(order, [*levels, np.vstack([settled, stays])], states + 1)
 
-    def groups(self, trees: list[int]) -> Iterator[list[Nodes]]:
+    def _groups(self, trees: list[int]) -> Iterator[list[Nodes]]:
         """Yield the rows of merged runs of trees, each with node 1 as its root."""
-        if not (trees := [tree for tree in dict.fromkeys(trees) if tree]):
-            return
-        part, trees = self.part_for(trees)
-        share = 4 * len(self._offsets) * (self._states + _NODE_WORK)
-        try:
-            root = part.merged(trees, min(_GROUP_WORK + share * len(trees), _MOST_WORK))
-        except TooLargeError:
-            part, trees = part.part_for(trees)
-            yield from part.groups(trees[: len(trees) // 2])
-            yield from part.groups(trees[len(trees) // 2 :])
-        else:
-            yield part.part_for([root])[0].rows()
+        share, spent = 4 * len(self._offsets) * (self._states + _NODE_WORK), 0
+        waiting = _halves([tree for tree in dict.fromkeys(trees) if tree])
+        while waiting:
+            run = waiting.pop()
+            part, roots = self.part_for(run)
+            try:
+                root = part.merged(roots, min(_GROUP_WORK + share * len(run), _MOST_WORK - spent))
+            except TooLargeError:
+                waiting += _halves(run)
+            else:
+                yield part.part_for([root])[0].rows()
+            if (spent := spent + part.work) > _MOST_WORK:
+                raise too_large()
 
     def part_for(self, trees: list[int]) -> tuple["Levels", list[int]]:
         """Return a copy of the nodes that some trees need, and those trees' numbers in it."""
@@ -128,11 +127,16 @@ class Levels:
             if mixed.any():
                 keys = upper[mixed].astype(np.int64) << 32 | lower[mixed]
                 pairs, places = np.unique(keys, return_inverse=True)
-                self._work_left -= len(pairs) * (self._states + _NODE_WORK)
-                if self._work_left < 0 or len(pairs) * self._states > MOST_AT_ONCE:
+                self.work += len(pairs) * (self._states + _NODE_WORK)
+                if self.work > self._most_work or len(pairs) * self._states > MOST_AT_ONCE:
                     raise too_large()
                 below = lay(level + 1, rows[level][pairs >> 32], rows[level][pairs & 0xFFFFFFFF])
                 laid[mixed] = np.array(self.numbers(level, below))[places]
             return laid
 
         return lay(0, uppers, lowers)
+
+
+def _halves(trees: list[int]) -> list[list[int]]:
+    """Return the halves of a run, with the first on top as in a stack."""
+    return [half for half in (trees[len(trees) // 2 :], trees[: len(trees) // 2]) if half]

@@ -64,11 +64,13 @@ def _automaton(file: RuleFile, sections: dict[str, Section], built_in: _BuiltIn)
     namesake = _namesake(name, built_in)
     if kind := next((kind for kind in sections if kind in _READERS), None):
         try:
-            tree, spellings = _READERS[kind](sections[kind])
+            meaning, states, spellings = _READERS[kind](sections[kind])
         except TooLargeError as error:
             raise TooLargeError(*sections[kind].heading.error(str(error)).args) from None
         source = _source(name, sections | {kind: sections[kind].respelled(spellings)})
-        automaton = replace(_fastest(tree, namesake), text=name, built_in=False)
+        automaton = replace(
+            _fastest(Automaton("", meaning, states), namesake), text=name, built_in=False
+        )
         about = automaton.about._replace(file_text=source)
     elif namesake and sections:
         automaton, about = namesake, namesake.about
@@ -99,10 +101,9 @@ def _source(name: str, sections: dict[str, Section]) -> str:
     return (text + "".join(f"@{kind}{body}" for kind, body in bodies.items())).rstrip() + "\n"
 
 
-def _fastest(tree: Tree, namesake: Automaton | None) -> Automaton:
-    """Return the built-in rule that a tree equals, whose kernels are better, or else the tree."""
-    automaton = Automaton("", tree, tree.states)
-    if tree.table.size > _MOST_RECOGNISED:
+def _fastest(automaton: Automaton, namesake: Automaton | None) -> Automaton:
+    """Return the built-in rule that a table equals, whose kernels are better, or else the table."""
+    if not isinstance(tree := automaton.meaning, Tree) or tree.size > _MOST_RECOGNISED:
         return automaton
     if namesake and namesake.states == tree.states and namesake.behaves_like(automaton):
         return namesake

@@ -1,16 +1,18 @@
 """@TABLE: its settings, its variables, and transitions of which the first that matches wins."""
 
+import math
 import re
 from collections import Counter
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from lifelab._errors import quoted
+from lifelab._errors import TooLargeError, quoted
+from lifelab._rules.automaton import Meaning
 from lifelab._rules.notation import MOST_STATES
-from lifelab._rules.rule_files.matching import Condition, Matcher, Orders
+from lifelab._rules.rule_files.matching import Condition, Orders, Transition, matching_tree
 from lifelab._rules.rule_files.sections import Line, Section
-from lifelab._rules.tree import Order, Tree
+from lifelab._rules.tree import Order
 
 N, NE, E, SE, S, SW, W, NW = (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)
 
@@ -34,14 +36,15 @@ _NEIGHBOURHOODS = {
     "oneDimensional": _Neighbourhood((W, E), {"reflect": (2, False)}),
 }
 _MOST_LINES = 300_000  # Enough to list every neighbourhood of four states.
+_MOST_TRANSITIONS = 1 << 19  # A line gives one for each value that can settle its next state.
 _SETTINGS = "n_states", "neighborhood", "symmetries"
 _SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
 # Golly reads a number up to its last digit. That is right unless more digits follow, as in 0-3.
 _NUMBER = re.compile(r"\+?([0-9]+)([^0-9]*)")
 
 
-def read_table(section: Section) -> tuple[Tree, list[str]]:
-    """Return the tree, and each line as Golly would spell it."""
+def read_table(section: Section) -> tuple[Meaning, int, list[str]]:
+    """Return the meaning, the number of states, and each line as Golly would spell it."""
     lines = list(section.lines(_MOST_LINES))
     settings: dict[str, Line] = {}
     for line in lines:
@@ -58,7 +61,13 @@ def read_table(section: Section) -> tuple[Tree, list[str]]:
         raise first.error(cause)
     table = _Table(*(settings[key] for key in _SETTINGS))
     spellings = [*table.settings, *map(table.read, lines[len(_SETTINGS) :])]
-    return table.matcher.tree(), spellings
+    parts = table.states, table.neighbourhood.ring, table.transitions
+    try:
+        return matching_tree(*parts), table.states, spellings
+    except TooLargeError:
+        from lifelab._rules.rule_files.masks import masked
+
+        return masked(*parts), table.states, spellings
 
 
 class _Table:
@@ -76,7 +85,7 @@ class _Table:
         self.orders = self._orders(symmetry)
         self.variables: dict[str, tuple[int, ...]] = {}
         self.doubts: set[str] = set()
-        self.matcher = Matcher(self.states, self.neighbourhood.ring)
+        self.transitions: list[Transition] = []
 
     def read(self, line: Line) -> str:
         """Take a variable or a transition, and return its usual spelling."""
@@ -102,9 +111,8 @@ class _Table:
         words = re.findall(r"[^\s=,{}]+", line.text)
         if len(words) < 3:
             raise line.error(f"a variable is written as var a={{0,1}}, not {quoted(line.text)}")
-        self.matcher.spend(len(words) * self.states)
         words[2:] = [self._plain(line, word) for word in words[2:]]
-        states = (state for word in words[2:] for state in self._states(line, word))
+        states = (state for word in dict.fromkeys(words[2:]) for state in self._states(line, word))
         self.variables[words[1]] = tuple(dict.fromkeys(states))
         return f"var {words[1]}={{{','.join(words[2:])}}}"
 
@@ -154,7 +162,7 @@ class _Table:
             raise line.error(f"the next state {quoted(output)} is a variable that no cell sets")
         bound = sorted(word for word, n in Counter(words).items() if n > 1 and states[word][1:])
         conditions = {
-            word: Condition(_bits(states[word]), word if word in bound else "") for word in words
+            word: _condition(states[word], word if word in bound else "") for word in words
         }
         # A symmetry may let the output take several values. Golly then tries the bound variables'
         # values in order, with the last in the alphabet changing the most slowly.
@@ -162,16 +170,22 @@ class _Table:
         symmetric = self.orders is None or len(self.orders) > 1
         if symmetric and output in bound and output != inputs[0]:
             tried = bound[bound.index(output) :][::-1]
+        count = math.prod(len(states[word]) for word in tried)
+        if len(self.transitions) + count > _MOST_TRANSITIONS:
+            raise TooLargeError(
+                f"the rule is too large: it spells out over {_MOST_TRANSITIONS:,} transitions"
+            )
         for values in product(*(states[word] for word in tried)):
             given = dict(zip(tried, values, strict=True))
-            conditions |= {word: Condition(1 << value) for word, value in given.items()}
-            self.matcher.add([conditions[word] for word in inputs], self.orders, given[output])
+            conditions |= {word: _condition((value,), "") for word, value in given.items()}
+            asked = tuple(conditions[word] for word in inputs)
+            self.transitions.append(Transition(asked, self.orders, given[output]))
         return ",".join(words)
 
 
 @lru_cache(maxsize=4096)
-def _bits(states: tuple[int, ...]) -> int:
-    return sum(1 << state for state in states)
+def _condition(states: tuple[int, ...], variable: str) -> Condition:
+    return Condition(sum(1 << state for state in states), variable)
 
 
 def _choice(line: Line, what: str, choices: list[str]) -> str:

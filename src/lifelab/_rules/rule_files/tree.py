@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lifelab._errors import quoted
+from lifelab._rules.automaton import Meaning
 from lifelab._rules.notation import MOST_STATES
 from lifelab._rules.rule_files.sections import Line, Section
 from lifelab._rules.tree import MOORE, MOST_NODES, VON_NEUMANN, Tree, TreeBuilder, require_room
@@ -11,8 +12,8 @@ from lifelab._rules.tree import MOORE, MOST_NODES, VON_NEUMANN, Tree, TreeBuilde
 _SIZES = {"num_states": (2, MOST_STATES), "num_neighbors": (4, 8), "num_nodes": (1, 10**9 - 1)}
 
 
-def read_tree(section: Section) -> tuple[Tree, list[str]]:
-    """Return the tree, and each line as Golly would spell it."""
+def read_tree(section: Section) -> tuple[Meaning, int, list[str]]:
+    """Return the tree, the number of states, and each line as Golly would spell it."""
     lines = section.lines(MOST_NODES + len(_SIZES))
     states, neighbours, count = sizes = _sizes(section.heading, lines)
     spellings = list(_size_lines(*sizes))
@@ -39,7 +40,7 @@ def read_tree(section: Section) -> tuple[Tree, list[str]]:
         raise line.error(f"num_nodes is {count}, but there are {number + 1} nodes")
     if depth != neighbours + 1:
         raise line.error(f"the last node is the root, so its depth must be {neighbours + 1}")
-    return builder.tree(at_depth[depth][number]), spellings
+    return builder.tree(at_depth[depth][number]), states, spellings
 
 
 def _sizes(heading: Line, lines: Iterator[Line]) -> tuple[int, ...]:
