@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from lifelab import LifelabError, Rule, load, loads, rule, soup
+from lifelab import LifelabError, Pattern, Rule, load, loads, rule, soup
 from lifelab._formats import encode
 from lifelab._formats.parameters import parameter_data, with_saved_parameters
 from lifelab._pattern import document_of
@@ -122,3 +122,34 @@ def test_a_parameter_that_has_gone_is_named():
     data = json.loads(json.dumps(parameter_data(grass)))
     with pytest.warns(UserWarning, match="run.npz: the rule has no parameter '(growth|loss)'"):
         assert with_saved_parameters(Rule(), data, "run.npz") == Rule()
+
+
+def test_a_value_that_is_set_to_its_default_still_wins():
+    data = saved(soup(4, 4, rule=grass.with_parameters(growth=0.13)))
+    assert loads(data, rule=grass.with_parameters(growth=0.01)).rule.parameters["growth"] == 0.01
+
+
+@rule
+def dormant(state, neighbours, random, *, growth=0):
+    return state or random.random() < growth
+
+
+@rule
+def spreading(state, neighbours, random, *, chance=1.0):
+    return state or (1 in neighbours and random.random() < chance)
+
+
+@pytest.mark.parametrize(
+    ("model", "name", "grid"),
+    [(grass, "growth", "T6,4"), (dormant, "growth", "T6,4"), (spreading, "chance", "None")],
+)
+def test_a_parameters_value_does_not_choose_the_grid(model, name, grid):
+    for each in model, *(model.with_parameters(**{name: value}) for value in (0, 0.0, 0.3, 1)):
+        made = [soup(6, 4, rule=each), Pattern.from_numpy(np.ones((4, 6)), rule=each)]
+        made += [loads(text, rule=each) for text in ("OOOOOO\n" * 4, "1,1,1,1,1,1\n" * 4)]
+        assert [str(pattern.rule.grid) for pattern in made] == [grid] * 4
+
+
+def test_a_value_that_alone_fills_the_plane_asks_for_a_grid():
+    with pytest.raises(LifelabError, match="needs a finite grid"):
+        soup(6, 4, rule=flu.with_parameters(threshold=0)).evolve()

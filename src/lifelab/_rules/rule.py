@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache
@@ -240,11 +241,31 @@ def fitted(rule: Rule, width: int, height: int) -> Rule:
     A rule that fills empty space cannot run on the plane, so if it has no grid it gets a torus.
     """
     grid = rule.grid
-    if grid is None and not automaton_of(rule).keeps_empty:
+    if grid is None and fills_space(automaton_of(rule)):
         grid = Grid("T", 0, 0)
     if grid is None or grid.width or grid.height:
         return rule
     return rule.with_grid(replace(grid, width=width, height=height))
+
+
+def fills_space(automaton: Automaton) -> bool:
+    """Tell whether a rule as it was written fills empty space, whatever parameters are now set.
+
+    So every run of a sweep has the same grid. A chance of 0 or 1 is only switched off for now.
+    """
+    model = automaton.model
+    if not (model and model.parameters):
+        return not automaton.keeps_empty
+    written = replace(model, parameters=model.defaults).automaton() if model.given else automaton
+    chances = {
+        name: 0.5
+        for name, value in model.defaults.items()
+        if type(value) in (int, float) and value in (0, 1)
+    }
+    if written.keeps_empty and chances and model.takes_random:
+        with suppress(InputError):  # Some such numbers are no chances.
+            written = replace(model, parameters={**model.defaults, **chances}).automaton()
+    return not written.keeps_empty
 
 
 def no_such_state(rule: Rule, state: object) -> str:

@@ -129,6 +129,10 @@ class Model:
         """Why a phase runs as plain Python, if one does."""
         return self._built.obstacle
 
+    @property
+    def takes_random(self) -> bool:
+        return any("random" in function.extras for function in _functions(self.parts))
+
     def warn_if_stale(self) -> None:
         """Warn if a global that a function read has been given another value since."""
         for function in _functions(self.parts):
