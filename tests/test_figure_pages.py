@@ -229,6 +229,11 @@ def test_a_legend_pairs_each_name_with_its_colour():
     assert swatches == ["#000000", "#008000", "#ff0000"]
 
 
+def test_a_legend_names_no_state_where_the_background_flashes():
+    flashing = named("glider", rule="B03/S23")
+    assert texts(flashing, steps=1, legend=True) == ["background", "other"]
+
+
 def test_a_sweep_is_drawn_side_by_side_under_what_differs():
     rules = [heat_in(2).with_parameters(rate=rate) for rate in (0.05, 0.2)]
     options = {"rule": rules, "steps": 3, "limits": (0, 1), "cell_size": 1}

@@ -77,7 +77,10 @@ def states_key(subject: Automaton | int, style: Style) -> Key:
     """Return the key of Patterns, under a rule or with so many states."""
     if style.field is not None or style.limits is not None:
         raise InputError("field and limits are for arrays, and a Pattern has only states")
-    return _states_key("", subject, (), style.colours, style.theme)
+    key = _states_key("", subject, (), style.colours, style.theme)
+    if isinstance(subject, Automaton) and any(subject.backgrounds):  # Its states may swap places.
+        return key._replace(names=["background", "other"] if subject.states == 2 else None)
+    return key
 
 
 def _states_key(
@@ -101,7 +104,9 @@ class Fields:
     def __init__(self, board: Any, automaton: Automaton | None, style: Style) -> None:
         self._names: Sequence[str] = getattr(board, "_fields", ())
         chosen = self._chosen(style.field)
-        hints = get_type_hints(type(board)) if self._names else {}
+        hints = {}
+        with suppress(NameError):  # The text of an annotation may name a function's own class.
+            hints = get_type_hints(type(board)) if self._names else {}
         self._fields = {}
         for name in chosen:
             colours, limits = (self._part(each, name) for each in (style.colours, style.limits))
@@ -159,8 +164,10 @@ class _Field:
             colour_map(style.colours)  # A wrong name is refused before a long run.
         if self._limits:
             return
-        if isinstance(hint, EnumType):
-            members = {int(each): each.name for each in list[Any](hint)}
+        members = (
+            {it.value: it.name for it in list[Any](hint)} if isinstance(hint, EnumType) else {}
+        )
+        if members and all(state in range(256) for state in members):
             self._names = [members.get(state, "") for state in range(max(*members, 1) + 1)]
             self._subject = len(self._names)
         elif automaton and automaton.layout.states:

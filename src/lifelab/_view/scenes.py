@@ -96,18 +96,22 @@ def scene_of(source: Any, rule: Any, options: SceneOptions) -> Scene:
         source = [*first, *rest]
         if first and is_record(first[0]):  # Rows of a diagram.
             source = first[0]._make(zip(*map(in_memory, source), strict=True))
-    board = in_memory(source)
-    if len(shape_of(board)) == axes + 1 and options.times.steps is None and len(rules) < 2:
+    return _scene_of_array(source, rules, options)
+
+
+def _scene_of_array(source: Any, rules: list[Rule], options: SceneOptions) -> Scene:
+    """An extra first axis is time or, if there are steps to take, a stack."""
+    board, times, axes = in_memory(source), options.times, rules[0].dimensions if rules else 2
+    has_more = len(shape_of(board)) == axes + 1
+    if has_more and times.steps is None and len(rules) < 2:
         if axes > 1:
             return _given_frames(board, rules, options)
-        chosen = options.times.picked(shape_of(board)[0])
+        chosen = times.picked(shape_of(board)[0])
         rows = each_field(_checked(board, rules, 2), itemgetter(np.s_[None, chosen]))
-        return _diagram(
-            rows, [Caption()] * (len(chosen) if options.times.animated else 1), rules, options
-        )
-    if not rules and options.times.chosen(whole_run=options.times.animates_a_run())[-1]:
+        return _diagram(rows, [Caption()] * (len(chosen) if times.animated else 1), rules, options)
+    if not rules and times.chosen(whole_run=times.animates_a_run())[-1]:
         rules = [Rule()]
-    _checked(board, rules, axes + (len(shape_of(board)) == axes + 1))
+    _checked(board, rules, axes + has_more)
     run = Run.of_array(source if on_gpu(source) else board, rules, options.boundary, options.seed)
     return _scene_of_run(run, options)
 
@@ -126,9 +130,8 @@ def _scene_of_run(run: Run, options: SceneOptions) -> Scene:
         rows = run.diagram(chosen, options.progress)
         rows = rows if is_stack else each_field(rows, itemgetter(None))
         ends = [run.generation + step for step in chosen] if options.times.animated else [None]
-        return _diagram(
-            rows, [Caption(name, end) for end in ends for name in names], run.rules, options
-        )
+        captions = [Caption(name, end) for end in ends for name in names]
+        return _diagram(rows, captions, run.rules, options)
     chosen = options.times.chosen(whole_run=animated)
     captions = [Caption(name, run.generation + step) for step in chosen for name in names]
     fields = Fields(run.start, _widest(run.rules), options.style)
@@ -153,10 +156,8 @@ def _scene_of_run(run: Run, options: SceneOptions) -> Scene:
 
 def _run_of_pattern(run: Run, options: SceneOptions) -> Scene:
     animated, (rule,) = options.times.animates_a_run(), run.rules
-    chosen, key = (
-        options.times.chosen(whole_run=animated),
-        states_key(automaton_of(rule), options.style),
-    )
+    chosen = options.times.chosen(whole_run=animated)
+    key = states_key(automaton_of(rule), options.style)
 
     def shots() -> Iterator[Shot]:
         return ([frame_of(document_of(each))] for each in run.at(chosen, options.progress))
@@ -196,10 +197,10 @@ def _given_frames(items: Any, rules: Sequence[Rule], options: SceneOptions) -> S
     if len(rules) > 1:
         raise InputError("frames have one rule; to sweep several, give a board and steps")
     fields: Fields | None = None
-    met, is_open, highest = set[Rule](), False, 1
+    met, is_open, times = set[Rule](), False, options.times
 
     def shot(item: Any) -> tuple[Shot, tuple[str, int] | None]:
-        nonlocal fields, is_open, highest
+        nonlocal fields, is_open
         if not isinstance(item, Pattern):
             board = _checked(in_memory(item), rules, rules[0].dimensions if rules else 2)
             fields = fields or Fields(board, _widest(rules), options.style)
@@ -210,11 +211,11 @@ def _given_frames(items: Any, rules: Sequence[Rule], options: SceneOptions) -> S
         return [frame_of(document_of(item))], (item.name, item.generation)
 
     if isinstance(items, np.ndarray) or is_record(items):
-        chosen = at_most(options.times.picked(shape_of(items)[0]))
+        chosen = at_most(times.picked(shape_of(items)[0]))
         made = [shot(each_field(items, itemgetter(step))) for step in chosen]
     else:  # Each is packed as it comes, since the next may be the same array, changed.
         made = at_most(map(shot, items))
-        made = [made[step] for step in options.times.picked(len(made))]
+        made = [made[step] for step in times.picked(len(made))]
     shots, frames = [each for each, _ in made], [frame for each, _ in made for frame in each]
     cells = [frame.cells for frame in frames if not isinstance(frame.cells, np.ndarray)]
     if fields and not met:
@@ -226,14 +227,9 @@ def _given_frames(items: Any, rules: Sequence[Rule], options: SceneOptions) -> S
         known = [*rules] or [each for each in met if each.states >= states]
         keys = [states_key(automaton_of(min(known, key=str)) if known else states, options.style)]
     box = None if is_open else reduce(Box.union, (frame.extent for frame in frames))
-    animated = (
-        options.times.generations is None
-        if options.times.animated is None
-        else options.times.animated
-    )
-    return Scene(
-        lambda: shots, captions_of([each for _, each in made]), lambda: keys, box, animated
-    )
+    animated = times.generations is None if times.animated is None else times.animated
+    captions = captions_of([each for _, each in made])
+    return Scene(lambda: shots, captions, lambda: keys, box, animated)
 
 
 def _checked(board: Any, rules: Sequence[Rule], axes: int) -> Any:
