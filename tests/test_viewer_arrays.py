@@ -81,6 +81,15 @@ def test_a_rule_of_other_cells_gets_a_board_of_its_own():
     assert [page.do("undo") for _ in range(4)][-1] == glider
 
 
+def test_a_diagram_drops_the_rows_of_a_rule_with_other_states():
+    page = page_of(
+        [2, 2, 2], rule=lifelab.rule(states=3, dimensions=1)(lambda state, _: state // 2)
+    )
+    page.do("step", forward=True)
+    page.do("rule", text="Rule 30")
+    assert page.frame(probe={"x": "0", "y": "0"})["status"]["reading"] == ["generation 1", "alive"]
+
+
 def test_a_slice_of_a_solid_is_shown_and_painted():
     @lifelab.rule(dimensions=3, neighbourhood="von-neumann")
     def parity(state, neighbours):

@@ -86,6 +86,14 @@ def test_a_parameter_acts_at_the_next_step_and_a_fault_stops_play_with_its_cause
     assert_array_equal(page.do("reset").board, sites())
 
 
+def test_a_mean_that_swings_across_every_float_has_a_curve():
+    page = page_of(
+        np.full((2, 2), 1.5e308), rule=lifelab.rule(states=float)(lambda value, _: -value)
+    )
+    page.do("step", forward=True)
+    assert page.frame(**WHOLE)["status"]["total"]["heights"] == "ff00"
+
+
 def test_an_archive_under_a_rule_that_is_not_at_hand_says_so():
     page = page_of(sites(), rule=warming)
     page.ask("save", suffix=".npz")

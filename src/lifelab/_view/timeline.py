@@ -119,6 +119,8 @@ class Timeline:
         is_other = isinstance(still, Pattern) and still.population != self.pattern.population
         if is_other and _is_built_in(now.metadata):
             now = now._replace(metadata=Metadata("", "", ()))
+        if still.rule.states != self.shown.rule.states:
+            now = now._replace(trail=())  # Its states may have no colour now.
         start = still if still.generation == now.start.generation else now.start
         self._enter(now._replace(start=start, edited=still, shown=still))
 

@@ -42,7 +42,10 @@ def _curve(values: list[float]) -> JsonObject:
     if low == high:
         heights = bytes([128 if low else 0]) * len(values)
     else:
-        heights = bytes(int((value - low) / (high - low) * 255) for value in values)
+        # The range of a mean that is blowing up may be too wide for a float.
+        unit = 0.5 if isinstance(high, float) and high > 1 else 1
+        span = unit * high - unit * low
+        heights = bytes(int((unit * value - unit * low) / span * 255) for value in values)
     amounts = {"low": low, "high": high, "latest": values[-1]}
     wire = {key: f"{it:x}" if isinstance(it, int) else it for key, it in amounts.items()}
     return {"heights": heights.hex(), **wire}
