@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from field_models import RACES
 from harness import median_seconds, print_machine, print_table, seconds
 
 import lifelab
@@ -317,9 +318,43 @@ def row(model: Model) -> list[str]:
     return [name, f"{one / 1e9:.1f}", *ratios, f"{two / one:.2f}", f"{first:.2f}", f"{extra:.2f}"]
 
 
+def field_row(name: str) -> list[str]:
+    """Time one of `field_models`, whose peers must agree with it after two steps."""
+    race = RACES[name]()
+    fields = list(race.board) if isinstance(race.board, tuple) else [race.board]
+    options = {"boundary": race.boundary, "rule": race.rule()}
+    tracemalloc.start()
+    ours = lifelab.evolve(race.board, 2, threads=1, **options)
+    copies = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    results = list(ours) if isinstance(ours, tuple) else [ours]
+    for peer, _ in race.peers.values():
+        theirs, own = peer(2).astype(float), results[race.field]
+        error = abs(own.mean() - theirs.mean()) if race.tolerance < 0 else abs(own - theirs).max()
+        assert error <= abs(race.tolerance), (name, error)
+
+    def rate(run: Callable, steps: int) -> float:
+        return fields[0].size * steps / median_seconds(lambda: run(steps), 3)
+
+    # Like the peers, a simulation has its arrays already.
+    one, two = (
+        rate(lifelab.Simulation(race.board, threads=n, **options).advance, race.steps)
+        for n in (1, 2)
+    )
+    theirs = {peer: rate(*timed) for peer, timed in race.peers.items()}
+    ratios = "; ".join(
+        f"{one / each:.2f} {peer} ({each / 1e9:.3f})" for peer, each in theirs.items()
+    )
+    copies /= sum(each.nbytes for each in results)
+    return [name, f"{one / 1e9:.2f}", ratios, f"{two / one:.2f}", f"{copies:.2f}"]
+
+
 if __name__ == "__main__":
     print_machine()
     lifelab.evolve([[1]], rule=lambda state, neighbours: 0)  # Imports are not the first model's.
     wanted = [model for model in MODELS if model.function.__name__ in sys.argv or not sys.argv[1:]]
     headings = ["Model", "Rate", "Times NumPy (its rate)", "Times Numba (its rate)"]
     print_table([*headings, "Two threads", "First step, s", "Bytes a cell"], map(row, wanted))
+    names = [name for name in RACES if name in sys.argv or not sys.argv[1:]]
+    headings = ["Model", "Rate", "Times each peer (its rate)", "Two threads", "Copies of the board"]
+    print_table(headings, map(field_row, names))
