@@ -141,7 +141,8 @@ def heap_sweeps(grains):
         toppled = False
         for y in range(1, len(grains) - 1):
             for x in range(1, len(grains) - 1):
-                if (falling := grains[y, x] >> 2) > 0:
+                falling = grains[y, x] >> 2
+                if falling:
                     grains[y, x], toppled = grains[y, x] & 3, True
                     for dy, dx in STEPS:
                         grains[y + dy, x + dx] += falling

@@ -148,9 +148,14 @@ def swept(results, arrays, edges, generation=0, parameters=None, seed=0):
             count, _, x, y, z = arguments
             key = Chance(seed, index[0] * (axes == 3)).key()
             return int(
-                draws(key, np.uint64([x // 64]), np.uint64([y + (z << 32)]), generation, count)[
-                    0, x % 64
-                ]
+                draws(
+                    key,
+                    np.uint64([x // 64]),
+                    np.uint64([y + (z << 32)]),
+                    generation,
+                    count,
+                    by_digit=False,
+                )[0, x % 64]
             )
         return generation if node.op is Op.GENERATION else parameters[node.data]
 

@@ -56,15 +56,16 @@ def test_a_random_graph_gives_its_values_exactly(seed, monkeypatch):
         assert_array_equal(got, expected)
 
 
-@pytest.mark.parametrize("name", ["exp", "log", "sin", "cos", "tanh", "sqrt"])
+@pytest.mark.parametrize("name", ["exp", "log", "sin", "cos", "tanh", "sqrt", "hypot"])
 def test_a_series_is_as_good_as_the_library(name):
     layout, generator = layout_of(np.float64), np.random.default_rng(0)
     numbers = generator.normal(size=(1, 4000)) * 10.0 ** generator.integers(-9, 9, 4000)
     numbers = {"exp": numbers.clip(max=709.7), "log": abs(numbers), "sqrt": abs(numbers)}.get(
         name, numbers
     )
-    (got,) = run([[build.function(name, build.read(layout, 0))]], layout, [numbers], EDGES)
-    assert_allclose(got, getattr(np, name)(numbers), rtol=1e-15, atol=1e-300)
+    others = [0.75] * (name == "hypot")
+    (got,) = run([[build.function(name, build.read(layout, 0), *others)]], layout, [numbers], EDGES)
+    assert_allclose(got, getattr(np, name)(numbers, *others), rtol=1e-15, atol=1e-300)
 
 
 def test_a_float32_is_compared_as_python_sees_it():

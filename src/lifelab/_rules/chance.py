@@ -10,6 +10,12 @@ BigCrush. It turns a counter into four words, and each bit of a word belongs to 
 Word w of block b is binary digit 4b + w of those cells' draws, the highest first. A kernel stops
 after the digits that it needs. Positions count from the top left of any grid.
 
+That is for a cell that is one of some states, which bit planes may hold. For any other, the same
+32 words, in the order [word, block, half], are the 64 cells' draws themselves.
+
+The counter's last word also has 2^24 times the phase's number, and 2^32 times the passes that
+until_stable has made of it in this generation. A block of cells takes its first cell's draws.
+
 A stack of 1-D or 2-D boards runs as one board with an axis more, so there a board's place is its y
 or its z, and the key has 0. Only boards in 3-D, or on shifted or twisted grids, have it in the key.
 
@@ -76,15 +82,18 @@ def threefry(key: Sequence[T], counter: Sequence[T], rotate: Callable[[T, int], 
     return [a, d, c, b] if _ROUNDS % 2 else [a, b, c, d]
 
 
-def draws(key: Words, columns: Words, rows: Words, generation: int, index: int) -> NDArray[Any]:
+def draws(
+    key: Words, columns: Words, rows: Words, generation: int, index: int, *, by_digit: bool = True
+) -> NDArray[Any]:
     """Return one draw of every cell, [row, x], given the numbers of some rows and their words."""
+    blocks = np.arange(BLOCKS, dtype=np.uint64) + np.uint64(BLOCKS * index)
     when = np.array([generation % 2**64], np.uint64)
+    counter = np.broadcast_arrays(columns[:, None], rows[:, None, None], when, blocks)
+    words = threefry(list(key[:, None]), counter, lambda x, by: x << by | x >> 64 - by)
+    if not by_digit:
+        return np.stack(words, axis=2).view(np.uint32).reshape(len(rows), -1)
     result = np.zeros((len(rows), 64 * len(columns)), np.uint32)
-    for block in range(BLOCKS):
-        counter = np.broadcast_arrays(
-            columns, rows[:, None], when, np.uint64(BLOCKS * index + block)
-        )
-        for word in threefry(list(key[:, None]), counter, lambda x, by: x << by | x >> 64 - by):
-            result <<= 1
-            result |= np.unpackbits(word.view(np.uint8), axis=1, bitorder="little")
+    for block, word in np.ndindex(BLOCKS, len(words)):
+        digits = np.ascontiguousarray(words[word][..., block]).view(np.uint8)
+        result = result << 1 | np.unpackbits(digits, axis=1, bitorder="little")
     return result

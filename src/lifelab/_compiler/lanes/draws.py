@@ -1,13 +1,14 @@
 """The draws of `_rules.chance`, as a number in each lane.
 
-The generator gives a draw for 64 cells of a row at once, a binary digit in each word. Those words
-are transposed into 64 numbers, which are kept while the sweep passes over their cells.
+The generator gives a draw for 64 cells of a row at once. The last few of those groups are kept,
+while the sweep passes over their cells.
 """
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
-from lifelab._compiler.lanes.numbers import LONG, Element, Number, called
+from lifelab._compiler.lanes.numbers import LONG, TRUTH, Element, Number, called
 from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules.chance import BLOCKS, threefry
@@ -35,54 +36,99 @@ def random_words(
     return threefry(keys, words, lambda word, by: word.intrinsic("fshl", word, by))
 
 
-def drawn(
-    kept: Pointer,
-    key: Pointer,
-    board: Value,
-    generation: Value,
-    stream: Value,
-    arguments: Sequence[Number],
-    lanes: int,
-) -> Number:
-    """Write a DRAW. Each turn serves the waiting lanes that lie in order in one group of 64."""
-    code, (index, wanted, x, y, z) = kept.code, arguments
-    index, x = index.spread(lanes), x.to(LONG).spread(lanes)
-    row, numbers = (y.to(LONG) + (z.to(LONG) << 32)).value, Number.counting(code, LONG, lanes)
-    waiting = Variable(wanted.spread(lanes).mask())
-    result = Variable(Number.constant(code, 0, DRAW, lanes).value)
-    with code.repeat_while(lambda: waiting.value.differs(0)):
-        lane = Number.of(waiting.value)
-        lane = ((lane - 1) & ~lane).intrinsic("ctpop")
-        first, count = (
-            Number.load(each.in_memory() + lane.value, each.element) for each in (x, index)
+class Source(NamedTuple):
+    """Where the draws of a sweep come from, for one board."""
+
+    kept: Pointer  # to KEPT_WORDS
+    key: Pointer
+    board: Value
+    generation: Value
+    stream: Value  # The counter's last word, for the first draw.
+    by_digit: bool
+
+    def drawn(self, index: Number, wanted: Number, place: Sequence[Number]) -> Number:
+        """Write a DRAW. Each turn serves the waiting lanes that lie in order in one group."""
+        code, lanes = self.kept.code, wanted.lanes
+        x, y, z = (each.to(LONG) for each in place)
+        x, row, numbers = x.spread(lanes), (y + (z << 32)).value, Number.counting(code, DRAW, lanes)
+        xs, counts = x.in_memory(), index.spread(lanes).in_memory()
+        waiting, empty = Variable(wanted.mask()), Number.constant(code, 0, DRAW, lanes)
+        result = Variable(empty.value)
+        with code.repeat_while(lambda: waiting.value.differs(0)):
+            lane = Number.of((waiting.value - 1) & ~waiting.value).intrinsic("ctpop")
+            first = Number.load(xs + lane.value, LONG)
+            count = Number.load(counts + lane.value, index.element)
+            group = self._group((first >> 6).value, row, count.to(LONG).value)
+            start = (first & 63) - lane
+            steps = numbers + start.to(DRAW)
+            served = (x.to(DRAW) - (first & -64).to(DRAW)).equals(steps) & (steps < 64)
+            served &= index.equals(count)
+            found = Number.load(group + start.value, DRAW, lanes)
+            result.value = served.choose(found, empty.with_ir(result.value.ir)).value
+            waiting.value &= ~served.mask()
+        return empty.with_ir(result.value.ir)
+
+    def _group(self, column: Value, row: Value, index: Value) -> Pointer:
+        """Return the draws of 64 cells, which are made unless they have been kept."""
+        code, tag = (
+            column.code,
+            (column, row, self.generation, self.stream + index * BLOCKS, self.board),
         )
-        tag = (first >> 6).value, row, generation, stream + count.to(LONG).value * BLOCKS, board
-        slot = kept + _MARGIN + (count.to(LONG).value & _SLOTS - 1) * _SLOT_WORDS
+        slot = self.kept + _MARGIN + (index & _SLOTS - 1) * _SLOT_WORDS
         stale = slot[len(tag)].equals(0)
         for place, word in enumerate(tag):
             stale |= slot[place].differs(word)
         with code.when(stale):
             for place, word in enumerate([*tag, code.constant(1)]):
                 slot[place] = word
-            addresses = (code.builder.ptrtoint(each.ir, WORD) for each in (slot, key))
-            called(code, _filler(code.target).address, WORD, *addresses)
-        start = (first & 63) - lane
-        served = (x - (first & -64)).equals(numbers + start) & index.equals(count)
-        served &= (numbers + start).to(_UNSIGNED) < 64
-        found = Number.load((slot + _TAG_WORDS).of(DRAW.type()) + start.value, DRAW, lanes)
-        result.value = served.choose(found, found.with_ir(result.value.ir)).value
-        waiting.value &= ~served.mask()
-    return Number(code, result.value.ir, DRAW)
+            addresses = (code.builder.ptrtoint(each.ir, WORD) for each in (slot, self.key))
+            called(code, _filler(code.target, self.by_digit).address, WORD, *addresses)
+        return (slot + _TAG_WORDS).of(DRAW.type())
+
+
+class FirstDraws:
+    """The first draws of the cells in some lanes. Each is fetched once, when one of them wants it."""
+
+    MOST = _SLOTS
+
+    def __init__(self, code: Code, lanes: int) -> None:
+        self._draws = code.space(DRAW.type(lanes), self.MOST)
+        self._lanes, self._count = lanes, Variable(code.constant(0))
+
+    def drawn(
+        self, source: Source, index: Number, most: int, wanted: Number, place: Sequence[Number]
+    ) -> Number:
+        """Write a DRAW whose index is at `most` that."""
+        code, count, lanes = index.code, self._count, self._lanes
+
+        def lacking() -> Value:
+            fetched = Number.of(count.value).to(index.element)
+            return (wanted & (index >= fetched)).any() & (count.value <= most)
+
+        with code.repeat_while(lacking):
+            every = Number.constant(code, 1, TRUTH, lanes)
+            source.drawn(Number.of(count.value), every, place).store(self._draws + count.value)
+            count.value += 1
+        found = Number.load(self._draws + most, DRAW, lanes)
+        for number in reversed(range(most)):
+            found = (index <= number).choose(Number.load(self._draws + number, DRAW, lanes), found)
+        return found.frozen()
 
 
 @cache
-def _filler(target: Target) -> Kernel:
+def _filler(target: Target, by_digit: bool) -> Kernel:
     """Return kernel(slot, key), which gives a slot the draws that its tag names."""
     code = Code("fill_draws", target, 2)
     slot, key = (each.pointer() for each in code.arguments)
     counter = slot[0], slot[1], slot[2], Number.counting(code, LONG, BLOCKS) + Number.of(slot[3])
     a, b, c, d = random_words([key[0], key[1], key[2], slot[4]], counter, BLOCKS)
-    rows = a.shuffle(range(16), b).shuffle(range(32), c.shuffle(range(16), d)).to(_UNSIGNED)
+    words = a.shuffle(range(16), b).shuffle(range(32), c.shuffle(range(16), d)).to(_UNSIGNED)
+    (_transposed(words) if by_digit else words).store(slot + _TAG_WORDS)
+    return code.compile()
+
+
+def _transposed(rows: Number) -> Number:
+    """Return 64 draws, given a word for each of their digits."""
     # Each half of a word is a row of a matrix of 32 x 32 bits, and holds this bit of the draws.
     bits = [DRAW_BITS - 1 - (4 * (lane % BLOCKS) + lane // BLOCKS) for lane in range(32)]
 
@@ -97,6 +143,4 @@ def _filler(target: Target) -> Kernel:
         )
         kept = each_lane([low << step if bit & step else low for bit in bits])
         rows = (rows & kept) | (turned & ~kept)
-    draws = rows.bits_as(DRAW).shuffle(2 * bits.index(cell % 32) + cell // 32 for cell in range(64))
-    draws.store(slot + _TAG_WORDS)
-    return code.compile()
+    return rows.bits_as(DRAW).shuffle(2 * bits.index(cell % 32) + cell // 32 for cell in range(64))

@@ -73,7 +73,8 @@ class Expressions:
         given: Callable[[Node, Sequence[Number]], Number],
         real: Callable[[], Number] | None = None,
     ) -> None:
-        self._code, self._widths, self._lanes, self._given = code, widths, lanes, given
+        self.nodes, self.lanes = widths.nodes, lanes
+        self._code, self._widths, self._given = code, widths, given
         self._real = real or (lambda: Number.constant(code, 1, TRUTH, lanes))
         self._known: dict[Node, integers.Checked] = {}
         self._finals: dict[Node, list[Number]] = {}
@@ -123,7 +124,7 @@ class Expressions:
     def tabulate(self, varies: Callable[[Node], bool]) -> None:
         """Write a table for each library function that depends on a cell by one small integer."""
         indices: dict[Node, Node | None] = {}
-        for node in filter(varies, self._widths.nodes):
+        for node in filter(varies, self.nodes):
             found = {indices[each] for each in outside_windows(node) if varies(each)}
             index = found.pop() if len(found) == 1 and node.op not in _GIVEN else None
             small = node.kind is not float and node.high - node.low < _MOST_TABULATED
@@ -214,8 +215,8 @@ class Expressions:
         code, parts, outside = self._code, LoopParts.of(node), self._known
         elements = [self._widths.of(each) for each in parts.variables]
         pairs = zip(parts.first, elements, strict=True)
-        first = [self[each].to(element).spread(self._lanes) for each, element in pairs]
-        nowhere = Number.constant(code, 0, TRUTH, self._lanes)
+        first = [self[each].to(element).spread(self.lanes) for each, element in pairs]
+        nowhere = Number.constant(code, 0, TRUTH, self.lanes)
         doubt = either(nowhere, *(outside[each][1] for each in parts.first))
         assert doubt is not None
         models = [*first, self._real() & ~doubt, doubt]

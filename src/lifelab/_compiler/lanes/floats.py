@@ -26,12 +26,13 @@ def function(name: str, given: Sequence[Number], nearly: bool) -> Number:
         return x.to(SINGLE).to(x.element)
     if name in IN_ONE_STEP:
         return x.intrinsic(name, *given[1:])
-    if not (nearly and x.lanes > 1 and name in _SERIES):
+    lanes = max(each.lanes for each in given)
+    if not (nearly and lanes > 1 and name in _SERIES):
         return _from_c(name, *given)
-    series, ordinary = _SERIES[name]
-    usual, result = ordinary(x), Variable(series(x).value)
+    (series, ordinary), given = _SERIES[name], [each.spread(lanes) for each in given]
+    usual, result = ordinary(*given), Variable(series(*given).value)
     with x.code.when((~usual).any()):
-        result.value = usual.choose(x.with_ir(result.value.ir), _from_c(name, x)).value
+        result.value = usual.choose(x.with_ir(result.value.ir), _from_c(name, *given)).value
     return x.with_ir(result.value.ir)
 
 
@@ -115,11 +116,19 @@ def _wave(x: Number, quarter_turns: int) -> Number:
     return (size.bits_as(LONG) ^ (count & 2) << 62).bits_as(DOUBLE)
 
 
+def _squares_well(size: Number) -> Number:
+    return (size > 1e-140) & (size < 1e140) | size.equals(0)
+
+
 # Each series, and where it holds.
-_SERIES: dict[str, tuple[Callable[[Number], Number], Callable[[Number], Number]]] = {
+_SERIES: dict[str, tuple[Callable[..., Number], Callable[..., Number]]] = {
     "exp": (_exp, lambda x: ~(x > 709)),
-    "tanh": (_tanh, lambda x: Number.constant(x.code, 1, (x < 0).element, x.lanes)),
+    "tanh": (_tanh, lambda x: x.equals(x)),
     "log": (_log, lambda x: (x > 1e-300) & (x < 1e300)),
+    "hypot": (
+        lambda x, y: (x * x + y * y).intrinsic("sqrt"),
+        lambda x, y: _squares_well(abs(x) + abs(y)),
+    ),
     "sin": (lambda x: _wave(x, 0), lambda x: abs(x) < 1e6),
     "cos": (lambda x: _wave(x, 1), lambda x: abs(x) < 1e6),
 }

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
-from lifelab._compiler.lanes.draws import drawn
+from lifelab._compiler.lanes.draws import FirstDraws, Source
 from lifelab._compiler.lanes.expressions import Expressions
 from lifelab._compiler.lanes.numbers import DOUBLE, LONG, Element, Number
 from lifelab._compiler.lanes.script import AXES, DREW, Job, of_block
@@ -45,7 +45,7 @@ def words_of(arguments: Arguments[int]) -> list[int]:
 
 
 class Frame:
-    """A routine that is being written. Its rule has some dimensions and float parameters."""
+    """A routine that is being written, on so many arrays, with these float parameters."""
 
     def __init__(
         self, name: str, target: Target, arrays: int, dimensions: int, parameters: Sequence[str]
@@ -54,31 +54,36 @@ class Frame:
         words, self.job = (each.pointer() for each in code.arguments)
         lists = [[words[AXES * row + axis] for axis in range(AXES)] for row in range(4)]
         rest = [words[4 * AXES + place] for place in range(4 + arrays)]
-        self.arguments: Arguments[Value] = Arguments(*lists, *rest[:4], rest[4:])  # type: ignore[arg-type,call-arg]
-        self.dimensions, self._parameters = dimensions, parameters
-        self._scratch = self.job[Job.SCRATCH]
+        self.arguments: Arguments[Value] = Arguments._make([*lists, *rest[:4], rest[4:]])
         self.flags = Variable(code.constant(0))
+        self.lanes = 1
+        # What a sweep may set:
+        self.window: Callable[[Node], Number] | None = None  # writes one
+        self.single_rows: set[Value] = set()  # the arrays that hold only the present row
+        self.draws_by_digit = False
+
+        self._dimensions, self._parameters, self._scratch = (
+            dimensions,
+            parameters,
+            self.job[Job.SCRATCH],
+        )
         self._at = list(self.arguments.lows)  # The present cell, along each axis.
         self._row = code.constant(0)
         self._row_builder = code.builder  # It writes just before the loop along the present row.
         self._rows: dict[tuple[object, ...], Pointer] = {}
-        self.lanes = 1
-        self.window: Callable[[Node], Number] | None = None
-
-    def distance(self, offset: Sequence[Value | int]) -> Value:
-        """Return the items from a cell to the one at an offset."""
-        pitches = self.arguments.pitches
-        return pitches[2] * offset[2] + pitches[1] * offset[1] + offset[0]
+        self._first_draws: dict[tuple[Node, ...], FirstDraws] = {}
 
     def cells(
         self, place: Value, element: Element, offset: Sequence[Value | int] = HERE
     ) -> Pointer:
         """Return where the present lanes of an array are, or those at an offset from them."""
-        code, (x, y, z) = self.code, offset
+        code, pitches, (x, y, z) = self.code, self.arguments.pitches, offset
 
         def row() -> Pointer:
             start = (self._scratch + place).pointer(element.type())
-            return start + (self._row + self.distance((0, y, z)))
+            if place in self.single_rows:
+                return start
+            return start + (self._row + pitches[1] * y + pitches[2] * z)
 
         if isinstance(y, Value):
             return row() + self._at[0] + x
@@ -99,67 +104,86 @@ class Frame:
 
     @contextmanager
     def each_board(self) -> Iterator[Value]:
-        axis = self.dimensions
+        axis = self._dimensions
         with self.code.loop(self.arguments.highs[axis]) as self._at[axis]:
             yield self._at[axis]
 
+    def expressions(self, widths: Widths, lanes: int) -> Expressions:
+        return Expressions(self.code, widths, lanes, self._given, self.real)
+
     @contextmanager
-    def each_vector(
-        self,
-        widths: Widths,
-        lanes: int,
-        margin: Sequence[int] = HERE,
-    ) -> Iterator[Expressions]:
+    def each_row(self, expressions: Expressions, margin: Sequence[int] = HERE) -> Iterator[None]:
         """Loop over a board's part of the box, and a margin. Steady nodes stay outside."""
         code, (lows, highs, pitches, *_) = self.code, self.arguments
-        self.lanes = lanes
-        expressions = Expressions(code, widths, lanes, self._given, self.real)
-        axes = _first_axes(widths.nodes)
-        expressions.write(node for node in widths.nodes if axes[node] >= self.dimensions)
+        axes, dimensions = _first_axes(expressions.nodes), self._dimensions
+        expressions.write(node for node in axes if axes[node] >= dimensions)
         expressions.narrow_steady_floats()
-        expressions.tabulate(lambda node: axes[node] < self.dimensions)
+        expressions.tabulate(lambda node: axes[node] < dimensions)
         with ExitStack() as loops:
-            for axis in reversed(range(1, self.dimensions)):
+            for axis in reversed(range(1, dimensions)):
                 low, high = lows[axis] - margin[axis], highs[axis] + margin[axis]
                 self._at[axis] = loops.enter_context(code.loop(high, start=low))
-                expressions.write(node for node in widths.nodes if axes[node] == axis)
-            steps = (pitches[axis] * self._at[axis] for axis in range(1, self.dimensions + 1))
+                expressions.write(node for node in axes if axes[node] == axis)
+            steps = (pitches[axis] * self._at[axis] for axis in range(1, dimensions + 1))
             self._row = sum(steps, code.constant(0))
-            low, high = (lows[0] - margin[0]) & -lanes, highs[0] + margin[0]
-            self._row_builder, self._rows = ir.IRBuilder(code.builder.block), {}
-            self._at[0] = loops.enter_context(code.loop(high, start=low, step=lanes))
+            yield
+
+    @contextmanager
+    def each_vector(self, expressions: Expressions, margin: int = 0) -> Iterator[None]:
+        """Loop along the present row."""
+        code, self.lanes = self.code, expressions.lanes
+        low, high = self.arguments.lows[0] - margin & -self.lanes, self.arguments.highs[0] + margin
+        self._row_builder, self._rows = ir.IRBuilder(code.builder.block), {}
+        with code.loop(high, start=low, step=self.lanes) as self._at[0]:
             self._row_builder.position_before(self._row_builder.block.terminator)
-            yield expressions
+            places = dict.fromkeys(
+                node.args[2:] for node in expressions.nodes if node.op is Op.DRAW
+            )
+            self._first_draws = {place: FirstDraws(code, self.lanes) for place in places}
+            yield
 
     def _coordinate(self, axis: int, step: int = 0) -> Number:
         listed = (self._scratch + self.arguments.coordinates[axis]).pointer()
         return Number.load(listed + self._at[axis] + step, LONG, 1 if axis else self.lanes)
 
     def _given(self, node: Node, arguments: Sequence[Number]) -> Number:
-        job, given = self.job, self.arguments
+        job = self.job
         match node.op:
             case Op.READ:
                 element = Element.of(node.data.field.dtype)
-                place = self.cells(given.arrays[node.data.number], element, node.data.offset)
-                return Number.load(place, element, self.lanes)
+                place = self.arguments.arrays[node.data.number]
+                return Number.load(
+                    self.cells(place, element, node.data.offset), element, self.lanes
+                )
             case Op.PARAMETER:
-                board = of_block(job)[-AXES:][self.dimensions] + self._at[self.dimensions]
+                board = of_block(job)[-AXES:][self._dimensions] + self._at[self._dimensions]
                 row = job[Job.PARAMETERS].pointer() + board * job[Job.PARAMETER_STEP]
                 return Number.load(row + self._parameters.index(node.data), DOUBLE)
             case Op.POSITION:
                 return self._coordinate(*node.data)
             case Op.GENERATION:
-                return Number.of(job[Job.GENERATION] + given.age)
+                return Number.of(job[Job.GENERATION] + self.arguments.age)
             case Op.DRAW:
-                wanted = arguments[1].spread(self.lanes)
-                with self.code.when(wanted.any()):
-                    self.flags.value |= DREW
-                stream = given.stream + (job[Job.REPEAT] + given.repeat << REPEAT_SHIFT)
-                board, generation = self._coordinate(3).value, job[Job.GENERATION] + given.age
-                kept = self._scratch.pointer()
-                return drawn(kept, job + Job.KEY, board, generation, stream, arguments, self.lanes)
+                return self._drawn(
+                    node, arguments[0], arguments[1].spread(self.lanes), arguments[2:]
+                )
         assert self.window is not None
         return self.window(node)
+
+    def _drawn(self, node: Node, index: Number, wanted: Number, place: Sequence[Number]) -> Number:
+        job, given, most = self.job, self.arguments, node.args[0].high
+        self.flags.value |= wanted.any().choose(DREW, 0)
+        source = Source(
+            kept=self._scratch.pointer(),
+            key=job + Job.KEY,
+            board=self._coordinate(3).value,
+            generation=job[Job.GENERATION] + given.age,
+            stream=given.stream + (job[Job.REPEAT] + given.repeat << REPEAT_SHIFT),
+            by_digit=self.draws_by_digit,
+        )
+        if most < FirstDraws.MOST:
+            return self._first_draws[node.args[2:]].drawn(source, index, most, wanted, place)
+        return source.drawn(index, wanted, place)
 
 
 def _first_axes(nodes: Sequence[Node]) -> dict[Node, int]:

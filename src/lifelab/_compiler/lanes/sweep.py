@@ -34,7 +34,7 @@ class Sweep:
 
     routine: Kernel
     lanes: int
-    spares: tuple[Field, ...]
+    spares: tuple[tuple[int, bool], ...]  # the bytes of an item, and whether there is only a row
     written: tuple[int, ...]
     offsets: dict[int, list[Offset]]  # for each field, where it is read while it is written
     reaches: dict[int, Offset]  # for each field that is read, how far along x, y and z
@@ -46,9 +46,14 @@ class Sweep:
 
 @lru_cache(maxsize=256)
 def sweep_of(
-    graph: Graph, layout: Layout, dimensions: int, parameters: tuple[str, ...], target: Target
+    graph: Graph,
+    layout: Layout,
+    dimensions: int,
+    parameters: tuple[str, ...],
+    by_digit: bool,
+    target: Target,
 ) -> Sweep:
-    """Compile a `tuned` graph."""
+    """Compile a `tuned` graph. `by_digit` says how it draws, as in `_rules.chance`."""
     fields, floats = layout.fields, layout.has_floats
     written = [f for f, node in enumerate(graph.results[0]) if node is not build.read(layout, f)]
     roots = [*(graph.results[0][field] for field in written), graph.fault]
@@ -58,11 +63,13 @@ def sweep_of(
     lanes = widths.lanes(target)
 
     frame = Frame("sweep", target, len(spares.fields) + len(written), dimensions, parameters)
-    frame.window = partial(spares.window, frame)
+    frame.window, frame.draws_by_digit = partial(spares.window, frame), by_digit
     with frame.each_board():
-        spares.fill(frame)
-        with frame.each_vector(widths, lanes) as expressions:
-            _store(frame, expressions, results, [fields[each] for each in written], fault)
+        spares.fill_boxes(frame)
+        with frame.each_row(expressions := frame.expressions(widths, lanes)):
+            spares.fill_rows(frame)
+            with frame.each_vector(expressions):
+                _store(frame, expressions, results, [fields[each] for each in written], fault)
 
     reaches = {field: _farthest(offsets) for field, offsets in _offsets(roots).items()}
     placed = Op.POSITION in graph.operations
@@ -70,7 +77,7 @@ def sweep_of(
     return Sweep(
         routine=frame.code.compile(frame.flags.value),
         lanes=max([lanes, *spares.lanes]),
-        spares=tuple(spares.fields[len(fields) :]),
+        spares=spares.sizes,
         written=tuple(written),
         offsets=_offsets([*results, fault], in_windows=False),
         reaches=reaches,

@@ -31,7 +31,8 @@ def tally_of(
     zeros = [zero(term) for term in terms]
     with frame.each_board() as board:
         totals = [Variable(each.value) for each in zeros]
-        with frame.each_vector(widths, lanes) as expressions:
+        expressions = frame.expressions(widths, lanes)
+        with frame.each_row(expressions), frame.each_vector(expressions):
             real = frame.real()
             for term, total, empty in zip(terms, totals, zeros, strict=True):
                 if term.kind is bool:

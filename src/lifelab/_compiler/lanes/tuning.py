@@ -1,6 +1,8 @@
 """Rewrite a graph into one that is cheaper in lanes, and that has only operations they can do."""
 
 import math
+from collections import Counter
+from dataclasses import replace
 from functools import lru_cache, reduce
 
 import numpy as np
@@ -24,17 +26,24 @@ def tuned(graph: Graph, rounds_freely: bool) -> Graph:
     graph = graph.with_roots(regrouped(graph.roots, rounds_freely))
     nodes = list(ordered(graph.roots))
     strict, changing = deciding(graph.roots[:-1]), varying(nodes)
+    uses = Counter(each for node in nodes if node.op in _COMPARISONS for each in node.args)
     new: dict[Node, Node] = {}
     for old in nodes:
         args = tuple(new[each] for each in old.args)
         node = old if args == old.args else build.made(old.op, args, old.data, old.kind)
-        steady = [each not in changing for each in old.args]
         if node.op is Op.POWER and node.kind is int:
             node = _whole_power(*node.args)
         elif node.op is old.op and node.op in _COMPARISONS:
-            node = _in_whole_draws(_within_a_word(node), steady)
+            node = _in_whole_draws(
+                _within_a_word(node), [each not in changing or uses[each] > 1 for each in old.args]
+            )
         elif node.op is old.op and node.kind is float and node.args:
-            node = _cheaper(node, rounds_freely, rounds_freely and old not in strict, steady[-1])
+            node = _cheaper(
+                node,
+                rounds_freely,
+                rounds_freely and old not in strict,
+                old.args[-1] not in changing,
+            )
         new[old] = node
     return graph.with_roots([new[root] for root in graph.roots])
 
@@ -42,14 +51,13 @@ def tuned(graph: Graph, rounds_freely: bool) -> Graph:
 def in_bytes(layout: Layout) -> Layout:
     """Return a layout with a byte for each wider integer."""
     byte = np.dtype(np.uint8)
-    return Layout(
-        tuple(
-            Field(field.name, byte, NARROW_STATES)
-            if field.kind is int and field.dtype.itemsize > 1
-            else field
-            for field in layout.fields
-        )
+    fields = (
+        Field(each.name, byte, NARROW_STATES)
+        if each.kind is int and each.dtype.itemsize > 1
+        else each
+        for each in layout.fields
     )
+    return replace(layout, fields=tuple(fields))
 
 
 @lru_cache(maxsize=64)
@@ -92,15 +100,14 @@ def _within_a_word(comparison: Node) -> Node:
     return comparison
 
 
-def _in_whole_draws(comparison: Node, steady: list[bool]) -> Node:
-    """Compare a draw itself, and not its share of 2^32, with a number that all cells have."""
-    if comparison.op not in (Op.LESS, Op.AT_MOST) or steady.count(True) != 1:
+def _in_whole_draws(comparison: Node, shared: list[bool]) -> Node:
+    """Compare a draw itself, and not its share of 2^32, with a limit that many cells or draws have."""
+    draws = [_draw_in(each) for each in comparison.args]
+    if comparison.op not in (Op.LESS, Op.AT_MOST) or draws.count(None) != 1:
         return comparison
-    flipped = steady[0]
-    share, limit = comparison.args[::-1] if flipped else comparison.args
-    if share.op is not Op.MULTIPLY or share.args[1] is not build.constant(1 / _DRAWS):
-        return comparison
-    if share.args[0].op is not Op.AS_FLOAT or (draw := share.args[0].args[0]).op is not Op.DRAW:
+    flipped = draws[0] is None
+    draw, limit = draws[flipped], comparison.args[not flipped]
+    if draw is None or not shared[not flipped]:
         return comparison
     # The draws below `count` are those that are less than the limit, or at most it.
     scaled, strictly = build.multiply(limit, _DRAWS), (comparison.op is Op.LESS) != flipped
@@ -112,6 +119,14 @@ def _in_whole_draws(comparison: Node, steady: list[bool]) -> Node:
     last = build.as_int(build.minimum(_DRAWS - 1, build.maximum(0, build.subtract(count, 1))))
     below = build.and_(build.less(0, count), build.at_most(draw, last))
     return build.and_(build.equal(limit, limit), build.not_(below)) if flipped else below
+
+
+def _draw_in(share: Node) -> Node | None:
+    """Return the draw of which a node is `random()`, if it is."""
+    if share.op is Op.MULTIPLY and share.args[1] is build.constant(1 / _DRAWS):
+        whole = share.args[0]
+        return whole.args[0] if whole.op is Op.AS_FLOAT and whole.args[0].op is Op.DRAW else None
+    return None
 
 
 def _cheaper(node: Node, nearly: bool, loose: bool, last_is_steady: bool) -> Node:

@@ -33,6 +33,7 @@ class Filling(NamedTuple):
     margin: Offset
     loose: bool = False
     directions: tuple[Offset, ...] = ()  # The values are then summed along each of these.
+    by_row: bool = False  # They are read only along a row, so one row of each is enough.
 
 
 class Columns(NamedTuple):
@@ -74,6 +75,12 @@ class Spares:
     def without_windows(self, roots: Sequence[Node]) -> list[Node]:
         """Return some nodes, with no windows but those that `window` writes."""
         return build.rewritten(roots, lambda node: self._instead.get(node, node))
+
+    @property
+    def sizes(self) -> tuple[tuple[int, bool], ...]:
+        """For each spare array, the bytes of an item and whether it has only a row."""
+        by_row = {number: each.by_row for each in self.fillings for number in each.arrays}
+        return tuple((self.fields[each].dtype.itemsize, by_row[each]) for each in sorted(by_row))
 
     @property
     def cost(self) -> float:
@@ -118,37 +125,56 @@ class Spares:
 
         rows = [total(source, offsets) for offsets in matrix.rows]
         arrays, parts = {}, []
+        if len(rows) == 1 and matrix.rows[0] == [HERE]:
+            sums = (total(source, offsets) for offsets in matrix.columns)
+            return weighted_sum(list(zip(sums, matrix.weights[0].tolist(), strict=True)), float)
         for weights, offsets in zip(matrix.weights.T.tolist(), matrix.columns, strict=True):
             if any(weights):
                 spare = self._spare(element)
                 arrays[spare] = weighted_sum(list(zip(rows, weights, strict=True)), float)
                 parts.append((total(spare, offsets), 1))
-        self.fillings.append(Filling(arrays, margin, loose=True))
+        self.fillings.append(Filling(arrays, margin, loose=True, by_row=True))
         return weighted_sum(parts, float)
 
-    def fill(self, frame: Frame) -> None:
+    def fill_boxes(self, frame: Frame) -> None:
         """Write the loops that fill the spare arrays for one board."""
-        for filling in self.fillings:
-            (arrays, margin, _, directions), widths = filling, self._widths_of(filling)
-            lanes, along = widths.lanes(frame.code.target), directions.count(ALONG_ROW)
-            self.lanes.append(lanes)
-            elements = {number: Element.of(self.fields[number].dtype) for number in arrays}
-            zeros = [Number.constant(frame.code, 0, each, lanes) for each in elements.values()]
-            carries = [Variable(zero.value) for zero in zeros * along]
+        for filling in (each for each in self.fillings if not each.by_row):
+            ((number, term),), along = filling.arrays.items(), filling.directions.count(ALONG_ROW)
+            place, element = frame.arguments.arrays[number], Element.of(self.fields[number].dtype)
+            widths = self._widths_of(filling)
+            self.lanes.append(lanes := widths.lanes(frame.code.target))
+            zero = Number.constant(frame.code, 0, element, lanes)
+            carries = [Variable(zero.value) for _ in range(along)]
             # Running totals may start from anything, as only their differences are used.
-            for turn, direction in enumerate(directions[along:] or [HERE]):
-                with frame.each_vector(widths, lanes, margin) as expressions:
-                    for number, term in arrays.items():
-                        place, element = frame.arguments.arrays[number], elements[number]
-                        if turn:
-                            values = Number.load(frame.cells(place, element), element, lanes)
-                        else:
-                            values = expressions[term].to(element).spread(lanes)
-                            values = reduce(_running, carries, values)
-                        if direction != HERE:
-                            before = frame.cells(place, element, [-step for step in direction])
-                            values += Number.load(before, element, lanes)
-                        values.store(frame.cells(place, element))
+            for turn, direction in enumerate(filling.directions[along:] or [HERE]):
+                expressions = frame.expressions(widths, lanes)
+                with (
+                    frame.each_row(expressions, filling.margin),
+                    frame.each_vector(expressions, filling.margin[0]),
+                ):
+                    if turn:
+                        values = Number.load(frame.cells(place, element), element, lanes)
+                    else:
+                        values = reduce(
+                            _running, carries, expressions[term].to(element).spread(lanes)
+                        )
+                    if direction != HERE:
+                        before = frame.cells(place, element, [-step for step in direction])
+                        values += Number.load(before, element, lanes)
+                    values.store(frame.cells(place, element))
+
+    def fill_rows(self, frame: Frame) -> None:
+        """Write the loops that fill the spare rows, which stay in the nearest cache."""
+        for filling in (each for each in self.fillings if each.by_row):
+            widths, places = self._widths_of(filling), frame.arguments.arrays
+            frame.single_rows.update(places[number] for number in filling.arrays)
+            self.lanes.append(lanes := widths.lanes(frame.code.target))
+            with frame.each_vector(
+                expressions := frame.expressions(widths, lanes), filling.margin[0]
+            ):
+                for number, term in filling.arrays.items():
+                    values = expressions.stored(term, self.fields[number])
+                    values.store(frame.cells(places[number], values.element))
 
     def window(self, frame: Frame, window: Node) -> Number:
         """Write the sum of a window's taps."""

@@ -47,13 +47,18 @@ def large_blocks(
 ) -> Blocks:
     """Return the blocks for sweeping every cell."""
     sizes = [field.dtype.itemsize for field in layout.fields]
-    spares = max((sum(each.dtype.itemsize for each in sweep.spares) for sweep in sweeps), default=0)
+    spares = max(
+        (sum(size for size, by_row in each.spares if not by_row) for each in sweeps), default=0
+    )
     cost, reach = _cost(sweeps), reach_of(sweeps)
     cache = _CACHE_BYTES * max(target.lanes, 4)
     cells = max(cache // (sum(sizes) + spares), _LEAST_CELLS)
     block = _block(
         min(cells, int(_CYCLES_PER_BLOCK / cost)), _ROW_BYTES // min(sizes), reach, shape
     )
+
+    if any(sweep.placed for sweep in sweeps):  # Draws come in groups of 64.
+        block = min(ceil_div(block[0], 64) * 64, shape.sides[0]), *block[1:]
 
     moved = sum(sizes) + sum(sizes[f] for f in {f for sweep in sweeps for f in sweep.written})
     near = sum(sizes) * shape.cells * shape.boards < cache

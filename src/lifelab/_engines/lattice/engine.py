@@ -4,6 +4,7 @@ Invariant: `arrays` is a whole generation. The next is made beside it, and may b
 """
 
 from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from time import perf_counter
 
@@ -46,13 +47,14 @@ class Lattice:
         threads = resources.threads_for(16 * arrays[0].size)
         with off_the_clock():
             ready = prepared(program, tuple(edge == "reflect" for edge in shape.edges))
+        layout = replace(program.layout, fields=ready.fields)
         self._world = World(
-            ready.layout, shape, parameters, resources.chance, host_target(), threads, corner
+            layout, shape, parameters, resources.chance, host_target(), threads, corner
         )
         if corner is None:
             _check_sides(program, self._world)
         self._stages = Stages(program, ready, self._world).of(program.stages, whole=True)
-        sizes = [field.dtype.itemsize * arrays[0].size for field in ready.layout.fields]
+        sizes = [field.dtype.itemsize * arrays[0].size for field in layout.fields]
         needed = sum(sizes) + sum(
             sizes[f] for f in {f for stage in self._stages for f in stage.written}
         )
@@ -60,9 +62,7 @@ class Lattice:
         require_memory(
             needed, what, "use a smaller board, or allow more memory", budget=resources.memory
         )
-        sums = (
-            np.zeros(arrays[0].shape, field.dtype) for field in ready.layout.fields[len(arrays) :]
-        )
+        sums = (np.zeros(arrays[0].shape, field.dtype) for field in layout.fields[len(arrays) :])
         self._arrays = Arrays([*arrays, *sums])
         (only, *others) = self._stages
         self._deep = only if isinstance(only, Sweeping) and not others else None

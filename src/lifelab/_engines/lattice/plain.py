@@ -144,6 +144,7 @@ class Plain:
                 rows.view(np.uint64),
                 moment.generation,
                 stream // BLOCKS + index,
+                by_digit=world.layout.states > 0,
             )
             return numbers[down, 64 * across + (x & 63)].tolist()
 

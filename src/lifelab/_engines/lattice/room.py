@@ -25,13 +25,14 @@ class Room:
         self, sweeps: Sequence[Sweep], layout: Layout, shape: Shape, blocks: Blocks
     ) -> None:
         self.lanes = max((sweep.lanes for sweep in sweeps), default=16)
+        self.placed = any(sweep.placed for sweep in sweeps)
         self.sizes = [field.dtype.itemsize for field in layout.fields]
         self.origin, self.extents = [], []  # where a block's own first cell is; the array's sides
         for axis, (size, reach) in enumerate(zip(blocks.sizes, reach_of(sweeps), strict=True)):
             unit, whole = 1 if axis else self.lanes, size == shape.sides[axis]
             padding = max(((*sweep.margin, 0)[axis] for sweep in sweeps), default=0)
             padding += 0 if whole else blocks.depth * reach
-            self.origin.append(_rounded_up(padding, unit) if whole else padding)
+            self.origin.append(_rounded_up(padding, unit) if whole or self.placed else padding)
             self.extents.append(_rounded_up(self.origin[-1] + size + padding, unit))
         self.pitches = [math.prod(self.extents[:axis]) for axis in range(AXES)]
 
@@ -43,11 +44,13 @@ class Room:
         for field, size in enumerate(self.sizes):
             drift = blocks.depth * sum(self.drift(sweep, field) for sweep in sweeps)
             self.fields.append(self._taken((drift + cells) * size) + drift * size)
-        spares = ([each.dtype.itemsize for each in sweep.spares] for sweep in sweeps)
-        self.spares = [self._taken(cells * max(each)) for each in zip_longest(*spares, fillvalue=0)]
+        spares = (
+            [size * (self.extents[0] if by_row else cells) for size, by_row in sweep.spares]
+            for sweep in sweeps
+        )
+        self.spares = [self._taken(max(each)) for each in zip_longest(*spares, fillvalue=0)]
         self.marks = self._taken(cells)
         self.earlier = [self._taken(cells * size) for size in self.sizes]
-        self.placed = any(sweep.placed for sweep in sweeps)
         self.coordinates = [self._taken(8 * extent * self.placed) for extent in self.extents]
         self._taken(guard)
 

@@ -14,7 +14,7 @@ from lifelab._engines.lattice.turns import Turns
 from lifelab._engines.lattice.world import Stage, World
 from lifelab._rules.graph import build
 from lifelab._rules.graph.nodes import Node, Op
-from lifelab._rules.layout import Field, Layout
+from lifelab._rules.layout import Field
 from lifelab._rules.program import Graph, Phase, Program, UntilStable, Update, phases_in
 from lifelab._rules.schedules import sweeps_of
 
@@ -30,7 +30,7 @@ class Wide(NamedTuple):
 class Prepared(NamedTuple):
     """What does not depend on a board's size or on the values of parameters."""
 
-    layout: Layout  # with the further fields that transforms need
+    fields: tuple[Field, ...]  # with the further ones that transforms need
     sweeps: tuple[list[tuple[Graph, list[Wide]]], ...]  # for each phase
 
 
@@ -52,7 +52,7 @@ def prepared(program: Program, reflects: tuple[bool, ...]) -> Prepared:
                 yield graph, [wide(*each) for each in windows.items()]
 
     found = tuple(list(sweeps(phase)) for phase in program.phases)
-    return Prepared(Layout(tuple(fields)), found)
+    return Prepared(tuple(fields), found)
 
 
 class Stages:
@@ -61,7 +61,7 @@ class Stages:
     def __init__(self, program: Program, ready: Prepared, world: World) -> None:
         self._program, self._ready, self._world = program, ready, world
         self._numbers, self._fields = count(), len(program.layout.fields)
-        self._kept = [build.read(ready.layout, field) for field in range(len(ready.layout.fields))]
+        self._kept = [build.read(world.layout, field) for field in range(len(ready.fields))]
 
     def of(self, stages: Sequence[Phase | UntilStable], *, whole: bool) -> list[Stage]:
         """Return what runs some of the program. Sweeps that are a `whole` step are deep."""

@@ -30,7 +30,7 @@ class Part(NamedTuple):
 
 def way_of(parts: Sequence[Part], layout: Layout, world: World) -> Way:
     """Compile some sweeps."""
-    given = layout, world.shape.dimensions, world.names, world.target
+    given = layout, world.shape.dimensions, world.names, world.layout.states > 0, world.target
     sweeps = tuple(sweep_of(part.graph, *given) for part in parts)
     return Way(sweeps, tuple(part.phase for part in parts), layout)
 
