@@ -18,7 +18,7 @@ MOORE = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
 
 
 class Race(NamedTuple):
-    """A rule, its board and its peers. A peer takes some steps from the board, and gives a field."""
+    """A rule, its board and its peers. A peer takes some more steps, and gives a field."""
 
     rule: Callable[[], lifelab.Rule]
     board: object

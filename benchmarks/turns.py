@@ -114,7 +114,7 @@ def asynchronous(rule, board, loop, steps):
         "Numba loop",
         one,
         peer,
-        f"{theirs.size * steps / one / 1e9:.2f} billion turns a second; two threads {one / two:.2f}",
+        f"{theirs.size * steps / one / 1e9:.2f} billion a second; two threads {one / two:.2f}",
     )
 
 

@@ -87,7 +87,7 @@ class Source(NamedTuple):
 
 
 class FirstDraws:
-    """The first draws of the cells in some lanes. Each is fetched once, when one of them wants it."""
+    """The first draws of the cells in some lanes. Each is fetched once, when one wants it."""
 
     MOST = _SLOTS
 

@@ -101,7 +101,7 @@ def _within_a_word(comparison: Node) -> Node:
 
 
 def _in_whole_draws(comparison: Node, shared: list[bool]) -> Node:
-    """Compare a draw itself, and not its share of 2^32, with a limit that many cells or draws have."""
+    """Compare a draw itself, and not its share of 2^32, with a limit that is `shared`."""
     draws = [_draw_in(each) for each in comparison.args]
     if comparison.op not in (Op.LESS, Op.AT_MOST) or draws.count(None) != 1:
         return comparison

@@ -111,7 +111,7 @@ class Lattice:
 
     def _advance(self, target: int, samples: Samples | None) -> Work:
         """Take one generation, or several if the step is deep."""
-        self._samples, moment = samples, Moment(self.generation + self._world.first_generation)
+        self._samples, moment = samples, Moment(self.generation)
         due = samples.generation(samples.after(self.generation)) if samples else target
         if self._deep and self.generation >= self._wary_until:
             if (yield from self._deep_passes(self._deep, moment, target, due, samples)):

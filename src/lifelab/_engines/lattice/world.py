@@ -110,7 +110,7 @@ class World:
         self.layout, self.shape, self.target, self.threads = layout, shape, target, threads
         self.parameters, self.names = parameters, tuple(sorted(parameters[0]))
         self.values = np.array([[each[name] for name in self.names] for each in parameters], float)
-        self.key, self.first_generation = chance.key(), chance.generation
+        self.key = chance.key()
         self.firsts = [*map(signed, corner or (0, 0)), 0, 0]
         self.firsts[AXES - 1 if corner else shape.dimensions] = chance.board
         self.tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
