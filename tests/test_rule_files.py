@@ -87,7 +87,7 @@ def test_a_rule_past_the_limit_is_refused():
     head = "@TABLE\nn_states:256\nneighborhood:Moore\nsymmetries:none\n"
     nodes = TREE.replace("=5", "=9999999")
     for text in head + variables + "0,a,b,c,d,a,b,c,d,1", nodes:
-        with pytest.raises(LifelabError, match=r"Drift.rule:\d: .* 16,777,216 entries"):
+        with pytest.raises(LifelabError, match=r"Drift.rule:\d: the rule is too large"):
             Rule(written(text))
 
 
