@@ -135,6 +135,18 @@ def test_narrower_vectors(target, monkeypatch):
         check(rules(2)[name](), "wrap", monkeypatch)
 
 
+def test_blocks_that_rest_at_a_wall_are_counted():
+    board, job = soup((9, 70)), {"rule": rules(2)["billiards"](), "boundary": "reflect"}
+    assert set(lifelab.populations(board, 9, **job)) == {board.sum()}
+
+
+@pytest.mark.parametrize("name", ["ising", "stir", "fire"])
+def test_the_kernels_for_large_boards(name, monkeypatch):
+    monkeypatch.setattr(stencil_plan, "_LARGE", 0)
+    monkeypatch.setitem(SHAPES, 2, (20, 1100))
+    check(rules(2)[name](), "wrap", monkeypatch)
+
+
 def burn():
     return lifelab.rule(states=3, neighbourhood="von-neumann")(spread).until_stable()
 

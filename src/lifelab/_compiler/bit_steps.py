@@ -133,7 +133,7 @@ class _Vector:
         """Compare a draw with all its bounds, for the cells that need to know."""
         wanted = [below for below in self.logic.needs if below.draw == draw]
         needs = self.values([self.logic.needs[each] for each in wanted])
-        comparison = Comparison(self.block.places, self.word, self.generation, wanted, needs)
+        comparison = Comparison(self.block, self.word, self.generation, wanted, needs)
         colour = self.steps.colour
         belows = comparison.shared(colour) if colour else comparison.belows()
         self.compared.update(zip(wanted, belows, strict=True))

@@ -104,7 +104,7 @@ def _step(
     """
     code, columns, east = block.code, block.columns(group), block.columns(following)
     on_board = block.across(block.left + age + group * 64, block.rows.on_board)
-    own, first_own, own_rows = block.own_cells(group, age)
+    own = block.own_cells(group, age) if block.variant.tallies else None
 
     def read(gate: Apply[Value], row: Value | int) -> Row:
         return _read(block, gate, circuit, columns, east, row)
@@ -119,8 +119,9 @@ def _step(
             for plane, new in enumerate(planes):
                 column[row * block.planes + plane] = new
             counted.append(planes)
-        if block.variant.tallies:
-            counter.add(counted, own, (first_own.like(row) - first_own).below(own_rows))
+        if own:
+            masks, first, count = own
+            counter.add(counted, masks, (first.like(row) - first).below(count))
 
     carried = [[list(map(Variable, word)) for word in read(code.gate, row)] for row in (0, 1)]
     with code.loop(block.band, step=2) as row:

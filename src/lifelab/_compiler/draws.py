@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from lifelab._compiler.gates import A, B, C
 from lifelab._compiler.language import Pointer, Value, Variable
 from lifelab._compiler.logic import Below
-from lifelab._compiler.places import Places
+from lifelab._compiler.stencil import Block
 from lifelab._rules.chance import BLOCKS
 from lifelab._rules.diagram import DRAW_BITS
 from lifelab._rules.stages import Colour
@@ -44,22 +44,23 @@ class Comparison:
 
     def __init__(
         self,
-        places: Places,
+        block: Block,
         word: Value,
         generation: Value,
         wanted: list[Below],
         needs: list[Value],
     ) -> None:
-        self._places, self._word, self._generation, self._wanted = places, word, generation, wanted
+        self._places, self._large = block.places, block.variant.large
+        self._word, self._generation, self._wanted = word, generation, wanted
         self._code = code = word.code
         self._zero = code.constant(0, code.vector)
         self._ties = [Variable(need) for need in needs]
         self._belows = [Variable(self._zero) for _ in needs]
-        self._block = Variable(code.constant(0))
+        self._taken = Variable(code.constant(0))  # Blocks of digits.
 
     def belows(self) -> list[Value]:
         """Return the cells whose draws are below each bound."""
-        if len(self._wanted) <= FEW_BOUNDS:
+        if self._large and len(self._wanted) <= FEW_BOUNDS:
             long = reduce(or_, (self._entry(each, 1)[_ENTRY - 1] for each in self._wanted))
             with self._code.when(~_any_lane((self._tied() & long).equals(0))):
                 self._take(_ABREAST)
@@ -98,10 +99,10 @@ class Comparison:
 
     def _take(self, count: int) -> None:
         """Compare the next blocks of digits."""
-        gate, first = self._code.gate, self._block.value + BLOCKS * self._wanted[0].draw.index
+        gate, first = self._code.gate, self._taken.value + BLOCKS * self._wanted[0].draw.index
         for digits in self._places.random_words(self._word, self._generation, first, count):
             for each, tied, below in zip(self._wanted, self._ties, self._belows, strict=True):
-                entry = self._entry(each, self._block.value)
+                entry = self._entry(each, self._taken.value)
                 *bound, equal = (self._zero.like(entry[place]) for place in range(_ENTRY))
                 less = self._zero
                 for digit, limit in zip(digits[::-1], bound[::-1], strict=True):
@@ -109,7 +110,7 @@ class Comparison:
                     equal = gate(255 & A & ~(B ^ C), equal, digit, limit)
                 below.value = gate(A | B & C, below.value, tied.value, less)
                 tied.value &= equal
-            self._block.value += 1
+            self._taken.value += 1
 
 
 def any_set(vector: Value) -> Value:

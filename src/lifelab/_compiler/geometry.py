@@ -47,6 +47,7 @@ class Variant(NamedTuple):
     reflects: tuple[bool, bool, bool] = (False, False, False)
     tallies: int = 0  # 1 counts the live cells of each generation. More count states 1, 2... too.
     stacked: int = 0  # 1 if each row is a board with counts of its own, or 2 if each layer is.
+    large: bool = False  # The board is worth a kernel that takes longer to compile.
 
 
 class Region:

@@ -163,12 +163,14 @@ class Block(Region):
         code, words = self.code, ceil_divide(self.size[0], 64)
         walls = [axis for axis in range(self._placing.blocks) if self.variant.reflects[axis]]
         lanes = code.target.lanes
-        whole = code.constant(0) if walls else words - 1 & -lanes  # Words that need no mask.
+        plain = self.variant.large and not walls
+        whole = words - 1 & -lanes if plain else 0  # Words that need no mask.
         with self._each_row(*self.size[1:]) as (start, y, z):
             rows = [self.own_words(result, index, y, z) for index in range(len(self.planes))]
-            with code.loop(whole, step=lanes) as first:
-                for plane, row in zip(self.planes, rows, strict=True):
-                    self._vector(row, first)[0] = self._vector(plane, start + first)[0]
+            if plain:
+                with code.loop(whole, step=lanes) as first:
+                    for plane, row in zip(self.planes, rows, strict=True):
+                        self._vector(row, first)[0] = self._vector(plane, start + first)[0]
             with code.loop(words, start=whole, step=lanes) as first:
                 wanted, inside = self.own_lanes(first)
                 rests = self._resting(walls, [(code.lane_numbers() + first) * 64, y, z], generation)

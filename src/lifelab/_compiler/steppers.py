@@ -21,6 +21,11 @@ class Compiled(NamedTuple):
     until_stable: bool
     repeats: int
 
+    @property
+    def can_count(self) -> bool:
+        """Whether its last sweep leaves the cells as they will be: a wall may put some back."""
+        return not (self.until_stable or self.repeats or self.stencil.placing.blocks)
+
 
 @lru_cache(maxsize=256)
 def stencils_for(automaton: Automaton, seams: Seams) -> tuple[Compiled, ...]:

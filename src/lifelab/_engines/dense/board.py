@@ -9,7 +9,6 @@ or dropped.
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import chain
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Protocol
@@ -85,10 +84,14 @@ class Board:
     ) -> None:
         """Take over a bitmap, whose words will be overwritten. `edges` are for x, y and z."""
         self.box, self.words, self.generation = bitmap.box, bitmap.words, generation
-        self._rule, self._chance = rule, resources.chance
-        self._extent = Extent.of(self.box, edges, layers)
-        if program := None if automaton_of(rule).diagrams else automaton_of(rule).program:
-            program.require_even(self._extent.sides, self._extent.wraps)
+        automaton, extent = automaton_of(rule), Extent.of(self.box, edges, layers)
+        self._automaton, self._extent, self._places = automaton, extent, None
+        if not automaton.uniform:
+            program = None if automaton.diagrams else automaton.program
+            if program:
+                program.require_even(extent.sides, extent.wraps)
+            blocks = automaton.dimensions if program and not automaton.deterministic else 0
+            self._places = Places.of(self.box, extent, rule.grid, resources.chance, blocks)
         self._threads = resources.threads_for(self.box.width * self.box.height)
         self._spares, self._deadline = [np.empty_like(self.words)], Deadline()
         self._opened: dict[tuple[int, int], list[_Stage]] = {}
@@ -167,11 +170,11 @@ class Board:
         return self._opened[tallies, boards]
 
     def _open(self, tallies: int, boards: int) -> list[_Stage]:
-        automaton, extent, places = automaton_of(self._rule), self._extent, self._places
+        automaton, extent, places = self._automaton, self._extent, self._places
         stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
         plans = plans_for(automaton, host_target(), extent, self._threads, tallies, stacked)
-        room = max([0, *(plan.answer_words for plan in plans if isinstance(plan, KernelPlan))])
-        if places and room:
+        rooms = (plan.answer_words for plan in plans if isinstance(plan, KernelPlan))
+        if places and (room := max(rooms, default=0)):
             places = places._replace(answers=aligned_zeros((room,), np.uint64))
         stages: list[Any] = []
         for plan in plans:
@@ -183,14 +186,6 @@ class Board:
                 in_stack = math.prod(extent.sides[automaton.dimensions :])
                 stages[-last:] = [Repeating(stages[-last:], in_stack)]
         return stages
-
-    @cached_property
-    def _places(self) -> Places | None:
-        automaton = automaton_of(self._rule)
-        if automaton.uniform:
-            return None
-        blocks = 0 if automaton.diagrams or automaton.deterministic else automaton.dimensions
-        return Places.of(self.box, self._extent, self._rule.grid, self._chance, blocks)
 
     def _counts(self, tallies: int, boards: int) -> NDArray[np.int64]:
         """Return the present counts as a kernel writes them: live cells, then state 1, 2..."""

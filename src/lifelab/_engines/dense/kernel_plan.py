@@ -1,6 +1,7 @@
 """A compiled kernel with the division of a board that it is to be run on."""
 
 import ctypes
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ class Runner:
     """Calls a plan's kernel, and keeps alive the arrays whose addresses that is given."""
 
     def __init__(self, plan: KernelPlan, places: Places | None) -> None:
-        self._kernel, tail = plan.kernel, [0] * _PLACE_TABLES
+        self._kernel, self._numbers = plan.kernel, _as_array(plan.layout)
         if places is not None:
             spare = np.zeros(_LANES, np.uint64)
             columns, before = (np.append(each, spare) for each in (places.columns, places.before))
@@ -59,7 +60,7 @@ class Runner:
                 places.answers,
             )
             tail = [*(table.ctypes.data for table in self._tables), 0, *places.key.tolist()]
-        self._numbers = np.array([*plan.layout, *tail], np.uint64)
+            self._numbers = np.array([*plan.layout, *tail], np.uint64)
         self.numbers = address(self._numbers)
 
     def set_pass(self, number: int) -> None:
@@ -78,6 +79,12 @@ class Runner:
     ) -> None:
         boards = map(address, (source, result, scratch))
         self._kernel(*boards, self.numbers, block, depth, generation % 2**64, passes)
+
+
+@lru_cache(maxsize=64)
+def _as_array(layout: Layout[int]) -> Words:
+    """Return a kernel's numbers, for a rule that does not ask where its cells are."""
+    return np.array([*layout, *[0] * _PLACE_TABLES], np.uint64)
 
 
 def address(array: NDArray[Any]) -> int:

@@ -50,6 +50,6 @@ def plans_for(
 
         stages = stencils_for(automaton, extent.seams)
         assert stages, "bit planes do not take this rule"
-        if tallies and (len(stages) > 1 or stages[0].until_stable or stages[0].repeats):
+        if tallies and (len(stages) > 1 or not stages[0].can_count):
             return ()
         return stencil_plans(stages, target, extent, threads, variant)

@@ -20,6 +20,7 @@ _NEAR_CACHE_WORDS = 3000  # The cheapest need the first level.
 _DEPTHS = (2, 3, 4, 6, 8, 12, 16, 32, 64, 128, 256, 512)
 _GIVE_UP = 1.2  # No deeper pass is tried after one that takes so much more work or room.
 _WIDEST_BLOCK = 72  # Words, unless the board is one row.
+_LARGE = 1 << 21  # Cells.
 _HALOS_PER_BLOCK = 3  # A block is at least so many times as wide and as high as its reach.
 
 # In instructions for 512 cells, as a stepper's cost is.
@@ -40,6 +41,7 @@ def stencil_plans(
 ) -> tuple[KernelPlan | SettlingPlan, ...]:
     """Return a plan for each stage. Only one that is the whole generation can take many."""
     plans: list[KernelPlan | SettlingPlan] = []
+    variant = variant._replace(large=math.prod(extent.sides) >= _LARGE)
     for stage in stages:
         planner, colour = _Planner(stage, target, extent, variant), stage.stencil.sweeps[0].colour
         if stage.until_stable:
