@@ -22,6 +22,7 @@ from lifelab._rules.symbolic.calling import call, is_array
 from lifelab._rules.symbolic.forking import NoForks, entered
 from lifelab._rules.symbolic.library import (  # noqa: F401
     arrays,
+    complexes,
     folds,
     mappings,
     numbers,

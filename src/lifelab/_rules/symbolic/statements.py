@@ -9,6 +9,8 @@ from importlib import import_module
 from types import FunctionType
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lifelab._rules.graph.build import FALSE, TRUE, not_
 from lifelab._rules.graph.nodes import Node
 from lifelab._rules.symbolic.branching import (
@@ -277,6 +279,13 @@ class Frame(Scope):
         for handler, (_, name) in zip(node.handlers, caught, strict=True):
             outcomes += outcome_of(partial(handle, handler, name))
         joined(outcomes, path if len(now.exits) == exits else None)
+
+    def _with(self, node: ast.With) -> None:
+        """Where NumPy would complain, a plain call decides, so its settings change nothing here."""
+        for item in node.items:
+            if item.optional_vars or type(self.value(item.context_expr)) is not np.errstate:
+                raise StuckError("it has a with statement")
+        self._run(node.body)
 
     def _import(self, node: ast.Import) -> None:
         for alias in node.names:

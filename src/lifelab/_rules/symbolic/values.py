@@ -19,7 +19,7 @@ import numpy as np
 from lifelab._rules.graph import build
 from lifelab._rules.graph.build import FALSE, TRUE, and_, not_, select
 from lifelab._rules.graph.nodes import Node, Op
-from lifelab._rules.symbolic.state import AliasError, Place, StuckError, now
+from lifelab._rules.symbolic.state import AliasError, Place, StuckError, now, spend
 
 KINDS = bool, int, float
 EXACT = 1 << 53  # A float holds every integer up to this.
@@ -313,6 +313,7 @@ def _alike(condition: Node, a: Any, b: Any) -> Any:
 
 
 def _numbers(condition: Node, a: Any, b: Any) -> Any:
+    spend()
     x, y, ours, theirs = node_of(a), node_of(b), types_of(a), types_of(b)
     kind = max(x.kind, y.kind, key=KINDS.index)
     if kind is float and not now.rounds:

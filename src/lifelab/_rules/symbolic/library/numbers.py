@@ -135,7 +135,7 @@ _TEXT = "__str__", "__repr__", "__format__", "__new__", "__init__"
 def _sample(kind: Any, function: Any = None) -> Any:
     if issubclass(kind, Enum):
         return max(kind)
-    return kind(0 if function is math.atanh else 1)
+    return kind({math.atanh: 0, math.log: 2}.get(function, 1))
 
 
 def _can_mix(function: Any, results: dict[Any, Any], operands: Sequence[Any]) -> bool:
@@ -347,7 +347,23 @@ _INTEGERS = np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint3
 _core(int, math.trunc, *_INTEGERS)(partial(_whole, None))
 _core(math.floor)(partial(_whole, "floor"))
 _core(math.ceil)(partial(_whole, "ceil"))
-means(round)(lambda value: call(_round, value))
+
+
+@means(round)
+def _rounded(value: Any, ndigits: Any = None) -> Any:
+    if ndigits is None:
+        return call(_round, value)
+    known = type(value) is Number and value.types.keys() <= {float, np.float64}
+    if not known or type(ndigits) is not int or not 0 <= ndigits < 10:
+        return NotImplemented
+    if not now.rounds and cases_of(fewest_cases([value.node])) <= 1024:
+        return NotImplemented
+    scaled = build.multiply(value.node, 10**ndigits)
+    whole = build.function("rint", scaled)
+    if not now.rounds:  # Python rounds the exact product, which may be on the other side of a half.
+        near_half = less(0.4999, build.absolute(build.subtract(scaled, whole)))
+        doubt(or_(near_half, less(1e11, build.absolute(scaled))))
+    return number(build.divide(whole, 10**ndigits), value.types)
 
 
 def _round(value: float) -> int:

@@ -16,6 +16,7 @@ from lifelab._rules.graph.nodes import Op
 from lifelab._rules.python.changing import is_standard
 from lifelab._rules.symbolic.branching import branch
 from lifelab._rules.symbolic.calling import call, is_array, means
+from lifelab._rules.symbolic.library.complexes import Complex
 from lifelab._rules.symbolic.library.mappings import found_in, with_pair
 from lifelab._rules.symbolic.library.numbers import by_type
 from lifelab._rules.symbolic.library.sequences import check_comparable
@@ -116,7 +117,9 @@ def _set_attribute(owner: Any, name: Any, value: Any) -> Any:
 def _type(value: Any) -> Any:
     if type(value) in (Stream, Routine):
         return NotImplemented
-    return by_type(value, _class_of) if type(value) is Number else type_of(value)
+    if type(value) is Number:
+        return by_type(value, _class_of)
+    return complex if type_of(value) is Complex else type_of(value)
 
 
 @means(isinstance)
@@ -125,7 +128,7 @@ def _is_instance(value: Any, kinds: Any) -> Any:
         return NotImplemented
     if type(value) is Number:
         return number(build.any_of(g for kind, g in value.types.items() if issubclass(kind, kinds)))
-    return issubclass(type_of(value), kinds)
+    return issubclass(_type(value), kinds)
 
 
 means(callable)(lambda value: type(value) is Routine or "__call__" in dir(_class_of(value)))

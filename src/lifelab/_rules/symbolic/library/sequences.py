@@ -266,6 +266,16 @@ def _extend(items: Any, more: Any) -> Any:
     return items.change(Slots((*items.place.get(), *added)))
 
 
+@means(list.insert)
+def _insert(items: Any, key: Any, item: Any) -> Any:
+    if not _is_list(items) or not is_number(key):
+        return NotImplemented
+    slots = items.place.get()
+    before, after = sliced(slots, slice(key)), sliced(slots, slice(key, None))
+    return items.change(Slots((*before, (TRUE, item), *after)))
+
+
+means(deque.appendleft)(lambda items, item: _insert(items, 0, item))
 means(list.append, deque.append)(lambda items, item: _extend(items, (item,)))
 means(operator.iadd)(lambda items, more: items if _extend(items, more) is None else NotImplemented)
 means(list.reverse)(
