@@ -36,6 +36,8 @@ def constant(number: Operand) -> Node:
     """Return the node of a number. A node is returned as it is."""
     if isinstance(number, Node):
         return number
+    if type(number) in _KINDS:
+        return interned(Op.CONSTANT, (), number, type(number), bounds)
     plain = number.item() if isinstance(number, np.generic) else number
     kind = next(kind for kind in _KINDS if isinstance(plain, kind))
     return interned(Op.CONSTANT, (), kind(plain), kind, bounds)
@@ -101,7 +103,10 @@ def as_kind(value: Operand, kind: type) -> Node:
 
 
 def _alike(*operands: Operand, least: type = int) -> list[Node]:
-    nodes = [constant(each) for each in operands]
+    nodes = [each if type(each) is Node else constant(each) for each in operands]
+    first = nodes[0].kind
+    if nodes[-1].kind is first and (first is float or first is least) and len(nodes) < 3:
+        return nodes
     kind = max([least, *(each.kind for each in nodes)], key=_KINDS.index)
     return [as_kind(each, kind) for each in nodes]
 

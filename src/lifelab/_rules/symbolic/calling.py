@@ -110,9 +110,14 @@ def _by_meaning(function: Any, meanings: Any, arguments: Any, options: Any) -> A
             arguments[place], lambda one: call(function, *before, one, *after, **options)
         )
     restore = None if type(arguments and arguments[0]) is Number else now.save()
+    stuck = None
     for meaning in meanings:
         try:
             result = meaning(*arguments, **options)
+        except StuckError as error:
+            if error.parameters or not restore:
+                raise
+            stuck, result = stuck or error, NotImplemented
         except TypeError as error:
             if error.__traceback__ and error.__traceback__.tb_next:
                 raise
@@ -121,7 +126,10 @@ def _by_meaning(function: Any, meanings: Any, arguments: Any, options: Any) -> A
             return result
         if restore:
             restore()
-    return _of_library(function, arguments, options)
+    try:
+        return _of_library(function, arguments, options)
+    except StuckError as error:
+        raise (error if error.parameters else stuck or error) from None
 
 
 def _without_meaning(function: Any, arguments: Any, options: Any) -> Any:

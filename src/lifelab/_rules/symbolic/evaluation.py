@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from importlib import import_module
 from itertools import product
 from numbers import Real
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ from lifelab._rules.symbolic.library import (  # noqa: F401
     objects,
     sequences,
     written,
+    written_arrays,
 )
 from lifelab._rules.symbolic.state import (
     AliasError,
@@ -69,6 +71,8 @@ class Job(NamedTuple):
 
 def evaluate(job: Job) -> Evaluation:
     """Return the graph of a function. Raise a StuckError if it has none, or a MistakeError."""
+    if "statistics" in sys.modules:  # It is slow to import, and no function can use it otherwise.
+        import_module("lifelab._rules.symbolic.library.averages")
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(limit + _FRAMES)
     try:

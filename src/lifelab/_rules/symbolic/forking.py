@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from types import CellType, FunctionType, ModuleType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from lifelab._rules.graph import build
 from lifelab._rules.graph.build import FALSE, TRUE, not_
@@ -21,7 +21,7 @@ from lifelab._rules.python.changing import is_library
 from lifelab._rules.symbolic.branching import joined, outcome_of
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.native import Crossing, parameters_in
-from lifelab._rules.symbolic.state import StuckError, now, spend, throw
+from lifelab._rules.symbolic.state import Outcome, StuckError, now, spend, throw
 from lifelab._rules.symbolic.tables import (
     MOST_CASES,
     base_of,
@@ -33,6 +33,7 @@ from lifelab._rules.symbolic.tables import (
 from lifelab._rules.symbolic.values import Either, Stream, Symbolic, is_plain
 
 _MOST_PATHS = 6000
+_SAMPLE = 400  # Paths, after which their number is estimated.
 _LAZY = any, all, next, iter  # They stop early, and ask a stand-in only for its truth.
 _DEEPEST = 200  # Forks on one path.
 _CONVERSIONS = int, float, bool
@@ -46,11 +47,18 @@ class NoForks:
         raise StuckError("a library looks at a cell's value")
 
 
+class _Call(NamedTuple):
+    choices: int  # How many had been made.
+    outcome: Outcome
+    reusable: bool
+
+
 class Forks:
     """The choices of one run. It repeats those given, and then takes the first of each."""
 
-    def __init__(self, choices: list[bool]) -> None:
+    def __init__(self, choices: list[bool], calls: list[_Call]) -> None:
         self.choices, self._made = choices, 0
+        self.calls, self._called = [each for each in calls if each.choices < len(choices)], 0
         self.stuck: BaseException | None = None  # Kept, in case the function catches it.
         self._possible: dict[Node, int] = {}  # For a small integer, a bit for each value left.
 
@@ -70,6 +78,17 @@ class Forks:
         self._possible[base] = possible & (holds if choice else ~holds)
         now.path = now.path.given(condition if choice else not_(condition))
         return choice
+
+    def once(self, code: Callable[[], tuple[Any, bool]]) -> Any:
+        """Return what some code gave at this point of an earlier run, if it said that it could."""
+        place, self._called = self._called, self._called + 1
+        if place < len(self.calls) and self.calls[place].reusable:
+            now.path, now.store, value = self.calls[place].outcome
+            return value
+        value, reusable = code()
+        if place == len(self.calls):
+            self.calls.append(_Call(self._made, Outcome(now.path, now.store, value), reusable))
+        return value
 
     def real(self, value: Any) -> Any:
         """Return the real value of a stand-in, in this run."""
@@ -177,12 +196,17 @@ def entered(call: Callable[..., Any], function: Any, /, *arguments: Any, **optio
     if is_lazy and any(hasattr(type(each), "__next__") for each in arguments):
         return function(*arguments, **options)
     given, named = [*map(adopted, arguments)], {name: adopted(v) for name, v in options.items()}
-    result = _within_evaluator(lambda: call(function, *given, **named))
-    for real, box in zip(arguments, given, strict=True):
-        if type(real) in (list, dict, set) and real is not box and box.changed:
-            if type(real) is not list:
-                raise StuckError("it has no source text, and a library changes its container")
-            real[:] = now.forks.items(box)
+
+    def evaluated() -> tuple[Any, bool]:
+        result = _within_evaluator(lambda: call(function, *given, **named))
+        has_code = any(type(each) is FunctionType for each in (*given, *named.values()))
+        return result, not has_code and not crossing.changed_boxes()
+
+    result = now.forks.once(evaluated)
+    for real, box in crossing.changed_boxes():
+        if type(real) is not list:
+            raise StuckError("it has no source text, and hands over a container to be changed")
+        real[:] = now.forks.items(box)
     result = now.forks.stand_in(result)
     if function is sorted or type(result) is Stream:
         return (list if function is sorted else iter)(now.forks.items(result))
@@ -268,18 +292,22 @@ def forked(function: Any, arguments: Any, options: Any) -> Any:
             throw(type(error))
         return Crossing().adopted(result)
 
-    outcomes, choices = [], list[bool]()
+    outcomes, choices, calls = [], list[bool](), list[_Call]()
     now.doubted = True  # Any `except` in it, or round it, is left to plain calls.
-    for _ in range(_MOST_PATHS):
-        now.path, now.store, forks = path, store, Forks(choices)
+    explored = 0.0  # The share of the paths, if every fork were even.
+    for count in range(1, _MOST_PATHS):
+        now.path, now.store, forks = path, store, Forks(choices, calls)
         with now.using(forks=forks, handlers=(), stands_in=True):
-            spend(4)
+            spend(16)
             outcomes += outcome_of(run)
         if forks.stuck:
             raise forks.stuck
+        explored += 0.5 ** len(choices)
+        if count >= _SAMPLE and explored * _MOST_PATHS * 100 < count:
+            break
         while choices and not choices[-1]:
             choices.pop()
         if not choices:
             return joined(outcomes, path if len(now.exits) == exits else None)
-        choices[-1] = False
+        choices[-1], calls = False, forks.calls
     raise StuckError("it has no source text, and thousands of paths")

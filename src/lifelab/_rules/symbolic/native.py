@@ -114,6 +114,10 @@ class Crossing:
                 found[place] = box, self._inside(real)
         return found
 
+    def changed_boxes(self) -> list[tuple[Any, Box]]:
+        """Return each real thing whose box has been changed, with that box."""
+        return [(real, box) for real, box in self._boxes.values() if box.changed]
+
     def adopted(self, value: Any) -> Any:
         """Return a real value as the evaluation holds it."""
         kind = type(value)

@@ -58,11 +58,16 @@ def _sum(items: Any, /, start: Any = 0) -> Any:
         return number(total_of(nodes), int)
     if now.rounds and len(terms) >= WIDE and types <= {bool, int, float, np.float64, np.float32}:
         return number(total_of(nodes), float)
-    if _COMPENSATES and float in types and not now.rounds and not _adds_exactly(nodes):
+    if sum_is_compensated() and float in types and not _adds_exactly(nodes):
         if types <= {bool, int, float}:
             return _compensated(terms)
         return number(rounded_total(nodes), types_of(reduce(partial(call, operator.add), terms)))
     return reduce(partial(call, operator.add), terms)
+
+
+def sum_is_compensated() -> bool:
+    """Tell whether `sum` of floats differs from adding them in turn, and that matters."""
+    return _COMPENSATES and not now.rounds
 
 
 def _has_floats(items: Sequence[Any]) -> bool:

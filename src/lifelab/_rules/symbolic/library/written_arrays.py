@@ -1,0 +1,126 @@
+"""Functions of NumPy, said in Python with its simpler ones."""
+
+import bisect
+import itertools
+from typing import Any
+
+import numpy as np
+
+from lifelab._rules.symbolic.calling import written_as
+
+
+@written_as(np.clip, np.ndarray.clip)
+def _clip(a: Any, a_min: Any, a_max: Any) -> Any:
+    a = np.positive(a) if a_min is None else np.maximum(a, a_min)
+    return a if a_max is None else np.minimum(a, a_max)
+
+
+@written_as(np.round, np.around, np.ndarray.round)
+def _round(a: Any, decimals: int = 0) -> Any:
+    if decimals < 0:
+        return NotImplemented
+    if np.asarray(a).dtype.kind != "f":
+        return np.positive(a)
+    return np.rint(np.multiply(a, 10.0**decimals)) / 10.0**decimals
+
+
+@written_as(np.mean, np.ndarray.mean)
+def _array_mean(a: Any, axis: Any = None) -> Any:
+    a = np.asarray(a)
+    return np.sum(a, axis) / (a.size if axis is None else a.shape[axis])
+
+
+@written_as(np.average)
+def _average(a: Any, axis: Any = None, weights: Any = None) -> Any:
+    if weights is None:
+        return np.mean(a, axis)
+    if axis is not None:
+        return NotImplemented
+    return np.sum(np.multiply(a, weights)) / float(np.sum(weights))
+
+
+@written_as(np.var, np.ndarray.var)
+def _array_variance(a: Any, *, ddof: int = 0) -> Any:
+    a = np.asarray(a)
+    return np.sum(np.square(a - np.mean(a))) / (a.size - ddof)
+
+
+@written_as(np.std, np.ndarray.std)
+def _array_deviation(a: Any, *, ddof: int = 0) -> Any:
+    return np.sqrt(np.var(a, ddof=ddof))
+
+
+@written_as(np.median)
+def _array_median(a: Any) -> Any:
+    items = sorted(np.asarray(a).flat)
+    return np.mean([items[(len(items) - 1) // 2], items[len(items) // 2]])
+
+
+@written_as(np.ptp)
+def _extent(a: Any, axis: Any = None) -> Any:
+    return np.max(a, axis) - np.min(a, axis)
+
+
+@written_as(np.linalg.norm)
+def _norm(x: Any) -> Any:
+    return np.sqrt(np.sum(np.square(np.asarray(x, float))))
+
+
+@written_as(np.count_nonzero)
+def _count_nonzero(a: Any, axis: Any = None) -> Any:
+    return np.sum(np.asarray(a) != 0, axis)
+
+
+@written_as(np.sort)
+def _array_sort(a: Any) -> Any:
+    a = np.asarray(a)
+    return np.array(sorted(a), a.dtype) if a.ndim == 1 else NotImplemented
+
+
+@written_as(np.cumsum, np.ndarray.cumsum)
+def _running_sum(a: Any) -> Any:
+    a = np.asarray(a)
+    return np.array(list(itertools.accumulate(a.astype(type(np.sum(a))).flat)))
+
+
+@written_as(np.diff)
+def _differences(a: Any) -> Any:
+    a = np.asarray(a)
+    return NotImplemented if a.dtype.kind == "b" else a[..., 1:] - a[..., :-1]
+
+
+@written_as(np.outer)
+def _outer(a: Any, b: Any) -> Any:
+    return np.reshape(a, (-1, 1)) * np.ravel(b)
+
+
+@written_as(np.isin)
+def _is_in(element: Any, test_elements: Any) -> Any:
+    return np.any(np.expand_dims(element, -1) == np.ravel(test_elements), -1)
+
+
+@written_as(np.array_equal)
+def _array_equal(a1: Any, a2: Any) -> bool:
+    return np.shape(a1) == np.shape(a2) and bool(np.all(np.equal(a1, a2)))
+
+
+@written_as(np.flatnonzero)
+def _flat_nonzero(a: Any) -> Any:
+    return np.arange(np.size(a))[np.ravel(a) != 0]
+
+
+@written_as(np.searchsorted)
+def _search_sorted(a: Any, v: Any, side: str = "left") -> Any:
+    search = bisect.bisect_left if side == "left" else bisect.bisect_right
+    return NotImplemented if np.ndim(v) else np.int64(search(list(a), v))
+
+
+@written_as(np.interp)
+def _interpolate(x: Any, xp: Any, fp: Any) -> Any:
+    if np.ndim(x):
+        return NotImplemented
+    value = fp[0]
+    for left, right, low, high in zip(xp, xp[1:], fp, fp[1:], strict=False):
+        if x >= left:
+            value = high if x >= right else (high - low) / (right - left) * (x - left) + low
+    return np.float64(value)
