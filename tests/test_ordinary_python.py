@@ -1,6 +1,6 @@
 """Python as people write it compiles, and its graph gives what plain calls do."""
 
-# ruff: noqa: B007, B905, C4, E731, RET, RUF005, RUF007, RUF015, SIM
+# ruff: noqa: C4, RET, RUF005, RUF007, RUF015, SIM
 import bisect
 import cmath
 import heapq

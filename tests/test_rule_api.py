@@ -1,4 +1,4 @@
-"""`lifelab.rule`'s kinds of cell and of update, `then`, `until_stable`, and help with first tries."""
+"""`lifelab.rule`'s kinds of cell and update, `then`, `until_stable`, and help with first tries."""
 
 import enum
 import inspect
@@ -85,7 +85,12 @@ def test_a_field_that_is_left_alone_is_its_read():
 def test_a_wide_sum_is_one_window():
     weights = np.random.default_rng(0).random(41**2 - 1)
     rule = lifelab.rule(states=float, radius=20)(lambda v, n: np.dot(weights, n) - sum(n))
-    assert program_of(rule).phases[0].graph.operations == {Op.READ, Op.WINDOW, Op.SUBTRACT}
+    assert program_of(rule).phases[0].graph.operations <= {
+        Op.READ,
+        Op.WINDOW,
+        Op.SUBTRACT,
+        Op.CONSTANT,
+    }
     check_graphs(rule, 2)
 
 

@@ -429,6 +429,8 @@ def flat_rule(rule: RuleLike) -> Rule:
             f"a Pattern has two dimensions, and {rule} has {rule.dimensions}; "
             "run an array with lifelab.evolve or lifelab.spacetime"
         )
+    if not rule.states:
+        raise InputError(no_such_state(rule, None))
     return rule
 
 

@@ -33,6 +33,7 @@ class Rule:
 
     _automaton: Automaton
     _grid: Grid | None
+    __wrapped__: Callable[..., object]  # If it is one function: that, with its parameters.
 
     def __new__(
         cls,
@@ -140,13 +141,6 @@ class Rule:
 
         return rule_of(Model.within(self._automaton).until_stable().automaton(), self._grid)
 
-    @property
-    def __wrapped__(self) -> Callable[..., object]:
-        model = self._automaton.model
-        if (function := model and model.function) is None:
-            raise AttributeError("__wrapped__")
-        return function
-
     def __call__(self, *arguments: Any, **changes: Any) -> Any:
         """Call a Python rule's function with its parameters, as another rule or a test may."""
         if not hasattr(self, "__wrapped__"):
@@ -220,6 +214,8 @@ def rule_of(automaton: Automaton, grid: Grid | None = None) -> Rule:
         check_grid(automaton, grid)
     rule = object.__new__(Rule)
     vars(rule).update(_automaton=automaton, _grid=grid)
+    if function := automaton.model and automaton.model.function:
+        vars(rule)["__wrapped__"] = function
     return rule
 
 
@@ -270,6 +266,11 @@ def fills_space(automaton: Automaton) -> bool:
 
 def no_such_state(rule: Rule, state: object) -> str:
     """Say that a rule lacks a state."""
+    if not rule.states:
+        return (
+            f"a Pattern has up to 256 states, and a cell of {rule} is {automaton_of(rule).layout}; "
+            "run an array with lifelab.evolve or lifelab.Simulation"
+        )
     return f"{rule} has no state {state}; its last is {rule.states - 1}"
 
 
