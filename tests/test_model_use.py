@@ -77,7 +77,7 @@ def test_a_generator_gives_fresh_draws_at_each_call():
     [
         (Rule(contact), "hashlife", "uses chance"),
         (Rule(contact), "tiles", "uses chance"),
-        (lifelab.rule(radius=2)(vote), "hashlife", "radius 2"),
+        (lifelab.rule(radius=2)(vote), "tiles", "radius 2"),
         (lifelab.rule(radius=2)(vote).with_grid("T9,9"), "cuda", "small circuits"),
         (lifelab.rule(radius=2)(vote).with_grid("S9"), "auto", "past its corners"),
         (lifelab.rule(states=3)(forest), "auto", "needs a finite grid"),

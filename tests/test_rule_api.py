@@ -302,7 +302,7 @@ def test_a_global_that_has_changed_gets_one_warning(monkeypatch):
 def test_a_rule_takes_its_modules_classes_to_a_worker(tmp_path):
     rules = [
         lifelab.rule(states=Cell)(lambda s, n, *, by=1: Cell((s + by) % 3)),
-        lifelab.rule(states=Pair)(lambda c, n, *, by=1: Pair(c.u, by + Cell.TREE)),
+        lifelab.rule(states=Pair)(lambda c, n, *, by=1: Pair(c.u, by + Cell.TREE + int(c.u))),
     ]
     program = """
 import pickle, sys, lifelab, numpy as np
@@ -310,7 +310,7 @@ first, second = (each.with_parameters(by=2) for each in pickle.load(sys.stdin.bu
 record = lifelab._rules.automaton_of(second).layout.record
 print(lifelab.evolve([[0]], rule=first), lifelab.evolve(record([[0.0]], 0), rule=second).count)
 """
-    command = [sys.executable, "-c", program]
+    command = [sys.executable, "-W", "error", "-c", program]
     assert (
         subprocess.check_output(command, input=pickle.dumps(rules), cwd=tmp_path)
         == b"[[2]] [[3]]\n"

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -181,9 +182,12 @@ class Calls:
         if alone := options.update in (Update.SYNCHRONOUS, Update.CHECKERBOARD):
             function = self._remembering
             own = self._flat([field[:, 0] for field in cases.cells])
-            arguments = [iter(own), self._seen(cases.cells, slice(1, None))]
+            arguments = [own, self._seen(cases.cells, slice(1, None))]
         function = partial(function, **named) if named else function
-        if varying:
+        if list(varying) == ["random"] and alone:
+            rows = zip(*arguments, varying["random"], strict=True)
+            found = [function(cell, others, random=random) for cell, others, random in rows]
+        elif varying:
             rows = zip(zip(*arguments, strict=True), *varying.values(), strict=True)
             found = [function(*given, **dict(zip(varying, own))) for given, *own in rows]  # noqa: B905
         else:
@@ -200,19 +204,19 @@ class Calls:
             return self.function
         return lru_cache(_MOST_REMEMBERED // (8 * len(self.options.cells) + 200))(self.function)
 
-    def _flat(self, fields: Sequence[NDArray[Any]]) -> list[Any]:
-        """Return some cells as the function sees them."""
+    def _flat(self, fields: Sequence[NDArray[Any]]) -> Iterator[Any]:
+        """Yield some cells as the function sees them."""
         pairs = zip(self._members, fields, strict=True)
         lists = [(f if members is None else members[f]).ravel().tolist() for members, f in pairs]
         if record := self.options.layout.record:
-            return list(map(partial(tuple.__new__, record), zip(*lists, strict=True)))
-        return lists[0]  # type: ignore[no-any-return]
+            return map(tuple.__new__, repeat(record), zip(*lists, strict=True))
+        return iter(lists[0])
 
     def _seen(self, fields: Sequence[NDArray[Any]], which: slice) -> Iterator[tuple[Any, ...]]:
         """Yield a tuple of some of its cells for each case."""
         count, size = fields[0][:, which].shape
-        cells = iter(self._flat([field[:, which] for field in fields]))
-        yield from zip(*[cells] * size, strict=True) if size else [()] * count
+        cells = self._flat([field[:, which] for field in fields])
+        return zip(*[cells] * size, strict=True) if size else repeat((), count)
 
     def _case(self, cells: Sequence[Any], draws: Sequence[int]) -> str:
         is_block, fields = self.options.update is Update.BLOCKS, len(self.options.layout.fields)

@@ -81,6 +81,12 @@ class Capture:
         """The ids of the copies."""
         return {id(twin) for _, twin in self._copies.values()}
 
+    @property
+    def functions(self) -> list[FunctionType]:
+        """The user's functions among the copies."""
+        twins = (twin for _, twin in self._copies.values())
+        return [twin for twin in twins if type(twin) is FunctionType and is_users(twin)]
+
     def guard(self) -> Callable[[], None]:
         """Return a check that no copy has changed since now, nor any global generator."""
         return unchanged_check(self._changeable)

@@ -19,6 +19,7 @@ from lifelab._rules.python.changing import refusing
 from lifelab._rules.python.options import Options
 from lifelab._rules.python.trials import agrees
 from lifelab._rules.symbolic.evaluation import Job, evaluate
+from lifelab._rules.symbolic.source import SENT, tree_of
 from lifelab._rules.symbolic.state import MistakeError, StuckError
 
 _EXTRAS = "random", "position", "generation"
@@ -149,7 +150,15 @@ class Function:
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self.name, self.function, self.options, self.extras, self.defaults
-        return Function, (*parts, [], self.warned)
+        capture = Capture()
+        capture.copy((self.function, self.defaults))
+        trees = [(each.__code__, tree) for each in capture.functions if (tree := tree_of(each))]
+        return _unpickled, ((*parts, [], self.warned, self._made, self._needed), trees)
+
+
+def _unpickled(parts: Any, trees: Any) -> Function:
+    SENT.update(trees)
+    return Function(*parts)
 
 
 def value_key(value: Any) -> Hashable:

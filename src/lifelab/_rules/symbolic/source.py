@@ -19,12 +19,17 @@ from lifelab._rules.python.bytecode import codes
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 
+# The trees that came with pickled functions, which no longer know their files.
+SENT: dict[CodeType, Definition] = {}
+
 _FUTURE = __future__.annotations.compiler_flag
 
 
 def tree_of(function: FunctionType) -> Definition | None:
     """Return the tree of a function, unless its text is lost."""
     code = function.__code__
+    if code in SENT:
+        return SENT[code]
     lines = linecache.getlines(code.co_filename, function.__globals__)
     if found := _tree(code, "".join(lines)):
         return found
