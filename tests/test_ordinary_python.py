@@ -432,7 +432,7 @@ def test_what_only_a_library_knows_is_left_to_it(function):
     "function",
     [
         lambda s, n: sum(n) // s,
-        lambda s, n: n[s + 3] + [x for x in n if x > 4][0],
+        lambda s, n: n[s + 3] + [x for x in n if x > 4][-1],
         lambda s, n: {1: 2, 3: 4, 5: 6}[s] + n.index(2),
         lambda s, n: int(math.sqrt(s - 2) + math.log(n[0]) + math.exp(200 * n[1]) % 2),
         lambda s, n: min(x for x in n if x > 5) + (1 << n[0] - 1),

@@ -86,7 +86,9 @@ class Function:
 
     def _is_float(self, name: str, value: Any) -> bool:
         whole = (
-            isinstance(value, int | np.integer) and type(value) is not bool and abs(value) < 2**53
+            isinstance(value, int | np.integer)
+            and type(value) is not bool
+            and abs(int(value)) < 2**53
         )
         return isinstance(value, float) or (whole and isinstance(self.defaults[name], float))
 
@@ -164,7 +166,7 @@ def _unpickled(parts: Any, trees: Any) -> Function:
 def value_key(value: Any) -> Hashable:
     """Return what is equal for values that no function can tell apart."""
     if type(value) in (int, bool, str, type(None)):
-        return type(value), value
+        return type(value).__name__, value
     capture = Capture()
     capture.copy(value)
     return capture.digest

@@ -147,7 +147,7 @@ def _cells(
             f"on a checkerboard no cell may see its own colour, as it does at {own}; use "
             'neighbourhood="von-neumann" with radius 1, or update="asynchronous"'
         )
-    return (HERE, *((*offset, 0, 0)[:3] for offset in offsets)), _UPDATES[update]  # type: ignore[return-value]
+    return (HERE, *((*offset, 0, 0)[:3] for offset in offsets)), _UPDATES[update]  # type: ignore[arg-type]
 
 
 def _marked(given: Any, dimensions: int) -> list[tuple[int, ...]] | None:

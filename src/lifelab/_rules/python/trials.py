@@ -98,4 +98,4 @@ def _gives(graph: Graph, calls: Calls, case: _Case, parameters: Any, wanted: Any
             for a, b in pairs
             if type(b) is float
         )
-    return fault or all(a == b for a, b in pairs)  # type: ignore[no-any-return]
+    return fault or all(a == b for a, b in pairs)

@@ -2,7 +2,7 @@
 
 import inspect
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from enum import Enum
 from functools import partial
 from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType
@@ -90,7 +90,7 @@ def call(function: Any, /, *arguments: Any, **options: Any) -> Any:
     if isinstance(function, Symbolic):
         throw(TypeError)
     plain = all(map(is_plain, arguments)) and all(map(is_plain, options.values()))
-    meanings = MEANINGS.get(function) if kind.__hash__ else None
+    meanings = MEANINGS.get(function) if isinstance(function, Hashable) else None
     if plain and (
         meanings or (is_plain(getattr(function, "__self__", None)) and not now.stands_in)
     ):
@@ -203,17 +203,17 @@ def _of_function(function: FunctionType, arguments: Any, options: Any) -> Any:
     raise first
 
 
-def _instance(kind: type, arguments: Any, options: Any) -> Any:
+def _instance(kind: Any, arguments: Any, options: Any) -> Any:
     """Call a class."""
     if issubclass(kind, Enum):
         return _member(kind, *arguments, **options)
     if issubclass(kind, tuple) and "_fields" in vars(kind):
         return really(kind, arguments, options)
-    if is_users(kind) and kind.__new__ is object.__new__ and type(kind.__init__) is FunctionType:  # type: ignore[misc,comparison-overlap]
+    if is_users(kind) and kind.__new__ is object.__new__ and type(kind.__init__) is FunctionType:
         box = Box(kind, Slots())
-        if hasattr(kind, "__dataclass_fields__") and not now.interpreter(kind.__init__):  # type: ignore[misc]
+        if hasattr(kind, "__dataclass_fields__") and not now.interpreter(kind.__init__):
             return _data_object(box, arguments, options)
-        call(kind.__init__, box, *arguments, **options)  # type: ignore[misc]
+        call(kind.__init__, box, *arguments, **options)
         box.place.first, box.changed = box.place.get(), False
         now.store = {place: value for place, value in now.store.items() if place is not box.place}
         return box

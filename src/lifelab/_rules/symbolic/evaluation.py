@@ -22,16 +22,21 @@ from lifelab._rules.symbolic.branching import for_each_option
 from lifelab._rules.symbolic.calling import call, is_array
 from lifelab._rules.symbolic.forking import NoForks, entered
 from lifelab._rules.symbolic.library import (  # noqa: F401
+    arithmetic,
     arrays,
+    comparing,
     complexes,
     folds,
+    indexing,
     mappings,
-    numbers,
     objects,
+    reductions,
     sequences,
     written,
     written_arrays,
 )
+from lifelab._rules.symbolic.library.grids import grid_of
+from lifelab._rules.symbolic.library.slots import unpacked
 from lifelab._rules.symbolic.state import (
     AliasError,
     Line,
@@ -49,7 +54,6 @@ from lifelab._rules.symbolic.values import Box, Number, Routine, Slots, is_numbe
 _MOST_WORK = 200_000  # Operations: a second or two.
 _WORK_FOR_A_CELL = 40
 _MOST_ROUNDED = 4
-_FRAMES = 3000  # Each call in the function is a dozen of the evaluator's.
 
 
 class Evaluation(NamedTuple):
@@ -73,17 +77,12 @@ def evaluate(job: Job) -> Evaluation:
     """Return the graph of a function. Raise a StuckError if it has none, or a MistakeError."""
     if "statistics" in sys.modules:  # It is slow to import, and no function can use it otherwise.
         import_module("lifelab._rules.symbolic.library.averages")
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + _FRAMES)
-    try:
-        # Tables have cases that no cell reaches, of which libraries may complain.
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            try:
-                return _evaluate(job, aliases=False)
-            except AliasError:
-                return _evaluate(job, aliases=True)
-    finally:
-        sys.setrecursionlimit(limit)
+    # Tables have cases that no cell reaches, of which libraries may complain.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        try:
+            return _evaluate(job, aliases=False)
+        except AliasError:
+            return _evaluate(job, aliases=True)
 
 
 def _evaluate(job: Job, *, aliases: bool) -> Evaluation:
@@ -176,16 +175,16 @@ def _rows(cells: Any, count: int, options: Options) -> tuple[tuple[Node, ...], .
     layout = options.layout
 
     def stored(cell: Any) -> tuple[Any, ...]:
-        values = sequences.unpacked(cell, len(layout.fields), None) if layout.record else [cell]
+        values = unpacked(cell, len(layout.fields), None) if layout.record else [cell]
         pairs = zip(values, layout.fields, strict=True)
         return tuple(for_each_option(value, partial(_stored, field)) for value, field in pairs)
 
-    rows = (for_each_option(cell, stored) for cell in sequences.unpacked(cells, count, None))
+    rows = (for_each_option(cell, stored) for cell in unpacked(cells, count, None))
     return tuple(tuple(map(node_of, row)) for row in rows)
 
 
 def _stored(field: Field, value: Any) -> Any:
-    if is_array(value) and not (grid := arrays.grid_of(value)).shape:
+    if is_array(value) and not (grid := grid_of(value)).shape:
         value = grid.slots[0][1]
     if isinstance(value, Real) and not is_number(value):
         value = int(value) if value % 1 == 0 else float(value)  # type: ignore[call-overload]

@@ -15,8 +15,8 @@ from lifelab._rules.python.changing import is_own
 from lifelab._rules.symbolic.branching import branch, cases, collected, for_each_option
 from lifelab._rules.symbolic.calling import call, truth
 from lifelab._rules.symbolic.iteration import each, slots_of
-from lifelab._rules.symbolic.library.arrays import nested_item
-from lifelab._rules.symbolic.library.sequences import unpacked
+from lifelab._rules.symbolic.library.indexing import nested_item
+from lifelab._rules.symbolic.library.slots import unpacked
 from lifelab._rules.symbolic.loops import Lost
 from lifelab._rules.symbolic.state import Place, StuckError, now, throw
 from lifelab._rules.symbolic.values import (
@@ -213,7 +213,7 @@ class Scope:
         function = self.value(node.func)
         if function is super and not node.args:
             return self._super()
-        slots, options = self._items(node.args), {}
+        slots, options = self._items(node.args), dict[str, Any]()
         for keyword in node.keywords:
             value = self.value(keyword.value)
             given = [(keyword.arg, value)] if keyword.arg else _pairs(value)

@@ -146,10 +146,10 @@ def _nodes(form: Any, value: Any) -> Iterator[Node]:
     elif kind is Either:
         left = list(value.options if type(value) is Either else [(TRUE, value)])
         for _, item in form.options:
-            place = next((i for i, (_, held) in enumerate(left) if _fits(item, held)), None)
-            present, held = (FALSE, None) if place is None else left.pop(place)
+            found = next((i for i, (_, held) in enumerate(left) if _fits(item, held)), None)
+            present, held = (FALSE, None) if found is None else left.pop(found)
             yield present
-            yield from _blank(item) if place is None else _nodes(item, held)
+            yield from _blank(item) if found is None else _nodes(item, held)
         if left:
             raise StuckError(_UNSTEADY)
     elif kind is Box and form.merged and type_of(value) is form.kind:

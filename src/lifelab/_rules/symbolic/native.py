@@ -42,7 +42,7 @@ _UNCHANGING = (
     *(type(None), numbers.Number, np.generic, str, bytes, range, slice, type(...), frozenset),
     *(np.dtype, np.finfo, np.iinfo, ModuleType, BaseException, Symbolic, type(NotImplemented)),
 )
-_VIEWS = type({}.keys()), type({}.values()), type({}.items())
+_VIEWS: Any = type({}.keys()), type({}.values()), type({}.items())
 _MOST_ITEMS = 100_000
 
 
@@ -87,12 +87,13 @@ class Crossing:
         slots = inside.slots if type(inside) is Grid else inside
         if not known and (type(inside) is Grid or not slots.full):
             return box
-        items = [self.real(item) for guard, item in slots if not known or known(guard)]
+        items: Any = [self.real(item) for guard, item in slots if not known or known(guard)]
         if type(inside) is Grid:
             array = np.array(items, inside.dtype)
             return self._keep(box, array.reshape(inside.shape) if slots.full else array)
         if box.kind is defaultdict:
-            return self._keep(box, defaultdict(self.real(now.memory[FACTORY, box.place]), items))
+            factory = self.real(now.memory[FACTORY, box.place])
+            return self._keep(box, defaultdict(factory, dict(items)))
         if box.kind in (*SEQUENCES, *MAPPINGS, tuple, frozenset):
             return self._keep(box, box.kind(dict(items) if box.kind in MAPPINGS else items))
         instance: Any = object.__new__(box.kind)
@@ -120,7 +121,7 @@ class Crossing:
 
     def adopted(self, value: Any) -> Any:
         """Return a real value as the evaluation holds it."""
-        kind = type(value)
+        kind: Any = type(value)
         if isinstance(value, _UNCHANGING) or id(value) in now.outside or kind is object:
             return value
         if id(value) in self._boxes:

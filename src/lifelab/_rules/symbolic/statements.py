@@ -22,11 +22,11 @@ from lifelab._rules.symbolic.branching import (
     joined,
     outcome_of,
 )
-from lifelab._rules.symbolic.calling import call, truth
+from lifelab._rules.symbolic.calling import call, is_array, truth
 from lifelab._rules.symbolic.expressions import OPERATORS, Scope, names_set_by
 from lifelab._rules.symbolic.forking import SWAPPED
 from lifelab._rules.symbolic.iteration import each
-from lifelab._rules.symbolic.library.sequences import unpacked
+from lifelab._rules.symbolic.library.slots import unpacked
 from lifelab._rules.symbolic.loops import repeat
 from lifelab._rules.symbolic.source import Definition, tree_of
 from lifelab._rules.symbolic.state import Place, StuckError, now, throw
@@ -186,11 +186,9 @@ class Frame(Scope):
         owner, is_item = self.value(target.value), isinstance(target, ast.Subscript)
         key = self.value(target.slice) if isinstance(target, ast.Subscript) else target.attr
         get, put = (operator.getitem, operator.setitem) if is_item else (getattr, setattr)
-        viewed = type(owner) is Box and owner.viewed
+        whole = type(owner) is Box and is_array(owner) and not owner.viewed
         old = call(get, owner, key)
-        if (
-            type(owner) is type(old) is Box and not viewed
-        ):  # a[1:] += 1 writes the part straight back.
+        if whole and type(old) is Box:  # a[1:] += 1 writes the part straight back.
             owner.viewed = old.viewed = False
         call(put, owner, key, changed(old))
 
@@ -316,13 +314,17 @@ class Frame(Scope):
     def _match(self, node: ast.Match) -> None:
         subject = self.value(node.subject)
 
+        def take(body: Sequence[ast.stmt], done: Leave) -> None:
+            self._run(body)
+            done()
+
         def run(done: Leave) -> None:
             for case in node.cases:
                 self.at(case.pattern)
                 holds = self._matches(case.pattern, subject)
                 if case.guard:
                     holds = _both(holds, partial(self.test, case.guard))
-                branch(holds, lambda case=case: done(self._run(case.body)))  # type: ignore[misc]
+                branch(holds, partial(take, case.body, done))
 
         block(run)
 

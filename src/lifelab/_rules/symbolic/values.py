@@ -10,7 +10,6 @@ import math
 import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum
-from functools import cache
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -24,6 +23,13 @@ from lifelab._rules.symbolic.state import AliasError, Place, StuckError, now, sp
 KINDS = bool, int, float
 EXACT = 1 << 53  # A float holds every integer up to this.
 UNBOUND = object()  # In a variable that has no value yet.
+
+_KIND_OF: dict[type, type] = {
+    **{kind: kind for kind in KINDS},
+    np.bool_: bool,
+    np.float32: float,
+    np.float64: float,
+}
 
 
 class Symbolic:
@@ -119,7 +125,7 @@ class Box(Symbolic):
         self.place.set(contents)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(now.forks.items(self))
+        yield from now.forks.items(self)
 
     def __len__(self) -> int:
         return int(now.call(len, self))
@@ -156,7 +162,7 @@ class Stream(Symbolic):
         self.real = real  # If it is a real iterator, and so may be endless: one to copy.
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(now.forks.items(self))
+        yield from now.forks.items(self)
 
 
 class Routine(Symbolic):
@@ -187,19 +193,16 @@ for _name in "lt le gt ge eq ne neg pos abs invert".split():  # noqa: SIM905
     setattr(Symbolic, f"__{_name}__", _forwarded(getattr(operator, _name)))
 for _function in math.floor, math.ceil, math.trunc, round, divmod:
     setattr(Symbolic, f"__{_function.__name__}__", _forwarded(_function))
-for _function in operator.index, hash, int, float, complex, format, str, repr:
-    setattr(Symbolic, f"__{_function.__name__}__", _realised(_function))
+for _realise in operator.index, hash, int, float, complex, format, str, repr:
+    setattr(Symbolic, f"__{_realise.__name__}__", _realised(_realise))
 
 
-@cache
 def kind_of(number_type: type) -> type | None:
     """Return which of bool, int and float holds the values of a type, if any does."""
-    if number_type in (bool, np.bool_):
-        return bool
-    if number_type in (float, np.float64, np.float32):
-        return float
-    enumerated = issubclass(number_type, Enum) and issubclass(number_type, int)
-    return int if number_type is int or enumerated or issubclass(number_type, np.integer) else None
+    if kind := _KIND_OF.get(number_type):
+        return kind
+    enumerated = issubclass(number_type, int) and issubclass(number_type, Enum)
+    return int if enumerated or issubclass(number_type, np.integer) else None
 
 
 def is_number(value: Any) -> bool:
@@ -278,16 +281,16 @@ def _by_family(value: Any) -> dict[Hashable, tuple[Node, Any]]:
 
 def _family(value: Any) -> Hashable:
     """Return a key that is the same for values that can be merged."""
-    kind = type(value)
+    kind: Any = type(value)
     if is_number(value):
         return Number
     if kind is Box and (value.kind in (tuple, frozenset) or not (value.changed or now.aliases)):
         inside = value.place.first
-        return value.kind if type(inside) is Slots else (inside.shape, inside.dtype)
+        return (value.kind,) if type(inside) is Slots else (inside.shape, inside.dtype)
     if kind is Grid:
         return Grid, value.shape, value.dtype
     if kind in (tuple, Slots) or (isinstance(value, tuple) and hasattr(kind, "_make")):
-        return kind
+        return (kind,)
     return (str, value) if kind is str else id(value)
 
 

@@ -15,8 +15,10 @@ from lifelab._rules.graph.nodes import HERE, Node, Op, Reading
 from lifelab._rules.symbolic.branching import branch, collected
 from lifelab._rules.symbolic.calling import call, means, truth
 from lifelab._rules.symbolic.iteration import each, slots_of
-from lifelab._rules.symbolic.library.sequences import length, note_packed, same
+from lifelab._rules.symbolic.library.comparing import same
+from lifelab._rules.symbolic.library.slots import length, note_packed
 from lifelab._rules.symbolic.state import fail, now, spend
+from lifelab._rules.symbolic.tables import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     UNBOUND,
     Box,
@@ -133,6 +135,11 @@ def _cell_and_factor(node: Node) -> tuple[Node | None, Any]:
     while node.op is Op.AS_FLOAT or (node.op is Op.AS_INT and node.args[0].kind is bool):
         node = node.args[0]
     return (node if node.op is Op.READ else None), factor
+
+
+def is_better_listed(nodes: Sequence[Node]) -> bool:
+    """Tell whether a library's sum must be exact, and has few enough cases to ask it about each."""
+    return not now.rounds and len(nodes) < WIDE and cases_of(fewest_cases(nodes)) <= 1024
 
 
 def rounded_total(nodes: Sequence[Node], weights: Any = None, single: bool = False) -> Node:

@@ -15,14 +15,8 @@ from lifelab._rules.python.capture import Defaulting
 from lifelab._rules.symbolic.branching import branch
 from lifelab._rules.symbolic.calling import call, means
 from lifelab._rules.symbolic.iteration import by_value, slots_of
-from lifelab._rules.symbolic.library.sequences import (
-    check_comparable,
-    count_of,
-    matches,
-    same,
-    sequence,
-    unpacked,
-)
+from lifelab._rules.symbolic.library.comparing import check_comparable, count_of, matches, same
+from lifelab._rules.symbolic.library.slots import sequence, unpacked
 from lifelab._rules.symbolic.native import FACTORY, MAPPINGS
 from lifelab._rules.symbolic.state import all_of, fail, now, spend, throw
 from lifelab._rules.symbolic.tables import span
@@ -45,7 +39,7 @@ _FEW_VALUES = 16
 
 
 def _pairs(mapping: Any) -> Slots:
-    return mapping.place.get() if type(mapping) is Box else Slots.of(mapping.items())  # type: ignore[no-any-return]
+    return mapping.place.get() if type(mapping) is Box else Slots.of(mapping.items())
 
 
 def _is_mapping(value: Any) -> bool:

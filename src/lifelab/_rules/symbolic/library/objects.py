@@ -16,17 +16,16 @@ from lifelab._rules.graph.nodes import Op
 from lifelab._rules.python.changing import is_standard
 from lifelab._rules.symbolic.branching import branch
 from lifelab._rules.symbolic.calling import call, is_array, means
+from lifelab._rules.symbolic.library.comparing import check_comparable
 from lifelab._rules.symbolic.library.complexes import Complex
 from lifelab._rules.symbolic.library.mappings import found_in, with_pair
 from lifelab._rules.symbolic.library.numbers import by_type
-from lifelab._rules.symbolic.library.sequences import check_comparable
 from lifelab._rules.symbolic.native import MAPPINGS, SEQUENCES
 from lifelab._rules.symbolic.state import AliasError, MistakeError, StuckError, now, throw
 from lifelab._rules.symbolic.values import (
     Box,
     Number,
     Routine,
-    Slots,
     Stream,
     is_number,
     kind_of,
@@ -177,8 +176,7 @@ def _truth(value: Any) -> Any:
     if isinstance(value, tuple):
         return len(value) > 0
     if type(value) is Box and not _is_object(value):
-        slots: Slots = value.place.get()
-        return number(build.any_of(guard for guard, _ in slots))
+        return number(build.any_of(guard for guard, _ in value.place.get()))
     return True
 
 

@@ -56,13 +56,6 @@ def _next(items: Any, default: Any = _NONE, /) -> Any:
     return default
 
 
-@written_as(operator.contains)
-def _contains(items: Any, value: Any, /) -> Any:
-    if type(items) is str or hasattr(items, "__contains__"):
-        return NotImplemented
-    return any(item == value for item in items)
-
-
 @written_as(enumerate)
 def _enumerate(iterable: Any, start: int = 0) -> Iterator[Any]:
     for item in iterable:
