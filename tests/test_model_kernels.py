@@ -32,7 +32,7 @@ def use(monkeypatch):
     """Give a function that forces a back end, or blocks so small that a test board has many."""
 
     def force(*ways):
-        if "bytes" in ways:
+        if "lanes" in ways:
             monkeypatch.setattr(steppers, "logic_of", lambda diagram: None)
         if "blocks" in ways:
             for name in ("_CACHE_WORDS", "_NEAR_CACHE_WORDS", "_WIDEST_BLOCK", "_WORK_PER_THREAD"):
@@ -71,7 +71,7 @@ def test_the_chosen_kernel(function, options):
 
 
 @every_model
-@pytest.mark.parametrize("way", ["bits", "bytes"])
+@pytest.mark.parametrize("way", ["bits", "lanes"])
 def test_each_back_end_in_small_blocks(function, options, way, use):
     use(way, "blocks")
     mixed = ("dead", "wrap", "dead")[: options.get("dimensions", 2)]
@@ -88,7 +88,7 @@ def test_generated_functions(seed):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 3), (1, 64), (3, 128), (5, 513)])
-@pytest.mark.parametrize("way", ["bits", "bytes"])
+@pytest.mark.parametrize("way", ["bits", "lanes"])
 def test_boards_narrower_than_the_neighbourhood_or_at_the_edge_of_a_word(shape, way, use):
     use(way)
     check(lambda state, neighbours: sum(neighbours[::2]) % 2, {"radius": 3}, 5, shape)
@@ -100,7 +100,7 @@ def test_many_generations_on_one_load(index):
 
 
 @pytest.mark.parametrize("target", runnable_targets()[1:], ids=lambda target: target.name)
-@pytest.mark.parametrize("way", ["bits", "bytes"])
+@pytest.mark.parametrize("way", ["bits", "lanes"])
 def test_narrower_vectors(target, way, use, monkeypatch):
     monkeypatch.setenv("LIFELAB_ISA", target.name)
     use(way)
@@ -126,7 +126,7 @@ def test_a_wide_sum_takes_few_taps(shape, most):
 
 
 def test_many_weights_are_read_from_a_list(use):
-    use("bytes")
+    use("lanes")
     weights = np.random.default_rng(0).integers(-3, 4, 120).tolist()
 
     def weighed(state, neighbours):

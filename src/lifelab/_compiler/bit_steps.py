@@ -47,10 +47,7 @@ class BitSteps(NamedTuple):
         """Write the code that steps the first `words` of a block, in one turn of the period."""
         code, logic = block.code, self.turns[turn]
         sources = logic.sources
-        read = {
-            (0, 0),
-            *(source.offset[1:] for source in sources if isinstance(source, Bit)),
-        }
+        read = {(0, 0), *(source.offset[1:] for source in sources if isinstance(source, Bit))}
         read.update(source.row for source in sources if isinstance(source, Shared))
         lanes, start, span = code.target.lanes, code.constant(0), block.row_of(HERE) * 2
         skips = self.keeps_empty and self.cost > _WORTH_SKIPPING and not self.colour

@@ -75,21 +75,17 @@ class Places:
         odd_y, odd_z = row + y - own_y, (row >> 32) + z - own_z
         if self._placing.blocks and self._counters:
             row = tables.first_rows.pointer()[(generation & 1) * height * layers + index]
+        parities = {
+            array: 0 - (odd_y & test.axes[1] ^ odd_z & test.axes[2]) ^ _ODD_BITS * test.axes[0]
+            for test, array in self._parities.items()
+        }
         with code.loop(words, step=code.target.lanes) as first:
-            filled: list[tuple[Pointer, Value]] = [
-                (
-                    array,
-                    0 - (odd_y & test.axes[1] ^ odd_z & test.axes[2]) ^ _ODD_BITS * test.axes[0],
-                )
-                for test, array in self._parities.items()
-            ]
-            column = (left >> 6) + first
-            for array, table in zip(
-                self._counters, [tables.columns, row, tables.before], strict=False
-            ):
-                along = table if table is row else (table.pointer() + column).of(code.vector)[0]
-                filled.append((array, along))
-            for array, value in filled:
+
+            def along(table: Value) -> Value:
+                return (table.pointer() + (left >> 6) + first).of(code.vector)[0]
+
+            counters = [along(tables.columns), row, along(tables.before)] if self._counters else []
+            for array, value in *parities.items(), *zip(self._counters, counters, strict=False):
                 (array + start + first).of(code.vector)[0] = value
 
     def begin(self, generation: Value, back: list[Value]) -> None:
@@ -144,7 +140,7 @@ class Places:
         both = [Variable(each | each << 1) for each in firsts]
         with self._code.when(odd.equals(1)):
             (x,) = before
-            earlier = digits(x >> 6 | 0 - (x >> 63) << 58)
+            earlier = digits(x >> 6 | 0 - (x >> 63) << 58)  # The column of -1 is -1.
             for variable, each in zip(both, earlier, strict=True):
                 variable.value |= each >> (x & 63) & 1
         return [each.value for each in both]

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
     from lifelab._compiler.bit_steps import BitSteps
 
 LEAST_PITCH = 2  # Words.
-_UNROLLED = 4
 SLACK = 64  # Words after each array that may be read and written, and mean nothing.
+
+_UNROLLED = 4  # Vectors that are counted at once.
 
 
 class Stencil(NamedTuple):
