@@ -3,6 +3,7 @@
 # ruff: noqa: C4, RET, RUF005, RUF007, RUF015, SIM
 import bisect
 import cmath
+import copy
 import heapq
 import itertools
 import math
@@ -145,6 +146,18 @@ WHOLE = [
     lambda s, n: np.abs(np.diff(n)).sum() + np.cumsum(n)[3] + (np.roll(n, 1) @ K),
     lambda s, n: int(np.array(n, np.uint8).sum() + np.uint8(s) * np.uint8(3)),
     lambda s, n: int(np.float32(0.1) * sum(n) * 10),
+    lambda s, n: np.argsort(n, kind="stable")[2] + np.unique(n, return_counts=True)[1].argmax(),
+    lambda s, n: len(np.where(np.array(n) > s)[0]) + np.nonzero([1, *n])[0][-1] + np.unique(n)[-1],
+    lambda s, n: (
+        np.maximum.reduce(n) + np.add.reduce(n) + np.bitwise_xor.reduce(n) + np.inner(K, n)
+    ),
+    lambda s, n: int(4 * np.percentile(n, 30)) + np.digitize(np.dot(K, n) * 999, [2e4, 3e4]),
+    lambda s, n: np.trace(np.reshape(n, (2, 4))) + np.cross(n[:3], n[3:6])[0] + np.allclose(n, s),
+    lambda s, n: np.full(3, np.dot(K, n) * 999).sum() + sum(copy.deepcopy([x for x in n if x])),
+    lambda s, n: max(len(list(run)) for _, run in itertools.groupby(n)) + (s in (x + 1 for x in n)),
+    lambda s, n: sum(map(max, n, reversed(n))) + len(dict.fromkeys(n)),
+    lambda s, n: (rest := iter(n), next(rest) + 2 * sum(rest))[1],
+    lambda s, n: (s in (rest := iter(n))) + 2 * sum(rest) + [min, max, sum][s % 3](n),
     lambda s, n, random: random.choice([x for x in n if x != s] or [s]),
     lambda s, n, random: any(x and random.random() < 0.2 for x in n) + random.randrange(3),
     lambda s, n, random: (
@@ -179,6 +192,7 @@ FLOATS = [
     lambda v, n: math.log(v) if v else math.log(2 + n[0], 3) + math.isclose(v, n[1]),
     lambda v, n: abs(sum(cmath.exp(1j * x) for x in n)) + (complex(v, 1) ** 2 / (1 + 2j)).imag,
     lambda v, n: cmath.phase((1 + 1j * v) * complex(*n[:2]).conjugate() + 3),
+    lambda v, n: np.argsort(np.array(n) + np.arange(8) / 99)[0] + np.quantile(n, 0.8),
     lambda v, n: float(np.angle(np.exp(1j * v) + 2)),
 ]
 

@@ -223,7 +223,7 @@ def throw(error: type[BaseException]) -> NoReturn:
     raise AssertionError
 
 
-def doubt(condition: Node) -> None:
+def doubt(condition: Node = TRUE) -> None:
     """Leave to a plain call the cells that come here and meet a condition."""
     if condition is not FALSE and (condition := now.path.settled(condition)) is not FALSE:
         now.fault, now.doubted = or_(now.fault, and_(now.path.whole, condition)), True

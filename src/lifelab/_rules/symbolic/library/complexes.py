@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lifelab._rules.symbolic.calling import call, means
+from lifelab._rules.symbolic.state import doubt
 from lifelab._rules.symbolic.values import Box, Slots, is_number, type_of
 
 
@@ -38,7 +39,7 @@ class Complex:
 
     def __pow__(self, other: Any) -> complex:
         if other.imag != 0 or (other.real <= 0 and self == 0):
-            raise NotImplementedError  # A plain call then says what happens.
+            doubt()
         if other.real % 1 != 0 or not 0 <= other.real <= 100:
             return cmath.rect(abs(self) ** other.real, self.phase() * other.real)
         result: Any = 1 + 0j

@@ -84,7 +84,7 @@ def _moved(function: Any, places: Sequence[int], *arguments: Any, **options: Any
 
 _MOVES = (
     "reshape ravel transpose swapaxes squeeze repeat take diagonal flatten roll flip fliplr flipud "
-    "rot90 delete tile expand_dims moveaxis"
+    "rot90 delete tile expand_dims moveaxis broadcast_to"
 )
 for _name in _MOVES.split():
     for _function in filter(None, (getattr(np, _name, None), getattr(np.ndarray, _name, None))):

@@ -208,6 +208,11 @@ def _dict(source: Any = (), /, **named: Any) -> Box:
     return Box(dict, pairs)
 
 
+@means(dict.fromkeys)
+def _from_keys(keys: Any, value: Any = None) -> Box:
+    return _dict(Box(tuple, Slots([(guard, (key, value)) for guard, key in slots_of(keys)])))
+
+
 def _few_values(slots: Slots) -> range | None:
     """Return the values that some items may take, if they are few, whole and of one type."""
     items = slots.items

@@ -30,7 +30,15 @@ from lifelab._rules.symbolic.library.slots import (
     sliced,
 )
 from lifelab._rules.symbolic.native import Crossing, opened
-from lifelab._rules.symbolic.state import MistakeError, StuckError, all_of, fail, spend, throw
+from lifelab._rules.symbolic.state import (
+    MistakeError,
+    Place,
+    StuckError,
+    all_of,
+    fail,
+    spend,
+    throw,
+)
 from lifelab._rules.symbolic.values import (
     Box,
     Slots,
@@ -38,6 +46,7 @@ from lifelab._rules.symbolic.values import (
     is_number,
     is_plain,
     merged,
+    node_of,
     number,
     type_of,
 )
@@ -232,6 +241,26 @@ def _in_step(columns: Sequence[Callable[[int], Any]], size: int, make: Any = tup
             branch(all_of(guards), partial(body, make(row)))
 
     return Stream(push)
+
+
+@means(iter)
+def _iterator(items: Any) -> Any:
+    """Return an iterator that keeps its place, so that `next` and a loop can share it."""
+    if not isinstance(items, tuple):
+        return items if type(items) is Stream else NotImplemented
+    taken = Place(0)
+
+    def push(body: Callable[[Any], Any]) -> None:
+        def take(place: int, item: Any) -> None:
+            taken.set(place + 1)
+            body(item)
+
+        stream.used.set(False)
+        for place, item in enumerate(items):
+            branch(build.at_most(node_of(taken.get()), place), partial(take, place, item))
+
+    stream = Stream(push)
+    return stream
 
 
 @means(zip)

@@ -1,6 +1,7 @@
 """Meanings that are simplest to say in Python. They are evaluated just as a user's function is."""
 
 import bisect
+import copy
 import functools
 import heapq
 import itertools
@@ -12,6 +13,7 @@ from typing import Any
 
 from lifelab._rules.symbolic.calling import written_as
 from lifelab._rules.symbolic.library.folds import sum_is_compensated
+from lifelab._rules.symbolic.state import doubt
 
 _NONE: Any = object()
 
@@ -37,7 +39,7 @@ def _running_total(items: Any, /, start: Any = 0) -> Any:
     """For a generator whose length depends on the cell."""
     for item in items:
         if isinstance(item, float) and sum_is_compensated():
-            raise NotImplementedError  # A plain call then does the adding.
+            doubt()
         start = start + item
     return start
 
@@ -136,6 +138,29 @@ def _accumulate(iterable: Any, func: Any = operator.add) -> Iterator[Any]:
         yield total
 
 
+@written_as(itertools.starmap)
+def _star_map(function: Any, rows: Any, /) -> Any:
+    return (function(*row) for row in rows)
+
+
+@written_as(itertools.groupby)
+def _group_by(iterable: Any, key: Any = None) -> Iterator[Any]:
+    items = list(iterable)
+    keys = items if key is None else [key(item) for item in items]
+    starts = [place == 0 or each != keys[place - 1] for place, each in enumerate(keys)]
+    runs = list(itertools.accumulate(map(int, starts)))
+    for start, run, each in zip(starts, runs, keys, strict=True):
+        if start:
+            yield each, iter([item for item, own in zip(items, runs, strict=True) if own == run])
+
+
+@written_as(copy.copy, copy.deepcopy)
+def _copy(x: Any) -> Any:
+    if type(x) is list and all(isinstance(item, (int, float)) for item in x):
+        return list(x)
+    return NotImplemented
+
+
 @written_as(bisect.bisect_right)
 def _bisect_right(a: Any, x: Any) -> int:
     return _bisect(a, lambda item: not x < item)
@@ -148,7 +173,7 @@ def _bisect_left(a: Any, x: Any) -> int:
 
 def _bisect(items: Any, is_before: Any) -> int:
     if list(items) != sorted(items):
-        raise NotImplementedError  # A plain call then says what happens.
+        doubt()
     return sum(1 for item in items if is_before(item))
 
 

@@ -1,12 +1,15 @@
 """Functions of NumPy, said in Python with its simpler ones."""
 
 import bisect
+import functools
 import itertools
+import math
 from typing import Any
 
 import numpy as np
 
 from lifelab._rules.symbolic.calling import written_as
+from lifelab._rules.symbolic.state import doubt
 
 
 @written_as(np.clip, np.ndarray.clip)
@@ -107,6 +110,91 @@ def _array_equal(a1: Any, a2: Any) -> bool:
 @written_as(np.flatnonzero)
 def _flat_nonzero(a: Any) -> Any:
     return np.arange(np.size(a))[np.ravel(a) != 0]
+
+
+@written_as(np.nonzero, np.ndarray.nonzero, np.where)
+def _nonzero(a: Any, /) -> Any:
+    return tuple([axis[np.asarray(a) != 0] for axis in np.indices(np.shape(a))])
+
+
+@written_as(np.argsort, np.ndarray.argsort)
+def _order(a: Any, *, kind: Any = None) -> Any:
+    a = np.asarray(a)
+    if a.ndim != 1 or (kind != "stable" and a.dtype.kind != "f"):
+        return NotImplemented
+    if kind != "stable" and len(set(a)) < len(a):
+        doubt()  # Which of two equals comes first depends on the processor.
+    return np.array(sorted(range(len(a)), key=lambda place: a[place]), np.intp)
+
+
+@written_as(np.unique)
+def _unique(ar: Any, *, return_counts: bool = False) -> Any:
+    ar = np.asarray(ar)
+    found = sorted(set(ar.flat))
+    values = np.array(found, ar.dtype)
+    return (values, np.array([np.sum(ar == each) for each in found])) if return_counts else values
+
+
+@written_as(np.quantile)
+def _quantile(a: Any, q: Any) -> Any:
+    if np.ndim(q):
+        return NotImplemented
+    items = sorted(np.asarray(a, float).flat)
+    place = (len(items) - 1) * q
+    low, high, share = items[math.floor(place)], items[math.ceil(place)], place % 1
+    return low + (high - low) * share if share < 0.5 else high - (high - low) * (1 - share)
+
+
+@written_as(np.percentile)
+def _percentile(a: Any, q: Any) -> Any:
+    return np.quantile(a, np.divide(q, 100))
+
+
+@written_as(np.ufunc.reduce)
+def _reduce(ufunc: Any, array: Any, /) -> Any:
+    array = np.asarray(array)
+    if ufunc in (np.add, np.multiply):
+        return (np.sum if ufunc is np.add else np.prod)(array, 0)
+    if len(array) < 2:
+        doubt()
+    return functools.reduce(ufunc, array)
+
+
+@written_as(np.inner, np.vdot)
+def _inner(a: Any, b: Any, /) -> Any:
+    return np.dot(a, b) if np.ndim(a) == np.ndim(b) == 1 else NotImplemented
+
+
+@written_as(np.trace, np.ndarray.trace)
+def _trace(a: Any) -> Any:
+    return np.sum(np.diagonal(a), -1)
+
+
+@written_as(np.cross)
+def _cross(a: Any, b: Any) -> Any:
+    if not np.shape(a) == np.shape(b) == (3,):
+        return NotImplemented
+    return np.roll(a, -1) * np.roll(b, 1) - np.roll(a, 1) * np.roll(b, -1)
+
+
+@written_as(np.full)
+def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    return np.array(np.broadcast_to(fill_value, shape), dtype)
+
+
+@written_as(np.isclose)
+def _is_close(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
+    return np.abs(np.subtract(a, np.asarray(b, float))) <= atol + rtol * np.abs(b)
+
+
+@written_as(np.allclose)
+def _all_close(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> bool:
+    return bool(np.all(np.isclose(a, b, rtol, atol)))
+
+
+@written_as(np.digitize)
+def _digitise(x: Any, bins: Any) -> Any:
+    return np.searchsorted(bins, x, "right")
 
 
 @written_as(np.searchsorted)
