@@ -132,6 +132,12 @@ def test_the_shell_names_what_is_wrong_with_a_file(text, arguments, message, tmp
         CliRunner().invoke(application, f"rule {arguments}", catch_exceptions=False)
 
 
+def test_the_shell_passes_over_the_phases_of_a_files_rule(tmp_path):
+    text = "a = lifelab.Rule(lambda s, n: max(n))\nb = a.until_stable()\nwhole = a.then(b)"
+    (tmp_path / "m.py").write_text(f"import lifelab\n{text}")
+    assert "lambda_lambda_until_stable" in lifelab_command("rule", tmp_path / "m.py").stdout
+
+
 def test_a_states_name_stays_text_in_a_spreadsheet(tmp_path):
     from lifelab._view.history import History
 

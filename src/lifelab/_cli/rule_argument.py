@@ -16,7 +16,7 @@ import click
 
 from lifelab._errors import InputError, LifelabError, quoted
 from lifelab._host.files import checked_path, file_errors
-from lifelab._rules import Rule
+from lifelab._rules import Rule, automaton_of
 
 
 def _remember_settings(context: click.Context, _: click.Parameter, texts: tuple[str, ...]) -> None:
@@ -105,8 +105,10 @@ def _python_rule(file: str, suffix: str) -> Rule:
 
 
 def _only_rule(file: str, names: dict[str, Any]) -> str:
-    """Return the name of a file's one rule, or failing that, of its one function."""
-    found = [name for name, value in names.items() if isinstance(value, Rule)] or [
+    """Return the name of a file's one rule, phases apart, or failing that, of its one function."""
+    models = {name: automaton_of(v).model for name, v in names.items() if isinstance(v, Rule)}
+    wholes = [*filter(None, models.values())]
+    found = [name for name, m in models.items() if not (m and any(map(m.is_part_of, wholes)))] or [
         name
         for name, value in names.items()
         if inspect.isfunction(value) and value.__module__ == names["__name__"] and name[0] != "_"

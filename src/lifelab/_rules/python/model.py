@@ -133,6 +133,11 @@ class Model:
     def takes_random(self) -> bool:
         return any("random" in function.extras for function in _functions(self.parts))
 
+    def is_part_of(self, other: "Model") -> bool:
+        """Tell whether another model was made from this one, by `then` or `until_stable`."""
+        inside = {*_functions(self.parts)} <= {*_functions(other.parts)}
+        return inside and self.name != other.name and self.name in other.name
+
     def warn_if_stale(self) -> None:
         """Warn if a global that a function read has been given another value since."""
         for function in _functions(self.parts):
