@@ -36,14 +36,20 @@ class Errand(NamedTuple):
     depth: int = 1  # generations, or passes of until_stable
     terms: tuple[Node, ...] = ()  # to be tallied
     every: int = 1  # generations from one tally to the next
-    settling: bool = False  # The generation stands still, and the last pass's changes are tallied.
+    # The generation stands still, and the last pass's changes are tallied: all of them, and then
+    # those that can reach the next block, before and after along each axis.
+    settling: bool = False
     marking: bool = False
-    copying_back: bool = False  # Then that is all.
+    keeping: bool = False  # The block is copied as it is.
 
     @property
     def tallies(self) -> tuple[int, int]:
         """How many tallies each block takes, and of how many terms."""
-        return (1, 1) if self.settling else (max(self.depth // self.every, 1), len(self.terms))
+        return (
+            (1 + 2 * (AXES - 1), 1)
+            if self.settling
+            else (max(self.depth // self.every, 1), len(self.terms))
+        )
 
 
 class Plan:
@@ -93,8 +99,8 @@ class Plan:
 
     def _script(self, way: Way, spans: Sequence[Span], errand: Errand) -> Array:
         script = Script(self._rooms[way], self._layout, self._shape, spans, self._target)
-        if errand.copying_back:
-            script.copy_back(self.written)
+        if errand.keeping:
+            script.keep(self.written)
         else:
             self._write_passes(script, way, errand)
         return np.array([*script.words, 0], np.int64)
@@ -103,9 +109,9 @@ class Plan:
         fields, dimensions = len(way.layout.fields), self._shape.dimensions
         terms = (_changed(way.layout, self.written),) if errand.settling else errand.terms
 
-        def tally(number: int) -> None:
+        def tally(number: int, axis: int = 0, rim: int = 0) -> None:
             routine = tally_of(terms, 2 * fields, dimensions, self._rooms[way].lanes, self._target)
-            script.tally(routine, number * self.blocks.sizes[dimensions] * len(terms))
+            script.tally(routine, number * self.blocks.sizes[dimensions] * len(terms), axis, rim)
 
         read = {field for sweep in way.sweeps for field in sweep.reaches}
         script.load(
@@ -121,6 +127,10 @@ class Plan:
                 tally(turn // errand.every)
         if errand.settling or not errand.depth:
             tally(0)
+        for side in range(2 * dimensions * errand.settling):
+            axis, halo = side // 2, self.reach[side // 2] * self.blocks.depth
+            if halo and self.counts[axis] > 1:
+                tally(1 + side, axis, -halo if side % 2 else halo)
         script.store(self.written if errand.depth else ())
 
 

@@ -99,19 +99,24 @@ class Script:
             earlier = self._scratch(self._room.earlier[field], self._room.sizes[field])
             self._copy(earlier, self._held(field), self._own)
 
-    def tally(self, routine: Kernel, first: int) -> None:
-        """Add up the block's own cells, into the block's totals from `first` on."""
-        arguments = self._arguments(_OWN, self._own, [*self._places, *self._room.earlier])
+    def tally(self, routine: Kernel, first: int, axis: int = 0, rim: int = 0) -> None:
+        """Add up the block's own cells, into the block's totals from `first` on.
+
+        With a `rim`, take only so many from the start of an axis, or if it is negative, the end.
+        """
+        part = range(self._own[axis])[: rim or None] if rim >= 0 else range(self._own[axis])[rim:]
+        lows, highs = _with(_OWN, axis, part.start), _with(self._own, axis, part.stop)
+        arguments = self._arguments(lows, highs, [*self._places, *self._room.earlier])
         self.words += command(routine, *words_of(arguments._replace(marks=first)))
 
     def store(self, fields: Iterable[int]) -> None:
         for field in fields:
             self._copy(self._board(field, written=True), self._held(field), self._own)
 
-    def copy_back(self, fields: Iterable[int]) -> None:
-        """Copy the block's own cells from the arrays that were written to those that were read."""
+    def keep(self, fields: Iterable[int]) -> None:
+        """Copy the block's own cells from the arrays that are read to those that are written."""
         for field in fields:
-            self._copy(self._board(field), self._board(field, written=True), self._own)
+            self._copy(self._board(field, written=True), self._board(field), self._own)
 
     def _mend(self, field: int, reach: Sequence[int]) -> None:
         """Fill in a field past the closed sides, an axis at a time, which gets corners right."""

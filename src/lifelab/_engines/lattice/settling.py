@@ -22,7 +22,7 @@ from lifelab._engines.lattice.sweeping import Sweeping, addresses, way_of
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Stage, Work, World
 from lifelab._engines.stability import CycleWatch
 
-_COPYING_BACK = Errand(0, copying_back=True)
+_KEEPING = Errand(0, keeping=True)
 _ROUNDS_PER_LOOK = 4  # For a cycle. Looks at a large board are as much rarer as they are dearer.
 
 
@@ -46,7 +46,8 @@ class Settling:
                 tuple(ways),
                 small_blocks(ways[0].sweeps, only.way.sweeps, world.shape, draws),
             )
-            self._near = _blocks_near(self._passes.plan, world.shape)
+            self._near, self._ways = _blocks_near(self._passes.plan, world.shape)
+            self._needs = self._ways.sum(axis=0)
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
         self._repeat = self._repeat if moment.repeat else 0
@@ -56,25 +57,30 @@ class Settling:
         yield from self._whole(arrays, moment.generation, moving)
 
     def _by_blocks(self, passes: Passes, arrays: Arrays, generation: int, moving: Array) -> Work:
-        """Settle the stack, and note which boards are still `moving` if a cell faults first."""
+        """Settle the stack, and note which boards are still `moving` if a cell faults first.
+
+        Two arrays take turns. A block that is not due is the same in both.
+        """
         total, deepest = passes.plan.total, passes.plan.blocks.depth
         depths = chain([1, min(4, deepest)], repeat(deepest))  # Most avalanches are short.
-        totals, watch, unwatched = passes.totals(Errand(settling=True)), CycleWatch(generation), 0
-        changes, due = totals.reshape(total, -1), passes.all
+        changes, watch, unwatched = passes.totals(Errand(settling=True)), CycleWatch(generation), 0
+        due, resting = passes.all, passes.all[:0]
         results = {field: arrays.fresh(field) for field in self.written}
         for depth in depths:
             errand, moment = Errand(depth, settling=True), Moment(generation, self._repeat)
             places = addresses(arrays.now, results)
-            if not (yield from passes.run(errand, places, moment, due, 1, totals)):
+            if len(resting):
+                yield from passes.run(_KEEPING, places, moment, resting)
+            if not (yield from passes.run(errand, places, moment, due, 1, changes)):
                 break
             self._repeat += depth
-            if len(due) < total:
-                yield from passes.run(_COPYING_BACK, places, moment, due)
-            else:
-                for field, array in results.items():
-                    arrays.replace(field, array)
-                    results[field] = arrays.fresh(field)
-            if not len(due := self._next_due(passes, due, changes, moving)):
+            for field, array in results.items():
+                arrays.replace(field, array)
+                results[field] = arrays.fresh(field)  # It is the one just replaced, if free.
+            is_due = self._next_due(passes, due, changes[0, :, :, :, 0], moving)
+            # After the first round, all have been computed, and the other array may be any.
+            due, resting = is_due.nonzero()[0], due[~is_due[due]]
+            if not len(due):
                 moving[:] = False
                 break
             if not self._draws and (unwatched := unwatched + len(due)) >= _ROUNDS_PER_LOOK * total:
@@ -85,15 +91,15 @@ class Settling:
             arrays.release(field, array)
 
     def _next_due(self, passes: Passes, due: Array, changes: Array, moving: Array) -> Array:
-        """Return the blocks that may change in the next round."""
-        changed, is_due = due[changes[due].any(axis=1)], np.zeros(passes.plan.total, bool)
-        is_due[self._near[changed]] = True
+        """Tell which blocks may change in the next round, given changes [block, side, board]."""
+        sides, is_due = changes[due].any(axis=2), np.zeros(passes.plan.total, bool)
+        is_due[self._near[due][sides @ self._ways == self._needs]] = True
         if self._draws:
             is_due[due[passes.flags[due] & DREW != 0]] = True
             moving[:] = False
-            moving[changed * len(moving) // passes.plan.total] = True
+            moving[due[sides[:, 0]] * len(moving) // passes.plan.total] = True
             is_due.reshape(len(moving), -1)[~moving] = False
-        return is_due.nonzero()[0]
+        return is_due
 
     def _whole(self, arrays: Arrays, generation: int, moving: Array) -> Work:
         watch = CycleWatch(generation)
@@ -113,15 +119,17 @@ class Settling:
             yield 0
 
 
-def _blocks_near(plan: Plan, shape: Shape) -> Array:
-    """Return for each block those whose halo reaches into it, and itself."""
-    places = np.indices(plan.counts[::-1]).reshape(AXES, -1)[::-1]
-    choices = []
-    for axis, (at, blocks) in enumerate(zip(places, plan.counts, strict=True)):
+def _blocks_near(plan: Plan, shape: Shape) -> tuple[Array, Array]:
+    """Return the blocks that each can reach, as [block, way], and the sides of each way."""
+    reaches = []
+    for axis, blocks in enumerate(plan.counts):
         halo = plan.reach[axis] * plan.blocks.depth * (blocks > 1)
-        wraps, last = shape.edges[axis] == "wrap", shape.sides[axis] % plan.blocks.sizes[axis]
-        far = (halo > 0) + (wraps and 0 < last < halo)  # A halo may pass over a short last block.
-        steps = (at + step for step in range(-far, far + 1))
-        choices.append([each % blocks if wraps else each.clip(0, blocks - 1) for each in steps])
-    near = [np.ravel_multi_index(each, plan.counts[::-1]) for each in product(*choices[::-1])]
-    return np.stack(near, axis=1)
+        last = shape.sides[axis] % plan.blocks.sizes[axis]
+        far = (halo > 0) + (0 < last < halo)  # A halo may pass over a short last block.
+        reaches.append(range(-far, far + 1))
+    ways = np.array([*product(*reaches)]).T  # [axis, way]
+    places = np.indices(plan.counts[::-1]).reshape(AXES, -1, 1)[::-1] + ways[:, None]
+    modes = ["wrap" if edge == "wrap" else "clip" for edge in shape.edges]
+    near = np.ravel_multi_index(tuple(places[::-1]), plan.counts[::-1], modes[::-1])  # type: ignore[call-overload]
+    sides = [np.ones_like(ways[0]), *(each for way in ways[:-1] for each in (way < 0, way > 0))]
+    return near, np.array(sides)
