@@ -3,7 +3,8 @@
 In a *round* each chunk borrows from its neighbours a halo as deep as that many generations can
 reach, and runs as a small board with the true boundary. Its pieces are joined in the order in which
 they lie on the whole board, so the one false seam, or false edge, is beyond the halo. Its influence
-spoils the halo, which is then dropped, and nothing else.
+spoils the halo, which is then dropped, and nothing else. A rule may fail on such cells, so the
+engine is told each cell's margin, and calls the rule only where its result is still true.
 
 Dask may hold most of a board between rounds, so states wait packed, at one bit a cell and plane.
 That is why the graph is written here, one task a chunk and round, and not by `map_overlap`.
@@ -51,6 +52,8 @@ class _Piece(NamedTuple):
     start: int
     stop: int
     place: int  # of the chunk, on the whole board
+    margin: int  # of its first cell, as in `Chance.margins`
+    slope: int = 0  # what the margin gains with each further cell
 
 
 class _Reach(NamedTuple):
@@ -60,7 +63,11 @@ class _Reach(NamedTuple):
     own: slice  # where the chunk itself lies when the pieces are joined
 
     def places(self) -> NDArray[np.int64]:
-        return np.concatenate([np.arange(start, stop) + at for _, start, stop, at in self.pieces])
+        return np.concatenate([np.arange(p.start, p.stop) + p.place for p in self.pieces])
+
+    def margins(self) -> NDArray[np.int64]:
+        ramps = [p.margin + p.slope * np.arange(p.stop - p.start) for p in self.pieces]
+        return np.concatenate(ramps)
 
 
 def lazy_arrays(job: Job, steps: int, stacked: bool) -> list[Any]:
@@ -149,10 +156,11 @@ def _round(reaches: list[_Reach], done: int, steps: int, job: Job, chunks: list[
         pieces = [reach.pieces[i] for reach, i in zip(reaches, index, strict=True)]
         for field, array in enumerate(chunk):
             parts[field, *index] = _part(array, pieces, job.layout)
-    (_, _, boards, first), *_ = reaches[0].pieces
-    whole = all(len(reach.pieces) == 1 for reach in reaches)
-    places = None if whole else tuple(reach.places() for reach in reaches[:0:-1])
-    chance = job.resources.chance._replace(board=first, places=places)
+    (_, _, boards, first, *_), axes = reaches[0].pieces[0], reaches[:0:-1]
+    chance = job.resources.chance._replace(board=first)
+    if any(len(reach.pieces) > 1 for reach in axes):
+        places, margins = (tuple(map(each, axes)) for each in (_Reach.places, _Reach.margins))
+        chance = chance._replace(places=places, margins=margins)
     job = job._replace(
         arrays=[np.block(field.tolist()) for field in parts],
         rules=job.rules[first : first + boards] if len(job.rules) > 1 else job.rules,
@@ -184,13 +192,15 @@ def _reaches(sizes: tuple[int, ...], halo: int, unit: int, wraps: bool) -> list[
     ring = wraps and count > 1
     for index, size in enumerate(sizes):
         left, right = (index - 1) % count, (index + 1) % count
-        pieces = [own := _Piece(index, 0, size, places[index])]
+        pieces = [own := _Piece(index, 0, size, places[index], halo)]
         if halo and (ring or left < index):
-            pieces.append(
-                _Piece(left, (sizes[left] - halo) // unit * unit, sizes[left], places[left])
-            )
+            start = (sizes[left] - halo) // unit * unit
+            margin = halo - (sizes[left] - start)
+            pieces.append(_Piece(left, start, sizes[left], places[left], margin, 1))
         if halo and (ring or right > index):
-            pieces.append(_Piece(right, 0, ceil_div(halo, unit) * unit, places[right]))
+            pieces.append(
+                _Piece(right, 0, ceil_div(halo, unit) * unit, places[right], halo - 1, -1)
+            )
         pieces.sort()
         before = sum(piece.stop - piece.start for piece in pieces[: pieces.index(own)])
         reaches.append(_Reach(pieces, slice(before, before + size)))

@@ -48,9 +48,10 @@ class Chance(NamedTuple):
 
     seed: int = 0
     board: int = 0
-    generation: int = 0  # The true generation of a board that is run as if from 0.
     # For a board that is pieced together from a larger one, where each x, y and z really is.
     places: tuple[NDArray[np.int64], ...] | None = None
+    # And for each x, y and z, how many cells are known to lie between it and a false seam or edge.
+    margins: tuple[NDArray[np.int64], ...] = ()
 
     def key(self) -> Words:
         """Return the generator's key."""

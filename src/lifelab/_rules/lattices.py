@@ -17,7 +17,7 @@ def check_edges(automaton: Automaton, sides: Sequence[int], edges: Sequence[str]
     """Refuse a board at whose edges a rule's lattice would break. Both lists start with x."""
     if lattice := lattice_of(automaton):
         for side, edge in zip(sides, edges, strict=True):
-            if edge not in ("wrap", "dead"):
+            if edge == "glued":
                 raise InputError(f"a {lattice} rule needs edges that are dead or wrap straight on")
             if edge == "wrap" and side % 2:
                 raise InputError(f"a {lattice} rule needs even sides where they wrap, not {side}")

@@ -53,6 +53,8 @@ def checked_job(
             automaton.model.warn_if_stale()
         if not rule.grid:
             check_edges(automaton, sides[::-1], edges)
+        if automaton.model and not rule.grid:  # An engine may see only a chunk.
+            automaton.model.program.require_even(sides[::-1], [edge == "wrap" for edge in edges])
     form, spread = Form(layout, stack), np.broadcast_to
     if not (on_host := {*map(type, arrays)} == {np.ndarray}) and any(map(on_gpu, arrays)):
         from lifelab._engines.cuda.borrowing import borrowed, is_tensor
@@ -64,7 +66,8 @@ def checked_job(
     else:
         _check_engine(engine, rules, layout, edges)
         if lazy and not on_host and any(map(is_dask_array, arrays)):
-            spread = sys.modules["dask.array"].broadcast_to
+            dask = sys.modules["dask.array"]
+            spread, arrays = dask.broadcast_to, [*map(dask.asarray, arrays)]
         else:
             fields = zip(arrays, layout.fields, strict=True)
             arrays = [checked_field(array, field, layout, resources) for array, field in fields]

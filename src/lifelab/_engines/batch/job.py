@@ -8,6 +8,7 @@ from lifelab._cells import Box
 from lifelab._engines.protocol import Resources
 from lifelab._rules import Automaton, Grid, Rule, automaton_of, is_plain
 from lifelab._rules.backgrounds import on_true_states
+from lifelab._rules.lattices import lattice_of
 from lifelab._rules.layout import Layout
 
 Edges = tuple[str, ...]  # "wrap", "dead" or "reflect" for x, then y, then z
@@ -72,6 +73,10 @@ class Job(NamedTuple):
     def automaton(self) -> Automaton:
         """What engines are to run. It has a background only if that lies past the edges."""
         automaton, grid = automaton_of(self.rules[0]), self.rules[0].grid
+        if not grid and "reflect" in self.boundary and lattice_of(automaton) == "Margolus":
+            from lifelab._rules.lowering import in_blocks
+
+            return in_blocks(on_true_states(automaton))
         return automaton if grid and grid.kind == "P" else on_true_states(automaton)
 
 

@@ -15,7 +15,7 @@ from lifelab._engines.lattice.plan import Errand
 from lifelab._engines.lattice.stages import Stages, prepared
 from lifelab._engines.lattice.sweeping import Sweeping, addresses
 from lifelab._engines.lattice.totals import terms_of, totals_from
-from lifelab._engines.lattice.world import Array, Arrays, Moment, Shape, Work, World
+from lifelab._engines.lattice.world import Array, Arrays, Horizon, Moment, Shape, Work, World
 from lifelab._engines.protocol import SLICE, Resources, Samples
 from lifelab._host.loading import off_the_clock
 from lifelab._host.memory import require_memory
@@ -48,8 +48,10 @@ class Lattice:
         with off_the_clock():
             ready = prepared(program, tuple(edge == "reflect" for edge in shape.edges))
         layout = replace(program.layout, fields=ready.fields)
+        chance = resources.chance
+        horizon = Horizon(program, generation, chance.margins) if chance.margins else None
         self._world = World(
-            layout, shape, parameters, resources.chance, host_target(), threads, corner
+            layout, shape, parameters, chance, host_target(), threads, corner, horizon
         )
         if corner is None:
             _check_sides(program, self._world)

@@ -51,7 +51,12 @@ class Plain:
     def settle(
         self, sources: Sequence[Array], results: dict[int, Array], marks: Array, moment: Moment
     ) -> Work:
-        """Put the true values of the marked cells into some results."""
+        """Put the marked cells' true values into some results. Spoilt ones rest, unmarked."""
+        if self._world.horizon:
+            for field, array in results.items():
+                np.copyto(array, sources[field], where=marks != 0)
+            for axis in self._axes:
+                np.moveaxis(marks, -1 - axis, 0)[~self._true(axis, moment.generation)] = 0
         for board in np.flatnonzero(marks.reshape(len(marks), -1).any(axis=1)).tolist():
             cells = np.flatnonzero(marks[board])
             for start in range(0, len(cells), self._at_once):
@@ -118,7 +123,15 @@ class Plain:
                 taken &= (first >= 0) & (first + 1 < shape.sides[axis])
             if each_block_once:
                 taken &= (second == 0) | ((first < 0) & (shape.edges[axis] == "dead"))
+        for axis in self._axes if world.horizon else ():
+            written = places[axis][:, None] + np.arange(1 + (update is Update.BLOCKS))
+            true = self._true(axis, generation).take(shape.on_board(axis, written), mode="clip")
+            taken &= true.any(axis=1)
         return [each[taken] for each in places]
+
+    def _true(self, axis: int, generation: int) -> Array:
+        assert self._world.horizon
+        return self._world.horizon.true_after(axis, generation, self._number, self._colour)
 
     def _drawing(
         self, positions: list[Array], board: int, moment: Moment

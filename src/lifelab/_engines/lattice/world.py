@@ -13,6 +13,7 @@ from lifelab._compiler.targets import Target
 from lifelab._host.alignment import aligned_zeros
 from lifelab._rules.chance import Chance
 from lifelab._rules.layout import Layout
+from lifelab._rules.program import Program
 
 Array: TypeAlias = NDArray[Any]
 Work: TypeAlias = Iterator[float]  # Each item takes a short while, and is the share that is done.
@@ -94,6 +95,22 @@ class Arrays:
             self.replace(field, array)
 
 
+class Horizon(NamedTuple):
+    """Which cells of a pieced board its false seams have yet to spoil. Only their faults count."""
+
+    program: Program
+    start: int  # The generation of the margins.
+    margins: tuple[Array, ...]  # as in `Chance`
+
+    def true_after(self, axis: int, generation: int, number: int, colour: int) -> Array:
+        """Tell, for each place on an axis, whether one sweep of a phase gives its true value."""
+        *earlier, phase = self.program.phases[: number + 1]
+        spoilt = (generation - self.start) * self.program.reach[axis]
+        spoilt += sum(each.reach[axis] for each in earlier)
+        spoilt += (colour + 1) * max(abs(offset[axis]) for offset in phase.cells)
+        return self.margins[axis] >= spoilt
+
+
 class World:
     """One run. Its `layout` may have more fields than the rule's, which hold partial results."""
 
@@ -106,11 +123,12 @@ class World:
         target: Target,
         threads: int,
         corner: tuple[int, int] | None = None,
+        horizon: Horizon | None = None,
     ) -> None:
         self.layout, self.shape, self.target, self.threads = layout, shape, target, threads
         self.parameters, self.names = parameters, tuple(sorted(parameters[0]))
         self.values = np.array([[each[name] for name in self.names] for each in parameters], float)
-        self.key = chance.key()
+        self.key, self.horizon = chance.key(), horizon
         self.firsts = [*map(signed, corner or (0, 0)), 0, 0]
         self.firsts[AXES - 1 if corner else shape.dimensions] = chance.board
         self.tables = [np.ascontiguousarray(each, np.int64) for each in chance.places or ()]
