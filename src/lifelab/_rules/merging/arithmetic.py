@@ -184,7 +184,9 @@ class Arithmetic(Cases):
             addends[offset] = weight, adds
         self.spend(8 + len(addends) // 4)
         terms: defaultdict[tuple[int, ...], list[tuple[int, ...]]] = defaultdict(list)
-        for offset, (weight, adds) in sorted(addends.items()):
+        # The first cell sets the sign. So sums that share the cell itself give it the same one.
+        for offset in sorted(addends, key=lambda offset: (offset == HERE, offset)):
+            weight, adds = addends[offset]
             factor, values = _lowest_terms(adds)
             if factor * weight:
                 terms[values].append((*offset, factor * weight))
