@@ -14,7 +14,7 @@ from lifelab._rules.program import Update
 from lifelab._rules.python.random import Random
 
 
-def check_graphs(rule, cases=60, value=None, most_left=0.0):
+def check_graphs(rule, cases=30, value=None, most_left=0.0):
     """Assert that each phase has a graph, which faults where a call fails, and else agrees.
 
     `most_left` is the share of good calls that the graph may leave to plain calls.

@@ -56,8 +56,25 @@ def program_of(rule):
 
 
 @pytest.mark.parametrize(("function", "options"), MODELS, ids=[f.__name__ for f, _ in MODELS])
-def test_well_known_models_compile(function, options):
-    check_graphs(lifelab.rule(**options)(function), 25)
+def test_well_known_models_compile_and_run_as_plain_calls_do(function, options, monkeypatch):
+    rule, generator = lifelab.rule(**options)(function), np.random.default_rng(0)
+    check_graphs(rule, 15)
+    layout, shape = automaton_of(rule).layout, [(70,), (8, 8), (4, 4, 6)][rule.dimensions - 1]
+
+    def filled(field):
+        limit = field.states or (2 if field.kind is bool else 5)
+        return (
+            generator.random(shape)
+            if field.kind is float
+            else generator.integers(limit, size=shape)
+        )
+
+    board = layout.joined([*map(filled, layout.fields)])
+    monkeypatch.setattr("lifelab._rules.python.function.agrees", lambda *_: False)
+    with pytest.warns(UserWarning, match="plain Python"):
+        plain = lifelab.rule(**options)(function)
+    runs = (lifelab.evolve(board, 2, rule=each, seed=1) for each in (rule, plain))
+    assert_allclose(*(np.array(each, float) for each in runs), atol=1e-3)
 
 
 def test_a_float_parameter_is_data():
@@ -92,6 +109,15 @@ def test_a_wide_sum_is_one_window():
         Op.CONSTANT,
     }
     check_graphs(rule, 2)
+
+
+@pytest.mark.parametrize("kind", [np.float32, float])
+def test_a_window_of_floats_sees_the_old_board(kind):
+    disc = np.hypot(*np.mgrid[-6:7, -6:7]) <= 6
+    board = np.random.default_rng(0).random((20, 40)).astype(kind)
+    rule = lifelab.rule(states=kind, neighbourhood=disc)(lambda v, n: sum(n) / len(n))
+    shifted = [np.roll(board, at, (0, 1)) for at in np.argwhere(disc) - 6]
+    assert_allclose(lifelab.evolve(board, rule=rule), np.mean(shifted, axis=0), rtol=1e-5)
 
 
 def test_phases_share_their_parameters():

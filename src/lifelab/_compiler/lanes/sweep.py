@@ -79,7 +79,7 @@ def sweep_of(
         lanes=max([lanes, *spares.lanes]),
         spares=spares.sizes,
         written=tuple(written),
-        offsets=_offsets([*results, fault], in_windows=False),
+        offsets=_offsets([*results, fault, *spares.row_terms], in_windows=False),
         reaches=reaches,
         reach=_farthest(reaches.values()),
         margin=_farthest([beside, *reaches.values(), *(each.margin for each in spares.fillings)]),

@@ -83,6 +83,13 @@ class Spares:
         return tuple((self.fields[each].dtype.itemsize, by_row[each]) for each in sorted(by_row))
 
     @property
+    def row_terms(self) -> list[Node]:
+        """What the spare rows hold at their left margin. They are filled while the sweep writes."""
+        rows = (each for each in self.fillings if each.by_row)
+        shifts = ((list(each.arrays.values()), (-each.margin[0], 0, 0)) for each in rows)
+        return [term for terms, by in shifts for term in build.shifted(terms, by)]
+
+    @property
     def cost(self) -> float:
         """Roughly the cycles that the fillings and the taps take for a cell."""
         taps = (taps.cost * self._widths.of(node).bits for node, (_, taps) in self._taps.items())
