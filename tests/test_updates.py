@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import lifelab
-from lifelab._engines.lattice import Lattice, blocks, turns
+from lifelab._engines.lattice import Lattice, blocks, settling, turns
 from lifelab._engines.protocol import Resources, advance
 from lifelab._rules import automaton_of
 from lifelab._rules.chance import Chance
@@ -109,8 +109,11 @@ def schedule(name, dimensions):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(blocks, "_TILES", {1: (40,), 2: (24, 12), 3: (8, 6, 6)})
-    monkeypatch.setattr(blocks, "_TILE_HALOS", {1: 6, 2: 3, 3: 1})
+    tiles = {1: ((40,), 6), 2: ((24, 12), 3), 3: ((8, 6, 6), 1)}
+    monkeypatch.setattr(
+        blocks, "_TILES", {axes: [(tile, 1), (tile, halo)] for axes, (tile, halo) in tiles.items()}
+    )
+    monkeypatch.setattr(settling, "_LONG_WORK", 3)
     monkeypatch.setattr(turns, "_ONE_TILE", 0)
     monkeypatch.setattr(turns, "_REACHES_PER_TILE", 2)
     monkeypatch.setattr(turns, "_TILES", {1: (30,), 2: (8, 3), 3: (2, 2, 2)})

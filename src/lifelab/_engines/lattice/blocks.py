@@ -23,10 +23,13 @@ _HALOS_PER_BLOCK = 4  # A block is at least so many times as wide as its reach.
 _DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 _FAR_COPY, _NEAR_COPY = 0.25, 0.04  # Cycles to load or store a byte: in memory, and in the cache.
 
-# Under until_stable, by dimensions: blocks with their halos, and those. They are small, so that
-# little is computed where nothing changes.
-_TILES = {1: (1024,), 2: (128, 64), 3: (64, 20, 20)}
-_TILE_HALOS = {1: 64, 2: 12, 3: 2}
+# Under until_stable, by dimensions: a block's sides with its halo, and that halo. They are small,
+# so that little is computed where nothing changes, and then larger for an avalanche that lasts.
+_TILES = {
+    1: [((1024,), 64), ((2048,), 256)],
+    2: [((128, 64), 12), ((192, 160), 28)],
+    3: [((64, 20, 20), 2), ((64, 40, 40), 4)],
+}
 
 
 class Blocks(NamedTuple):
@@ -94,13 +97,13 @@ def _block(cells: int, widest: int, reach: Sequence[int], shape: Shape) -> tuple
 
 
 def small_blocks(
-    usual: Sequence[Sweep], widest: Sequence[Sweep], shape: Shape, draws: bool
+    usual: Sequence[Sweep], widest: Sequence[Sweep], shape: Shape, draws: bool, long: bool
 ) -> Blocks:
     """Return the blocks for until_stable. A pass's halo lies within the blocks next to its own."""
-    reach, tile = reach_of(widest), _TILES[shape.dimensions]
-    depth = 1 if draws else max(1, _TILE_HALOS[shape.dimensions] // max(*reach, 1))
+    reach, (tile, halo) = reach_of(widest), _TILES[shape.dimensions][long]
+    depth = 1 if draws else max(1, halo // max(*reach, 1))
     block = [
-        _even(side, max(size - 2 * (depth + 1) * far, _HALOS_PER_BLOCK * depth * far // 2))
+        _even(side, max(size - 2 * (depth + 1) * far, 2 * depth * far))
         for side, size, far in zip(shape.sides, tile, reach, strict=False)
     ]
     boards = 1 if draws else max(1, math.prod(tile) // shape.cells)
