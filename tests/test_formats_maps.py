@@ -145,3 +145,7 @@ def test_a_column_of_states_must_say_so():
     assert states("x,y,state,age\n5,2,3,9\n6,2,4,9", "/2/5") == [[3, 4]]
     with pytest.warns(UserWarning, match="no column is headed 'state'"):
         assert states("x,y,kind\n5,2,3\n6,2,4", "/2/5") == [[1, 1]]
+
+
+def test_a_title_that_gives_a_size_makes_no_esri_grid():
+    assert states("nrows = 2, ncols = 2\n0,1\n1,1", "Life:P") == [[0, 1], [1, 1]]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from shell import lifelab
 
 from lifelab import LifelabError, Pattern, Rule, load, loads, rule, soup
 from lifelab._formats import encode
@@ -153,3 +154,11 @@ def test_a_parameters_value_does_not_choose_the_grid(model, name, grid):
 def test_a_value_that_alone_fills_the_plane_asks_for_a_grid():
     with pytest.raises(LifelabError, match="needs a finite grid"):
         soup(6, 4, rule=flu.with_parameters(threshold=0)).evolve()
+
+
+def test_the_shell_takes_them_too(tmp_path):
+    model, first, second = tmp_path / "model.py", tmp_path / "a.rle", tmp_path / "b.rle"
+    model.write_text("def grass(s, n, random, *, growth=0.01, loss=0.5):\n    return s")
+    first.write_bytes(saved(soup(4, 4, rule=grass.with_parameters(growth=0.13, loss=0.2))))
+    lifelab("run", first, "--rule", model, "--set", "loss=0.9", "--steps", 1, "--output", second)
+    assert load(second, rule=grass).rule.parameters == {"growth": 0.13, "loss": 0.9}

@@ -48,7 +48,8 @@ def without_gaps(source: Source, values: NDArray[Any], no_data: float | None) ->
     """Return a map with state 0 wherever it has no data, like the cells past a dead edge."""
     if no_data is None:
         return values
-    gaps = np.isnan(values) if math.isnan(no_data) else values == np.float64(no_data)
+    with np.errstate(over="ignore"):  # Floats are compared in the map's own precision.
+        gaps = np.isnan(values) if math.isnan(no_data) else values == no_data
     if no_data and gaps.any() and not values.all():
         warn(f"{source.label}: cells with no data ({no_data:g}) join those of class 0 in state 0")
     return np.where(gaps, 0, values)

@@ -14,9 +14,9 @@ from lifelab._formats.document import Document
 from lifelab._formats.source import SECOND_PATTERN, Source
 from lifelab._host.memory import require_memory
 
-KEY = r'(?i)"?(ncols|nrows|[xy]llc(?:orner|ent[er]+)|cellsize|nodata_value)[\s,;:="]+(?=\S)'
+KEY = r"(?i)(ncols|nrows|[xy]llc(orner|enter|entre)|cellsize|nodata_value)\s+\S+$"
 
-_SETTING = r'(?i)"?(?!nan\b)([a-z]\w+)[\s,;:="]+([^\s;"]*?)[\s,;"]*'
+_SETTING = r"(?i)(?!nan\b)([a-z]\w+)\s+(\S+)"
 _PIECE = 1 << 18  # Characters converted at a time.
 _BYTES_PER_CELL = 32
 
