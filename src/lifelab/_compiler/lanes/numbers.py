@@ -58,7 +58,9 @@ class _Literal(ir.FormattedConstant):  # type: ignore[misc]
         self.type, self.constant = type_, text
 
 
-def _operator(unsigned: str, signed: str = "", real: str = "") -> Callable[..., "Number"]:
+def _operator(
+    unsigned: str, signed: str = "", real: str = ""
+) -> Callable[["Number", Operand], "Number"]:
     def emit(left: "Number", right: Operand) -> "Number":
         a, b = left.paired(right)
         name = {"i": signed or unsigned, "f": real}.get(a.element.kind, unsigned)

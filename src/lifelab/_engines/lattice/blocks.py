@@ -25,7 +25,7 @@ _FAR_COPY, _NEAR_COPY = 0.25, 0.04  # Cycles to load or store a byte: in memory,
 
 # Under until_stable, by dimensions: a block's sides with its halo, and that halo. They are small,
 # so that little is computed where nothing changes, and then larger for an avalanche that lasts.
-_TILES = {
+_TILES: dict[int, list[tuple[tuple[int, ...], int]]] = {
     1: [((1024,), 64), ((2048,), 256)],
     2: [((128, 64), 12), ((192, 160), 28)],
     3: [((64, 20, 20), 2), ((64, 40, 40), 4)],
