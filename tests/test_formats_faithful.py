@@ -87,7 +87,7 @@ def test_what_golly_reads(text):
 
 def test_a_rule_is_not_passed_over_or_mistaken():
     assert loads("x=1, y=1, h=0, rule=B2/S\no!").rule == Rule("Seeds")
-    for header in "rul = 23", "law = B36/S23":
+    for header in "rul = 23", "rules = B36/S23", "law = B36/S23":
         with pytest.raises(LifelabError, match="the header should be"):
             loads(f"x = 1, y = 1, {header}\no!")
     for name in "Conway--", "Life-", "-Seeds", "WireWorld_":

@@ -162,3 +162,8 @@ def test_the_shell_takes_them_too(tmp_path):
     first.write_bytes(saved(soup(4, 4, rule=grass.with_parameters(growth=0.13, loss=0.2))))
     lifelab("run", first, "--rule", model, "--set", "loss=0.9", "--steps", 1, "--output", second)
     assert load(second, rule=grass).rule.parameters == {"growth": 0.13, "loss": 0.9}
+
+
+def test_a_rule_of_endless_reach_gets_a_torus():
+    wearing = rule(lambda state, neighbours: state and sum(neighbours) > 0).until_stable()
+    assert str(soup(6, 4, seed=1, rule=wearing).evolve().rule.grid) == "T6,4"

@@ -29,7 +29,7 @@ _ANOTHER = (
 _FURTHER_KEYS = r"(?:[a-qs-z]\w*\s*=\s*[^\s,/]++(?!/)[\s,]*)*"
 _HEADER = (
     r"(?i)x\s*=\s*+([^\s,]*)[\s,]*y\s*=\s*+([^\s,]*)[\s,]*"
-    rf"{_FURTHER_KEYS}(?:rule\s*[=:]?\s*(.*))?"
+    rf"{_FURTHER_KEYS}(?:rule\b\s*[=:]?\s*(.*))?"
 )
 
 

@@ -234,10 +234,11 @@ def table_of(rule: Rule) -> int:
 def fitted(rule: Rule, width: int, height: int) -> Rule:
     """Return the rule for a board of this size, which a bare :T or :P takes.
 
-    A rule that fills empty space cannot run on the plane, so if it has no grid it gets a torus.
+    A rule that fills empty space, or has no limit to its reach, cannot run on the plane. So if it
+    has no grid it gets a torus.
     """
-    grid = rule.grid
-    if grid is None and fills_space(automaton_of(rule)):
+    grid, automaton = rule.grid, automaton_of(rule)
+    if grid is None and (not automaton.bounded_reach or fills_space(automaton)):
         grid = Grid("T", 0, 0)
     if grid is None or grid.width or grid.height:
         return rule
