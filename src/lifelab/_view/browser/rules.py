@@ -11,6 +11,7 @@ from lifelab._cells.tally import highest_state
 from lifelab._errors import InputError, quoted
 from lifelab._pattern import Pattern, board_box, cells_of, document_of, pattern_of
 from lifelab._rules import Rule, automaton_of, fitted, rule_of
+from lifelab._rules.rule import fills_space
 from lifelab._simulation import resumed, snapshot_of
 from lifelab._view.starts import holds_patterns
 from lifelab._view.stills import Still
@@ -100,4 +101,5 @@ def under_rule(pattern: Pattern, rule: Rule) -> Pattern:
 def on_plane(rule: Rule) -> Rule:
     """Return the rule without its grid, unless it can run only on one."""
     automaton = automaton_of(rule)
-    return rule.with_grid(None) if automaton.keeps_empty else rule
+    can_leave = automaton.bounded_reach and automaton.keeps_empty and not fills_space(automaton)
+    return rule.with_grid(None) if can_leave else rule
