@@ -207,7 +207,9 @@ class Calls:
     def _flat(self, fields: Sequence[NDArray[Any]]) -> Iterator[Any]:
         """Yield some cells as the function sees them."""
         pairs = zip(self._members, fields, strict=True)
-        lists = [(f if members is None else members[f]).ravel().tolist() for members, f in pairs]
+        lists: list[list[Any]] = [
+            (f if members is None else members[f]).ravel().tolist() for members, f in pairs
+        ]
         if record := self.options.layout.record:
             return map(tuple.__new__, repeat(record), zip(*lists, strict=True))
         return iter(lists[0])

@@ -126,7 +126,7 @@ class Capture:
             )
         if kind in (staticmethod, classmethod):
             return kind(self.copy(value.__func__))
-        if kind in (property, cached_property):  # No cache is kept: it would hold stand-ins.
+        if kind in (property, cached_property):  # A cache would change as the rule runs.
             return property(self.copy(value.fget if kind is property else value.func))
         if issubclass(kind, tuple):
             self.copy(kind)

@@ -70,7 +70,8 @@ def _cases(calls: Calls) -> Iterator[_Case]:
 
     while True:
         weights = [source.random() ** 2 for _ in range(3)]
-        kinds = source.choices([cell(), cell(), None], weights, k=len(options.cells))
+        usual = [None, None] if options.layout.has_floats else [cell(), cell()]  # Ties would tip.
+        kinds = source.choices([*usual, None], weights, k=len(options.cells))
         by_offset = {at: each or cell() for at, each in zip(options.cells, kinds, strict=True)}
         position = tuple(source.randrange(4) for _ in range(options.dimensions))
         draw = cache(lambda _: source.getrandbits(DRAW_BITS))
