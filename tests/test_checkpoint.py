@@ -14,7 +14,9 @@ from pathlib import Path
 import pytest
 from shell import LIFELAB, assert_refused, lifelab
 
-from lifelab import Rule, Simulation, load, named, soup
+from lifelab import LifelabError, Rule, Simulation, load, named, soup
+from lifelab._cli.run import command
+from lifelab._errors import LifelabWarning
 from lifelab._simulation import checkpoint
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
@@ -188,8 +190,78 @@ def test_a_changed_table_is_another_job():
     assert load("kept.rle").to_numpy().tolist() == [[2]]
 
 
+OLD_MODELS = """
+import lifelab
+
+@lifelab.rule(states=3)
+def table(state, neighbours):
+    return (max(neighbours[:2]) + neighbours[5] * state + neighbours.count(1)) % 3
+
+@lifelab.rule(states=4, radius=2)
+def wide(state, neighbours):
+    return sorted(neighbours)[9] if sum(neighbours) % 3 else max(neighbours[:3])
+
+@lifelab.rule(states=3, radius=2)
+def forest(state, neighbours, random, *, growth=0.1):
+    if state == 1:
+        return 2 if sorted(neighbours)[-1] == 2 or random.random() < 0.01 else 1
+    return 0 if state else int(random.random() < growth)
+"""
+
+
+def stored(name):
+    """Copy a job of 30 steps that was stopped at generation 4: by release 1.1, for version 1."""
+    Path("model.py").write_text(OLD_MODELS)
+    return shutil.copy(Path(__file__).parent / "fixtures" / name, name)
+
+
+def resume(path, function, seed=5):
+    job = (
+        f"soup:16x16 --rule model.py:{function}:T16,16 --seed {seed} --steps 30 --checkpoint {path}"
+    )
+    command.main(job.split(), standalone_mode=False)
+
+
+def assert_not_resumed(path, function, seed=5):
+    before = Path(path).read_bytes()
+    with pytest.raises(LifelabError, match="not a checkpoint"):
+        resume(path, function, seed)
+    assert Path(path).read_bytes() == before
+
+
 def test_a_stored_checkpoint_of_a_python_rule_is_known():
     Path("model.py").write_text(MODEL)
     shutil.copy(Path(__file__).parent / "fixtures" / "checkpoint-1-python.rle", "kept.rle")
     job = "run", "soup:16x16", "--rule", "model.py:T16,16", "--seed", 5, "--steps", 9
     assert lifelab(*job, "--checkpoint", "kept.rle").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "function"), [("1-table.rle", "table"), ("1-wide.mc.gz", "wide"), ("2.mc.gz", "wide")]
+)
+def test_a_stored_checkpoint_resumes_however_its_rule_now_compiles(name, function):
+    path = stored(f"checkpoint-{name}")
+    assert_not_resumed(path, function, seed=6)
+    assert_not_resumed(path, "forest")
+    resume(path, function)
+    exec(OLD_MODELS, names := {})
+    rule = names[function].with_grid("T16,16")
+    assert load(path, rule=rule) == soup(16, 16, rule=rule, seed=5).evolve(30)
+
+
+def test_a_stored_checkpoint_that_cannot_be_checked_is_copied():
+    before = Path(path := stored("checkpoint-1-forest.rle")).read_bytes()
+    with pytest.warns(LifelabWarning, match="another release"):
+        resume(path, "forest")
+    assert Path(f"generation-4-{path}").read_bytes() == before
+    assert "Gen=30" in Path(path).read_text()
+
+
+def test_only_another_compiler_may_give_a_rule_another_digest(monkeypatch):
+    resume(path := stored("checkpoint-1-wide.mc.gz"), "wide")
+    monkeypatch.setattr(checkpoint.archive, "digest", lambda automaton: "another")
+    assert_not_resumed(path, "wide")
+    monkeypatch.setattr(checkpoint.archive, "compiler", lambda: "another")
+    resume(path, "wide")
+    Path("model.py").write_text(OLD_MODELS.replace("[9]", "[20]"))
+    assert_not_resumed(path, "wide")

@@ -58,8 +58,8 @@ def test_a_rule_does_not_fail_at_a_seam_between_chunks(kind):
         "plain": blocks.then(made(uncompiled)),
     }[kind]
     board = Mark(np.arange(1500), np.random.default_rng(0).integers(1000, size=1500))
-    lazy = evolve(board._replace(x=da.from_array(board.x, 389)), 70, rule=rule)
-    assert_array_equal(lazy.count.compute(scheduler="sync"), evolve(board, 70, rule=rule).count)
+    lazy = evolve(board._replace(x=da.from_array(board.x, 389)), 66, rule=rule)
+    assert_array_equal(lazy.count.compute(scheduler="sync"), evolve(board, 66, rule=rule).count)
 
 
 @lifelab.rule(states=int, dimensions=1)
@@ -121,3 +121,9 @@ def test_a_triangle_sees_the_mirror_image(rule):
         wide = np.pad(expected, 4, "symmetric")
         expected = evolve(wide, rule=rule, boundary="dead")[4:-4, 4:-4]
     assert_array_equal(evolve(board, 5, rule=rule, boundary="reflect"), expected)
+
+
+def test_chunks_do_not_hide_an_odd_side():
+    rule = lifelab.rule(pair, states=Mark, dimensions=1, neighbourhood="margolus")
+    with pytest.raises(LifelabError, match="even sides"):
+        evolve(Mark(da.arange(1501, chunks=500), 0), rule=rule)

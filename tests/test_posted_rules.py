@@ -392,7 +392,7 @@ def test_an_apgcode_with_layers_is_refused_by_name():
         loads("xq1_03_3")
 
 
-@pytest.mark.parametrize(("shape", "boundary"), [((7, 8), "wrap"), ((8, 8), "reflect")])
+@pytest.mark.parametrize(("shape", "boundary"), [((7, 8), "wrap"), ((7, 7), ("reflect", "wrap"))])
 def test_an_array_that_would_break_the_lattice_is_refused(shape, boundary):
     with pytest.raises(LifelabError, match="a Margolus rule needs"):
         lifelab.evolve(np.zeros(shape, int), 1, rule="BBM", boundary=boundary)

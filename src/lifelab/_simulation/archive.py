@@ -69,7 +69,7 @@ def write(file: IO[bytes], now: Pattern | Snapshot, seed: int, job: str = "") ->
         "boundary": None if isinstance(now, Pattern) else now.boundary,
         "seed": seed,
         "rule": rules if isinstance(now.rule, list) else rules[0],
-        "compiler": _compiler(),
+        "compiler": compiler(),
         "job": job,
     }
     if isinstance(now, Pattern):
@@ -144,7 +144,7 @@ def saved_in(arrays: dict[str, NDArray[Any]], label: str, given: Rules | None) -
                 f"{label} has format version {facts['version']}, and this lifelab reads up to "
                 f"{_VERSION}; upgrade it"
             )
-        rule = _rules(facts["rule"], rules, facts["compiler"] == _compiler(), label)
+        rule = _rules(facts["rule"], rules, facts["compiler"] == compiler(), label)
         seed, generation = (whole_number(facts[key], f"{label}: the {key}") for key in _NUMBERS)
         if facts.get("pattern"):
             assert isinstance(rule, Rule)
@@ -157,7 +157,7 @@ def saved_in(arrays: dict[str, NDArray[Any]], label: str, given: Rules | None) -
         raise InputError(f"{label} is damaged: its description cannot be read") from None
 
 
-def _compiler() -> str:
+def compiler() -> str:
     return f"lifelab {lifelab.__version__}, Python {sys.version_info[0]}.{sys.version_info[1]}"
 
 
@@ -168,11 +168,11 @@ def _description(rule: Rule) -> dict[str, Any]:
         "grid": str(rule.grid or ""),
         "notation": automaton.built_in,
         "parameters": parameter_data(rule),
-        "digest": _digest(automaton),
+        "digest": digest(automaton),
     }
 
 
-def _digest(automaton: Automaton) -> str:
+def digest(automaton: Automaton) -> str:
     """Return a name for what a rule does, which is the same whichever module defines it."""
 
     def described(stage: Stage) -> object:
@@ -216,7 +216,7 @@ def _rule(saved: dict[str, Any], given: Rule | None, exact: bool, label: str) ->
     if named and as_saved:
         same = rule.with_grid(None) == named
     elif exact and as_saved:
-        same = _digest(automaton) == saved["digest"]
+        same = digest(automaton) == saved["digest"]
     else:  # A notation says nothing of the function that it was recognised in.
         names = rule.parameters.keys() >= saved["parameters"].keys()
         alike = rule.with_grid(None) == named if named else automaton.text == text
