@@ -92,8 +92,8 @@ class Crossing:
             array = np.array(items, inside.dtype)
             return self._keep(box, array.reshape(inside.shape) if slots.full else array)
         if box.kind is defaultdict:
-            factory: Any = self.real(now.memory[FACTORY, box.place])
-            return self._keep(box, defaultdict(factory, dict(items)))
+            made: Any = defaultdict
+            return self._keep(box, made(self.real(now.memory[FACTORY, box.place]), items))
         if box.kind in (*SEQUENCES, *MAPPINGS, tuple, frozenset):
             return self._keep(box, box.kind(dict(items) if box.kind in MAPPINGS else items))
         instance: Any = object.__new__(box.kind)
