@@ -91,11 +91,12 @@ class Crossing:
         if type(inside) is Grid:
             array = np.array(items, inside.dtype)
             return self._keep(box, array.reshape(inside.shape) if slots.full else array)
+        kind: Any = box.kind
         if box.kind is defaultdict:
-            made: Any = defaultdict
-            return self._keep(box, made(self.real(now.memory[FACTORY, box.place]), items))
+            factory = self.real(now.memory[FACTORY, box.place])
+            return self._keep(box, defaultdict(factory, dict(items)))
         if box.kind in (*SEQUENCES, *MAPPINGS, tuple, frozenset):
-            return self._keep(box, box.kind(dict(items) if box.kind in MAPPINGS else items))
+            return self._keep(box, kind(dict(items) if kind in MAPPINGS else items))
         instance: Any = object.__new__(box.kind)
         for name, item in items:
             object.__setattr__(instance, name, item)
