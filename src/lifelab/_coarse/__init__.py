@@ -62,7 +62,7 @@ def _as_a_line(rule: Rule) -> Rule:
         (diagram,) = automaton.tree.diagrams()
         if diagram.reach[1] == 0:
             about = automaton.about._replace(file_text="")
-            line = replace(automaton, meaning=diagram, dimensions=1, about=about)
+            line = replace(automaton, semantics=diagram, dimensions=1, about=about)
             return rule_of(recognised(line))
     return rule
 

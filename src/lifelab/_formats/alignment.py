@@ -33,7 +33,7 @@ def aligned(cells: Cells, rule: Rule, generation: int, x: int, y: int) -> Cells:
 
 def as_from(rule: Rule, generation: int) -> Rule:
     """Return the rule whose first step is this one's from a generation. It is its own inverse."""
-    meaning = automaton_of(rule).meaning
-    if generation % 2 and isinstance(meaning, Steps) and meaning.swapped:
-        return Rule(meaning.swapped).with_grid(rule.grid)
+    semantics = automaton_of(rule).semantics
+    if generation % 2 and isinstance(semantics, Steps) and semantics.swapped:
+        return Rule(semantics.swapped).with_grid(rule.grid)
     return rule

@@ -1,6 +1,6 @@
 """What a rule does, wherever it runs: the one description that every layer above asks.
 
-Each way of writing a rule has a *meaning*, which gives a decision diagram for each step.
+Each way of writing a rule has its *semantics*, which give a decision diagram for each step.
 
 Invariant: the diagrams act on the cells that differ from the background.
 """
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from lifelab._rules.python.model import Model
 
 
-class Meaning(Hashable, Protocol):
+class Semantics(Hashable, Protocol):
     """A value that settles every step, and whose repr is the same in every process."""
 
     def diagrams(self) -> tuple[Diagram, ...]:
@@ -51,10 +51,10 @@ class Overlay(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Automaton:
-    """A rule without its grid. Two are equal if their meanings are, whatever they are called."""
+    """A rule without its grid. Two are equal if their semantics are, whatever they are called."""
 
     text: str  # A notation, or a name.
-    meaning: Meaning
+    semantics: Semantics
     states: int = 2  # 0 unless a cell is one of a few states.
     dimensions: int = 2
     radius: int = 1
@@ -103,24 +103,24 @@ class Automaton:
     @cached_property
     def diagrams(self) -> tuple[Diagram, ...]:
         """The step from generation g is diagrams[g % period]."""
-        return self.meaning.diagrams()
+        return self.semantics.diagrams()
 
     @property
     def table(self) -> int | None:
         """The 512-bit table of a two-state 3 x 3 rule, on true states. None for any other rule."""
-        simple = isinstance(self.meaning, Behaviour) and self.states == 2
-        return self.meaning.table if simple else None  # type: ignore[attr-defined]
+        simple = isinstance(self.semantics, Behaviour) and self.states == 2
+        return self.semantics.table if simple else None  # type: ignore[attr-defined]
 
     @cached_property
     def tree(self) -> Tree | None:
         """The step of a `local` rule with a steady background, unless it would be too large."""
-        return self.meaning if isinstance(self.meaning, Tree) else self._tree(CENTRE_FIRST)
+        return self.semantics if isinstance(self.semantics, Tree) else self._tree(CENTRE_FIRST)
 
     @cached_property
     def golly_tree(self) -> Tree | None:
         """The same, with the cells read in the order of a .rule file's tree."""
-        if isinstance(self.meaning, Tree) and self.meaning.offsets in (MOORE, VON_NEUMANN):
-            return self.meaning
+        if isinstance(self.semantics, Tree) and self.semantics.offsets in (MOORE, VON_NEUMANN):
+            return self.semantics
         return self._tree(MOORE)
 
     @cached_property
@@ -145,9 +145,9 @@ class Automaton:
         """Whether empty space stays empty, as it must on an unbounded grid."""
         if self._programmed and not self.diagrams:
             return self._programmed.keeps_empty()
-        if isinstance(self.meaning, Tree):
-            return self.meaning.keeps_empty()
-        return isinstance(self.meaning, Behaviour) or all(d.keeps_empty() for d in self.diagrams)
+        if isinstance(self.semantics, Tree):
+            return self.semantics.keeps_empty()
+        return isinstance(self.semantics, Behaviour) or all(d.keeps_empty() for d in self.diagrams)
 
     @cached_property
     def reach(self) -> Offset:
@@ -178,14 +178,14 @@ class Automaton:
 
     @cached_property
     def digest(self) -> str:
-        """A name for the meaning, which is the same in every process."""
-        return hashlib.sha256(repr((self.dimensions, self.meaning)).encode()).hexdigest()
+        """A name for the semantics, which is the same in every process."""
+        return hashlib.sha256(repr((self.dimensions, self.semantics)).encode()).hexdigest()
 
     def behaves_like(self, other: "Automaton") -> bool:
         """Tell whether two automata are known to take the same steps."""
         if self == other:
             return True
-        if isinstance(self.meaning, Behaviour) or isinstance(other.meaning, Behaviour):
+        if isinstance(self.semantics, Behaviour) or isinstance(other.semantics, Behaviour):
             return False
         alike = self.states == other.states and self.backgrounds == other.backgrounds
         if alike and (first := self._tree(CENTRE_FIRST)) and (second := other._tree(CENTRE_FIRST)):
@@ -194,24 +194,24 @@ class Automaton:
 
     @property
     def _programmed(self) -> "Programmed | None":
-        """The meaning, if it is a program."""
-        return self.meaning if hasattr(self.meaning, "program") else None  # type: ignore[return-value]
+        """The semantics, if it is a program."""
+        return self.semantics if hasattr(self.semantics, "program") else None  # type: ignore[return-value]
 
     def _tree(self, order: Order) -> Tree | None:
         if self.local and self.period == 1:
             with suppress(TooLargeError):
-                listed = listed_tree(self.meaning, self.states, order)
+                listed = listed_tree(self.semantics, self.states, order)
                 return listed or decision_tree(self.diagrams[0], order)
         return None
 
     def _takes(self, kind: type) -> bool:
-        if isinstance(self.meaning, Behaviour | Tree):
+        if isinstance(self.semantics, Behaviour | Tree):
             return False
         return any(isinstance(test, kind) for each in self.diagrams for test in each.tests)
 
     @cached_property
     def _hash(self) -> int:
-        return hash(self.meaning)
+        return hash(self.semantics)
 
     def __hash__(self) -> int:
         return self._hash
@@ -220,7 +220,7 @@ class Automaton:
         if not isinstance(other, Automaton):
             return NotImplemented
         alike = self.dimensions == other.dimensions and self._hash == other._hash
-        return alike and self.meaning == other.meaning
+        return alike and self.semantics == other.semantics
 
     def __reduce__(self) -> tuple[object, ...]:
         return Automaton, tuple(getattr(self, field.name) for field in fields(self))

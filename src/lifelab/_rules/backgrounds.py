@@ -26,7 +26,7 @@ def _without_background(automaton: Automaton) -> Automaton:
         for step in range(count)
     )
     return replace(
-        automaton, meaning=Steps(steps, about=()), backgrounds=(0,) * count, built_in=False
+        automaton, semantics=Steps(steps, about=()), backgrounds=(0,) * count, built_in=False
     )
 
 

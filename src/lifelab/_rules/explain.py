@@ -10,7 +10,7 @@ from lifelab._rules.behaviour import Behaviour
 from lifelab._rules.built_in.definition import Definition
 from lifelab._rules.built_in.steps import Steps
 from lifelab._rules.grid import KINDS, Grid
-from lifelab._rules.larger.meaning import Larger
+from lifelab._rules.larger.semantics import Larger
 from lifelab._rules.larger.shapes import GIVEN, SHAPES, weights_of
 from lifelab._rules.names import NAMES, POSTED_NAMES
 from lifelab._rules.notation import birth_survival, elementary_number, map_text
@@ -44,19 +44,22 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
         "wolfram": None,
         "notations": {"Golly": automaton.text} if golly_reads else {},
     }
-    if isinstance(automaton.meaning, Behaviour):
-        facts |= _behaviour_facts(automaton.meaning, text)
-    elif isinstance(automaton.meaning, Larger):
-        facts |= _larger_facts(automaton.meaning)
-    elif isinstance(automaton.meaning, Definition):
+    if isinstance(automaton.semantics, Behaviour):
+        facts |= _behaviour_facts(automaton.semantics, text)
+    elif isinstance(automaton.semantics, Larger):
+        facts |= _larger_facts(automaton.semantics)
+    elif isinstance(automaton.semantics, Definition):
         if automaton.overlay:
             base = explain(rule_of(automaton.overlay.base), "")
             facts |= {key: base[key] for key in ("births", "survivals")}
             facts["description"] += base["description"]
-        facts["description"] += automaton.meaning.about
-    elif isinstance(automaton.meaning, Steps):
-        facts["neighbourhood"] = automaton.meaning.lattice or facts["neighbourhood"]
-        facts["description"] += *automaton.meaning.about, *_background_words(automaton.backgrounds)
+        facts["description"] += automaton.semantics.about
+    elif isinstance(automaton.semantics, Steps):
+        facts["neighbourhood"] = automaton.semantics.lattice or facts["neighbourhood"]
+        facts["description"] += (
+            *automaton.semantics.about,
+            *_background_words(automaton.backgrounds),
+        )
         facts["notations"] = {}
     if automaton.about.file_text:
         facts["description"].append("It comes from a .rule file, which a saved RLE carries along.")

@@ -10,7 +10,7 @@ from lifelab._rules.grid import Grid, is_plain
 
 def lattice_of(automaton: Automaton) -> str:
     """Return "Margolus" or "triangular" for a rule in one of those notations, and else ""."""
-    return automaton.meaning.lattice if isinstance(automaton.meaning, Steps) else ""
+    return automaton.semantics.lattice if isinstance(automaton.semantics, Steps) else ""
 
 
 def check_edges(automaton: Automaton, sides: Sequence[int], edges: Sequence[str]) -> None:

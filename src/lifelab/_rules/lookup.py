@@ -21,7 +21,7 @@ WideStates: TypeAlias = NDArray[np.unsignedinteger[Any]]  # A Wolfram list may h
 
 
 class Lookup(Digested):
-    """The meaning of a rule whose next state is `entries[total]`, or 0 past their end."""
+    """The semantics of a rule whose next state is `entries[total]`, or 0 past their end."""
 
     def __init__(self, states: int, weights: Numbers, entries: NDArray[Any]) -> None:
         """`weights` lie over the neighbourhood, unmirrored, and none is negative."""

@@ -54,7 +54,7 @@ def in_blocks(automaton: Automaton) -> Automaton:
         )
         results.append((build.select(is_odd, odd, even),))
     program = Program(layout, 2, (Phase(corners, Graph(tuple(results)), Update.BLOCKS),))
-    return replace(automaton, meaning=Programmed(program, ()), backgrounds=(0,), built_in=False)
+    return replace(automaton, semantics=Programmed(program, ()), backgrounds=(0,), built_in=False)
 
 
 def _corner_table(step: Diagram, corner: Offset, turn: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The meaning of a rule that is a program, with the values of its float parameters."""
+"""The semantics of a rule that is a program, with the values of its float parameters."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ def automaton_with(behaviour: Behaviour) -> Automaton:
 
 
 def recognised(automaton: Automaton) -> Automaton:
-    """Return an automaton with the text and meaning of the notation that it equals, if any."""
+    """Return an automaton with the text and semantics of the notation that it equals, if any."""
     known, sizes = None, (automaton.dimensions, automaton.states, automaton.radius)
     if automaton.local and (behaviour := behaviour_of(automaton.diagrams, automaton.backgrounds)):
         known = automaton_with(behaviour)

@@ -184,8 +184,8 @@ class Rule:
         return self._grid == other._grid and self._automaton.behaves_like(other._automaton)
 
     def __hash__(self) -> int:
-        automaton = self._automaton  # One that may have a tree can be equal to another meaning.
-        by_tree = automaton.local and not isinstance(automaton.meaning, Behaviour)
+        automaton = self._automaton  # One that may have a tree can be equal to other semantics.
+        by_tree = automaton.local and not isinstance(automaton.semantics, Behaviour)
         return hash((self.states if by_tree else automaton, self._grid))
 
     def __reduce__(self) -> tuple[object, ...]:

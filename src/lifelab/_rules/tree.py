@@ -36,7 +36,7 @@ _LEAF = len(CENTRE_TWICE)  # The level of a state.
 
 @runtime_checkable
 class Listed(Protocol):
-    """A meaning that is a list of numbers, and can be asked about many neighbourhoods at once."""
+    """Semantics that are a list of numbers, and can be asked about many neighbourhoods at once."""
 
     @property
     def size(self) -> int:
@@ -139,16 +139,16 @@ def tree_from(order: Order, levels: Sequence[NDArray[np.int32]], root: int) -> T
     return Tree(states, tuple(offsets), np.concatenate([*linked, tables[-1]]).ravel())
 
 
-def listed_tree(meaning: object, states: int, order: Order) -> Tree | None:
+def listed_tree(semantics: object, states: int, order: Order) -> Tree | None:
     """Return the tree of a long list from all its neighbourhoods, if those are few enough.
 
     A list with no structure, such as a random one, has a diagram that is too large to convert.
     """
-    if not (isinstance(meaning, Listed) and meaning.size > _LONG and states**9 <= MOST_ENTRIES):
+    if not (isinstance(semantics, Listed) and semantics.size > _LONG and states**9 <= MOST_ENTRIES):
         return None
     shape, levels = (states,) * len(order), list[NDArray[np.int32]]()
     cells = dict(zip(order, np.indices(shape, sparse=True), strict=True))
-    nodes = np.broadcast_to(meaning.next_states(cells), shape)
+    nodes = np.broadcast_to(semantics.next_states(cells), shape)
     for _ in order:
         rows = np.ascontiguousarray(nodes, np.int32).reshape(-1, states)
         distinct, nodes = np.unique(rows.view(f"V{4 * states}").ravel(), return_inverse=True)

@@ -75,9 +75,9 @@ class Checkpoint:
             )
         text = f"{origin} {start.rule} {steps}{reading}"
         if not automaton.built_in:
-            has_diagram = isinstance(automaton.meaning, Programmed) and automaton.diagrams
-            meaning = automaton.diagrams[0] if has_diagram else automaton.meaning
-            text += f" {replace(automaton, meaning=meaning).digest}"
+            has_diagram = isinstance(automaton.semantics, Programmed) and automaton.diagrams
+            semantics = automaton.diagrams[0] if has_diagram else automaton.semantics
+            text += f" {replace(automaton, semantics=semantics).digest}"
         chance = "" if automaton.deterministic else f" seed {seed}"
         self._stamps = [_stamp(1, text + chance)]  # The last is the one to write.
         if automaton.model:

@@ -121,7 +121,7 @@ def _state_names(rule: Rule) -> list[str]:
     automaton = automaton_of(rule)
     if automaton.layout.record:
         return [field.name for field in automaton.layout.fields]
-    if isinstance(automaton.meaning, Behaviour) and automaton.model is None:
+    if isinstance(automaton.semantics, Behaviour) and automaton.model is None:
         return []
     return list(automaton.about.names) or [f"state {state}" for state in range(rule.states)]
 

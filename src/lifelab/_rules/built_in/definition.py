@@ -19,7 +19,7 @@ _MOST_WORK = 1_000_000
 
 @dataclass(frozen=True)
 class Definition:
-    """The meaning of a built-in rule, which its text settles."""
+    """The semantics of a built-in rule, which its text settles."""
 
     text: str
     function: _Step = field(compare=False, repr=False)

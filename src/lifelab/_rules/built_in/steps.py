@@ -1,4 +1,4 @@
-"""The meaning that the families of notations share: steps that are ready as diagrams."""
+"""The semantics that the families of notations share: steps that are ready as diagrams."""
 
 from dataclasses import dataclass, field
 

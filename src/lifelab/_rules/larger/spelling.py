@@ -7,7 +7,7 @@ from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton, Overlay
 from lifelab._rules.counts import Ranges, joined
 from lifelab._rules.grid import Grid
-from lifelab._rules.larger.meaning import Larger
+from lifelab._rules.larger.semantics import Larger
 from lifelab._rules.larger.shapes import weights_of
 from lifelab._rules.notation import MOST_STATES
 
@@ -26,10 +26,10 @@ def parse_larger(text: str) -> Automaton | None:
         text = f"R{reach},C0,M1,S{least}..{most},B{'..'.join(born)},NM"
     if not (match := re.fullmatch(_MCELL, text) or re.fullmatch(_HROT, text)):
         return None
-    return _automaton(_meaning(match), re.sub("^R0+", "R", text))
+    return _automaton(_semantics(match), re.sub("^R0+", "R", text))
 
 
-def _meaning(match: re.Match[str]) -> Larger:
+def _semantics(match: re.Match[str]) -> Larger:
     reach, states, shape = int(match["reach"]), max(int(match["states"]), 2), match["shape"] or "M"
     if states > MOST_STATES:
         raise InputError(f"a rule has at most {MOST_STATES} states")
@@ -78,7 +78,7 @@ def _automaton(rule: Larger, text: str) -> Automaton:
 
 def larger_grid(automaton: Automaton, grid: Grid) -> Grid:
     """Return the grid that Golly makes of one in such a rule's text: no side is below 2r."""
-    if not isinstance(automaton.meaning, Larger) or not (grid.width or grid.height):
+    if not isinstance(automaton.semantics, Larger) or not (grid.width or grid.height):
         return grid
     least = 2 * automaton.radius
     return replace(grid, width=max(grid.width, least), height=max(grid.height, least))
@@ -86,7 +86,7 @@ def larger_grid(automaton: Automaton, grid: Grid) -> Grid:
 
 def larger_text(automaton: Automaton) -> str:
     """Return the rule's own text, or its HROT spelling where Golly would refuse that."""
-    rule, text = automaton.meaning, automaton.text
+    rule, text = automaton.semantics, automaton.text
     # Under M1 a live cell counts itself, so Golly takes no survival at 0. Nor does it take gaps.
     if not isinstance(rule, Larger) or not re.search(r",M1,S0+\.|,,|[SB],[0-9]|,$", text):
         return text

@@ -146,10 +146,10 @@ class Model:
     def automaton(self, *, is_new: bool = False) -> Automaton:
         """Return the automaton. A new function is searched for mistakes at once."""
         program, floats = self.program, self.floats
-        meaning = Programmed(program, tuple(floats.items()))
+        semantics = Programmed(program, tuple(floats.items()))
         automaton = Automaton(
             self.name,
-            meaning,
+            semantics,
             self.layout.states,
             self.dimensions,
             max(1, *program.reach),
@@ -160,7 +160,7 @@ class Model:
         # Other values of a probability or of a wide rule's threshold never make it a notation.
         settled = not floats or (automaton.radius == 1 and not program.draws)
         if (is_new or settled) and (diagrams := automaton.diagrams) and settled:
-            return recognised(replace(automaton, meaning=diagrams[0]))
+            return recognised(replace(automaton, semantics=diagrams[0]))
         return automaton
 
     @cached_property

@@ -35,7 +35,7 @@ class Masked(Programmed):
 
 
 def masked(states: int, ring: Order, transitions: Sequence[Transition]) -> Masked:
-    """Return the meaning of some transitions, of which the first that matches wins."""
+    """Return the semantics of some transitions, of which the first that matches wins."""
     cases, results, allows = _cases(states, transitions)
     # Most cells lie in empty space, so a case for that goes first.
     empty = results[allows[cases, 0].all(axis=1)][:1].sum(dtype=np.uint8)

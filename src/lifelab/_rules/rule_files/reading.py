@@ -64,12 +64,12 @@ def _automaton(file: RuleFile, sections: dict[str, Section], built_in: _BuiltIn)
     namesake = _namesake(name, built_in)
     if kind := next((kind for kind in sections if kind in _READERS), None):
         try:
-            meaning, states, spellings = _READERS[kind](sections[kind])
+            semantics, states, spellings = _READERS[kind](sections[kind])
         except TooLargeError as error:
             raise TooLargeError(*sections[kind].heading.error(str(error)).args) from None
         source = _source(name, sections | {kind: sections[kind].respelled(spellings)})
         automaton = replace(
-            _fastest(Automaton("", meaning, states), namesake), text=name, built_in=False
+            _fastest(Automaton("", semantics, states), namesake), text=name, built_in=False
         )
         about = automaton.about._replace(file_text=source)
     elif namesake and sections:
@@ -103,7 +103,7 @@ def _source(name: str, sections: dict[str, Section]) -> str:
 
 def _fastest(automaton: Automaton, namesake: Automaton | None) -> Automaton:
     """Return the built-in rule that a table equals, whose kernels are better, or else the table."""
-    if not isinstance(tree := automaton.meaning, Tree) or tree.size > _MOST_RECOGNISED:
+    if not isinstance(tree := automaton.semantics, Tree) or tree.size > _MOST_RECOGNISED:
         return automaton
     if namesake and namesake.states == tree.states and namesake.behaves_like(automaton):
         return namesake

@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from lifelab._errors import TooLargeError, quoted
-from lifelab._rules.automaton import Meaning
+from lifelab._rules.automaton import Semantics
 from lifelab._rules.notation import MOST_STATES
 from lifelab._rules.rule_files.matching import Condition, Orders, Transition, matching_tree
 from lifelab._rules.rule_files.sections import Line, Section
@@ -43,8 +43,8 @@ _SETTING = re.compile(r"(?i)(n_states|neighbou?rhood|symmetries)\s*[:=]\s*(.*)")
 _NUMBER = re.compile(r"\+?([0-9]+)([^0-9]*)")
 
 
-def read_table(section: Section) -> tuple[Meaning, int, list[str]]:
-    """Return the meaning, the number of states, and each line as Golly would spell it."""
+def read_table(section: Section) -> tuple[Semantics, int, list[str]]:
+    """Return the semantics, the number of states, and each line as Golly would spell it."""
     lines = list(section.lines(_MOST_LINES))
     settings: dict[str, Line] = {}
     for line in lines:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lifelab._errors import quoted
-from lifelab._rules.automaton import Meaning
+from lifelab._rules.automaton import Semantics
 from lifelab._rules.notation import MOST_STATES
 from lifelab._rules.rule_files.sections import Line, Section
 from lifelab._rules.tree import MOORE, MOST_NODES, VON_NEUMANN, Tree, TreeBuilder, require_room
@@ -12,7 +12,7 @@ from lifelab._rules.tree import MOORE, MOST_NODES, VON_NEUMANN, Tree, TreeBuilde
 _SIZES = {"num_states": (2, MOST_STATES), "num_neighbors": (4, 8), "num_nodes": (1, 10**9 - 1)}
 
 
-def read_tree(section: Section) -> tuple[Meaning, int, list[str]]:
+def read_tree(section: Section) -> tuple[Semantics, int, list[str]]:
     """Return the tree, the number of states, and each line as Golly would spell it."""
     lines = section.lines(MOST_NODES + len(_SIZES))
     states, neighbours, count = sizes = _sizes(section.heading, lines)
