@@ -2,7 +2,7 @@
 
 A rule is made once and then stands for ever, so later changes to a global must not reach it. The
 user's functions, classes, modules and data are copied, and libraries are shared. Whatever changes
-by itself is replaced by a `Tripwire`, so that it is an error to use and harmless to have about.
+by itself is replaced by a `Forbidden`, so that it is an error to use and harmless to have about.
 """
 
 import builtins
@@ -36,7 +36,7 @@ import numpy as np
 
 from lifelab._rules.python.bytecode import codes, scan
 from lifelab._rules.python.changing import (
-    Tripwire,
+    Forbidden,
     attributes,
     fault_of,
     is_standard,
@@ -104,7 +104,7 @@ class Capture:
             self._numbers[id(value)] = len(self._numbers)
             self._note("(", type(value).__name__)
             self._keep(
-                value, Tripwire(fault) if (fault := fault_of(value)) else self._copied(value)
+                value, Forbidden(fault) if (fault := fault_of(value)) else self._copied(value)
             )
             self._note(")")
         return self._copies[id(value)][1]
@@ -119,7 +119,7 @@ class Capture:
             self._note(value.__qualname__)
             shared = isinstance(value.__self__, ModuleType | type | None)
             owner = value if shared else self.copy(value.__self__)
-            return owner if shared or type(owner) is Tripwire else getattr(owner, value.__name__)
+            return owner if shared or type(owner) is Forbidden else getattr(owner, value.__name__)
         if kind is partial:
             return partial(
                 self.copy(value.func), *self.copy(value.args), **self.copy(value.keywords)
@@ -222,7 +222,7 @@ class Capture:
             if hasattr(value, "cache_clear") or hasattr(value, "py_func"):  # A cache, or Numba.
                 return self.copy(getattr(value, "py_func", None) or value.__wrapped__)
             inner = getattr(value, "__wrapped__", getattr(value, "pyfunc", None))
-            if type(copied := self.copy(inner)) is Tripwire:
+            if type(copied := self.copy(inner)) is Forbidden:
                 return copied
             if type(value).__module__.startswith("lifelab.") and inner:  # A Rule never changes.
                 return value
@@ -267,7 +267,7 @@ class Capture:
         closure = {name: cell.cell_contents for name, cell in pairs if cell != CellType()}
         found = scan(code, function.__globals__, closure)
         if found.fault:
-            return Tripwire(found.fault)
+            return Forbidden(found.fault)
         self.globals += (
             Global(function.__globals__, n, function.__globals__[n]) for n in found.globals
         )

@@ -1,7 +1,7 @@
 """Tell what changes by itself, such as a generator or the clock, and catch a rule that uses it.
 
 A graph would keep whatever happened to come out while it was being made. So a known source is
-replaced by a tripwire, and everything else is compared before and after the function has run.
+replaced by a `Forbidden`, and everything else is compared before and after the function has run.
 """
 
 import hashlib
@@ -40,7 +40,7 @@ class _TrippedError(BaseException):
     """A fault was met. It is no Exception, so that the rule's function cannot catch it."""
 
 
-class Tripwire:
+class Forbidden:
     """Stands for something that a rule may not use."""
 
     def __init__(self, fault: Fault) -> None:
@@ -69,7 +69,7 @@ def refusing(name: str) -> Iterator[None]:
 
 def fault_of(value: Any) -> Fault | None:
     """Return why a rule may not use a value, if it is a known source of change."""
-    if type(value) is Tripwire:  # A copy is being copied.
+    if type(value) is Forbidden:  # A copy is being copied.
         return value.fault
     if value is os.urandom:
         return _RANDOM

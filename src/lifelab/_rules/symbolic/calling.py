@@ -13,7 +13,7 @@ import numpy as np
 from lifelab._rules.graph import build
 from lifelab._rules.graph.build import TRUE
 from lifelab._rules.graph.nodes import Node
-from lifelab._rules.python.changing import Tripwire, fault_of, is_own, is_standard, is_users
+from lifelab._rules.python.changing import Forbidden, fault_of, is_own, is_standard, is_users
 from lifelab._rules.symbolic.branching import for_each_option
 from lifelab._rules.symbolic.forking import forked
 from lifelab._rules.symbolic.native import MAPPINGS, SEQUENCES, opened, really, tabulated
@@ -95,7 +95,7 @@ def call(function: Any, /, *arguments: Any, **options: Any) -> Any:
         meanings or (is_plain(getattr(function, "__self__", None)) and not now.stands_in)
     ):
         if not meanings and (fault := fault_of(function)):
-            Tripwire(fault)()
+            Forbidden(fault)()
         return really(function, arguments, options, strict=function is not getattr)
     if meanings:
         return _by_meaning(function, meanings, arguments, options)
@@ -142,7 +142,7 @@ def _without_meaning(function: Any, arguments: Any, options: Any) -> Any:
         owner = function.__self__
         if not isinstance(owner, ModuleType | type | None):
             return call(getattr(type(owner), function.__name__), owner, *arguments, **options)
-    if kind is Tripwire:
+    if kind is Forbidden:
         function()
     if kind is FunctionType:
         return _of_function(function, arguments, options)
