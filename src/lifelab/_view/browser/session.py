@@ -19,7 +19,7 @@ from lifelab._sources import named
 from lifelab._view import starts
 from lifelab._view.browser import frames, opening, rules
 from lifelab._view.browser.editor import TURNS, Editor
-from lifelab._view.browser.enquiry import Enquiry
+from lifelab._view.browser.identification import Identification
 from lifelab._view.browser.requests import (
     JsonObject,
     answers,
@@ -68,8 +68,8 @@ class Session:
         self._timeline = Timeline(first)
         self._player = Player(self._timeline)
         self._editor = Editor(self._player)
-        self._enquiry: Enquiry | None = None
-        self._enquiries = 0
+        self._identification: Identification | None = None
+        self._identifications = 0
         self._is_paced = False  # Whether the speed is a model's, which the next board is spared.
         self._lock = threading.Lock()
         self._begin(first)
@@ -128,13 +128,13 @@ class Session:
             case {"do": "about" | "code" | "library" | "position" | "finding"}:
                 return self._tell(request), b""
             case {"do": "identify" | "census" as question}:
-                self._enquiry = Enquiry(question, self._editor.subject)
-                self._enquiries += 1
-                return {"number": self._enquiries}, b""
+                self._identification = Identification(question, self._editor.subject)
+                self._identifications += 1
+                return {"number": self._identifications}, b""
             case {"do": "hello"}:
                 pass
             case {"do": "forget"}:
-                self._enquiry = None
+                self._identification = None
             case {"do": "describe"}:
                 self._describe(request, payload)
             case {"do": "open" | "named" | "model" | "soup" | "alone"}:
@@ -205,8 +205,8 @@ class Session:
                 return {"code": self.now.code}
             case {"do": "position", "x": str(x), "y": str(y)}:
                 return {"cell": frames.hexadecimal(map(parse_coordinate, (x, y)))}
-            case {"do": "finding", "number": self._enquiries} if self._enquiry:
-                return {"finding": self._enquiry.finding}
+            case {"do": "finding", "number": self._identifications} if self._identification:
+                return {"finding": self._identification.finding}
             case {"do": "finding"}:
                 raise InputError("another tab has taken this question's place")
         raise not_understood()

@@ -108,7 +108,7 @@ const GROUPS = {
     library: { label: "Patterns and models", keys: ["O"], run: toggle("library") },
     save: { label: "Save", keys: ["S"], run: toggle("save") },
     about: { label: "Name and comments", keys: ["I"], when: isPattern, run: toggle("about") },
-    enquiry: { label: "What is this?", keys: ["W"], when: isPattern, run: toggle("enquiry") },
+    identification: { label: "What is this?", keys: ["W"], when: isPattern, run: toggle("identification") },
     legend: {
       label: "Fields, states and parameters",
       keys: ["K"],

@@ -11,7 +11,7 @@ import { Clipboard } from "./clipboard.js";
 import { Controls } from "./controls.js";
 import { update } from "./dom.js";
 import { Editor } from "./editor.js";
-import { attachEnquiry } from "./enquiry.js";
+import { attachIdentification } from "./identification.js";
 import { Feed } from "./feed.js";
 import { Framing } from "./framing.js";
 import { Legend } from "./legend.js";
@@ -68,7 +68,7 @@ class Viewer extends EventTarget {
     this.clipboard = new Clipboard(this);
     attachActions(this, ownsPage ? document : host);
     attachPointer(this);
-    attachEnquiry(this);
+    attachIdentification(this);
     attachSaving(this);
 
     this.#watch();

@@ -21,7 +21,7 @@ _MOST_KINDS = 200  # Rows of a census.
 _LONGEST_SKETCHED = 200  # Characters of an apgcode.
 
 
-class Enquiry:
+class Identification:
     """One question, "identify" or "census". Its process ends when nothing refers to it."""
 
     def __init__(self, question: str, pattern: Pattern) -> None:

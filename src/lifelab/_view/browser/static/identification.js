@@ -6,7 +6,7 @@ import { boxToWire, brief, exact } from "./numbers.js";
 
 const LOOK_MS = 150;
 
-export function attachEnquiry(viewer) {
+export function attachIdentification(viewer) {
   const { parts, panels, editor, feed } = viewer;
   let latest = null; // The question on show: what it is `about`, and if that was `playing`.
 
@@ -54,7 +54,7 @@ export function attachEnquiry(viewer) {
   parts.identify.onclick = () => ask("identify");
   parts.census.onclick = () => ask("census");
   viewer.listen(panels, "change", () => {
-    if (panels.current === "enquiry") return ask("identify");
+    if (panels.current === "identification") return ask("identify");
     forget();
   });
   viewer.listen(feed, "status", () => {
