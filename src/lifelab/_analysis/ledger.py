@@ -30,7 +30,9 @@ class Ledger:
         self._unsettled_soups = list(map(self._number, findings.unsettled_seeds))
         # Both of these are of (-generations, soup), so that the longest-lived sort first.
         self._longest = sorted((-n, self._number(seed)) for seed, n in findings.longest.items())
-        self._hopes: list[tuple[int, int]] = []  # Soups with only a bound, which could place them.
+        self._candidates: list[
+            tuple[int, int]
+        ] = []  # Soups with only a bound, which could place them.
 
     def _number(self, seed: str) -> int:
         return int(seed.removeprefix(self.plan.root))
@@ -50,8 +52,10 @@ class Ledger:
         self._unsettled_soups += (batch.numbers[index] for index in unsettled)
         del self._unsettled_soups[_UNSETTLED_KEPT:]
         least = -self._longest[-1][0] if len(self._longest) == _LONGEST_KEPT else _LONG_LIVED
-        hopeful = np.flatnonzero(batch.settled >= least).tolist()
-        self._hopes += ((-int(batch.settled[index]), batch.numbers[index]) for index in hopeful)
+        long_lived = np.flatnonzero(batch.settled >= least).tolist()
+        self._candidates += (
+            (-int(batch.settled[index]), batch.numbers[index]) for index in long_lived
+        )
 
     def recount_growth(self) -> None:
         """Run a version 1 file's unsettled soups again, if it lists them all: some may grow."""
@@ -66,13 +70,13 @@ class Ledger:
 
         A few soups are run again, by `mapper`, to find their exact lifespans.
         """
-        hopes, seed = sorted(self._hopes), self.plan.seed
-        while placed := set(_best(self._longest + hopes[:_LONGEST_KEPT])) - set(self._longest):
-            numbers, hopes = [number for _, number in placed], hopes[len(placed) :]
+        candidates, seed = sorted(self._candidates), self.plan.seed
+        while placed := set(_best(self._longest + candidates[:_LONGEST_KEPT])) - set(self._longest):
+            numbers, candidates = [number for _, number in placed], candidates[len(placed) :]
             spans = mapper(partial(lifespan, self.plan), numbers)
             found = [(-n, soup) for n, soup in zip(spans, numbers, strict=True) if n >= _LONG_LIVED]
             self._longest = _best(self._longest + found)
-        self._hopes = []
+        self._candidates = []
         return replace(
             self._findings,
             soups=self.soups,

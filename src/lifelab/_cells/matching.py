@@ -89,22 +89,22 @@ class _Blocks:
 
     def _places_of(self, patch: _Patch) -> Quadtree:
         """Return where the part's top left would be, for each place where the patch stands."""
-        hopeful = np.arange(self._leaves.shape[2])
-        anchors: Words = ~np.zeros(len(hopeful), np.uint64)
+        candidates = np.arange(self._leaves.shape[2])
+        anchors: Words = ~np.zeros(len(candidates), np.uint64)
         for dx, dy, state in patch.cells:
             (column, across), (row, down) = divmod(dx + 8, 8), divmod(dy + 8, 8)
             corners = (
-                self._leaves[min(row + j, 2), min(column + i, 2)].take(hopeful, axis=0)
+                self._leaves[min(row + j, 2), min(column + i, 2)].take(candidates, axis=0)
                 for j, i in np.ndindex(2, 2)
             )
             planes = cut(list(corners), across, down).T
             wanted = np.array([[-(state >> plane & 1)] for plane in range(len(planes))], np.int64)
             anchors &= ~occupied(planes ^ wanted.view(np.uint64))
-            hopeful, anchors = hopeful[anchors != 0], anchors[anchors != 0]
-            if not len(hopeful):
+            candidates, anchors = candidates[anchors != 0], anchors[anchors != 0]
+            if not len(candidates):
                 return Quadtree.empty(1)
         leaves = np.zeros((self._leaves.shape[2], 1), np.uint64)
-        leaves[hopeful, 0] = anchors
+        leaves[candidates, 0] = anchors
         x, y = self._tree.x - patch.x, self._tree.y - patch.y
         return Quadtree(*intern(leaves, self._levels), x, y)
 
