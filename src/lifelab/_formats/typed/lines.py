@@ -180,9 +180,9 @@ def _belongs(line: str, neighbour: str, drawing: str) -> bool:
         return False
     for gap in ",;\t ":
         if gap in neighbour:
-            fields, others = (text.split(gap.strip(" ") or None) for text in (line, neighbour))
-            cells = [field for field in fields[: 1 if gap == " " else None] if _is_numbers(field)]
-            return len(fields) == len(others) and bool(cells)
+            entries, others = (text.split(gap.strip(" ") or None) for text in (line, neighbour))
+            cells = [entry for entry in entries[: 1 if gap == " " else None] if _is_numbers(entry)]
+            return len(entries) == len(others) and bool(cells)
     has_dead_mark = marks.intersection(line) & set("._-") and " " not in line
     if has_dead_mark and (lines_up or line[0] == "."):
         return True
@@ -228,9 +228,9 @@ def _is_word(letters: str, marks: set[str]) -> bool:
 
 
 def _is_numbers(line: str) -> bool:
-    """Tell whether most fields of a line are numbers, but for a first that may name the row."""
-    fields = re.findall(r'"[^"]*"|\[[0-9,]*\]|[^\s,;{}\[\]()]+', line)
-    numbers = [bool(re.fullmatch(_NUMBER, field.strip('"'))) for field in fields]
+    """Tell whether most entries of a line are numbers, but for a first that may name the row."""
+    entries = re.findall(r'"[^"]*"|\[[0-9,]*\]|[^\s,;{}\[\]()]+', line)
+    numbers = [bool(re.fullmatch(_NUMBER, entry.strip('"'))) for entry in entries]
     named_pair = numbers == [False, True] and re.search('[,;\t"]|  ', line.rstrip(",;"))
     return 2 * sum(numbers) > len(numbers) or bool(named_pair and not re.search("[:=]", line))
 

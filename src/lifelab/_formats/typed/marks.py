@@ -7,7 +7,7 @@ from lifelab._formats.runlength import LETTERS
 from lifelab._formats.source import Source, option
 from lifelab._rules.rule import no_such_state
 
-BLANK = "\0"  # A spreadsheet's empty field, which is dead whatever the other marks are.
+BLANK = "\0"  # A spreadsheet's empty entry, which is dead whatever the other marks are.
 DEAD_MARKS = "0b.-_·⋅∙□▫◻⬜○◯⚪░"
 LIVE_MARKS = "Oo*Xx1A#@+•■▪◼⬛●⚫▓█"
 PLAINTEXT_MARKS = set(".Oo*Xx")  # That format mixes its live marks.

@@ -1,4 +1,4 @@
-"""A matrix: a field for each cell, which holds a number, a mark or nothing.
+"""A matrix: an entry for each cell, which holds a number, a mark or nothing.
 
 A header row and row names are dropped, but only where they cannot be cells.
 """
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lifelab._errors import ChoiceError, InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source, option
-from lifelab._formats.typed.fields import delimiter_of, fields_of, is_nested, number_in, split
+from lifelab._formats.typed.entries import delimiter_of, entries_of, is_nested, number_in, split
 from lifelab._formats.typed.lines import MISSING, Line, SortedLines
 from lifelab._formats.typed.marks import BLANK, DEAD_MARKS, LIVE_MARKS, numeral
 from lifelab._formats.typed.picture import read_numerals
@@ -18,40 +18,44 @@ from lifelab._rules.rule import no_such_state
 
 class _Row(NamedTuple):
     place: int
-    first: str  # The field that may be the row's name.
-    rest: str  # The marks of the other fields.
+    first: str  # The entry that may be the row's name.
+    rest: str  # The marks of the other entries.
 
 
 class _Marks(dict[str, str]):
-    """The one character that stands for each field. A field that is no cell is a KeyError."""
+    """The one character that stands for each entry. An entry that is no cell is a KeyError."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.valid = range(source.rule.states)
 
-    def __missing__(self, field: str) -> str:
-        text, value = field.strip().removesuffix("\ufe0f"), number_in(field)
+    def __missing__(self, entry: str) -> str:
+        text, value = entry.strip().removesuffix("\ufe0f"), number_in(entry)
         if value is not None and value in self.valid:
-            return self.setdefault(field, numeral(int(value)))
+            return self.setdefault(entry, numeral(int(value)))
         if value is not None or len(text) > 1 or text == "?":
-            raise KeyError(field)
-        return self.setdefault(field, text or BLANK)
+            raise KeyError(entry)
+        return self.setdefault(entry, text or BLANK)
 
-    def of(self, place: int, fields: list[str]) -> str:
-        """Return the marks of some fields of the row at `place`."""
-        if len(digits := "".join(fields)) == len(fields) and all(fields) and not digits.strip("01"):
+    def of(self, place: int, entries: list[str]) -> str:
+        """Return the marks of some entries of the row at `place`."""
+        if (
+            len(digits := "".join(entries)) == len(entries)
+            and all(entries)
+            and not digits.strip("01")
+        ):
             return digits  # As in most matrices.
         try:
-            return "".join(map(self.__getitem__, fields))
+            return "".join(map(self.__getitem__, entries))
         except KeyError as error:
-            field = error.args[0]
-        if (value := number_in(field)) is None:
-            raise self.source.error(place, f"{quoted(field.strip())} is not a cell's state")
+            entry = error.args[0]
+        if (value := number_in(entry)) is None:
+            raise self.source.error(place, f"{quoted(entry.strip())} is not a cell's state")
         raise self.source.error(place, no_such_state(self.source.rule, f"{value:g}"))
 
 
 def read(source: Source, board: SortedLines) -> Document:
-    """Read the rows as fields."""
+    """Read the rows as entries."""
     try:
         rows = _filled(source, _without_labels(source, board))
     except InputError as error:
@@ -65,9 +69,9 @@ def read(source: Source, board: SortedLines) -> Document:
 
 def _without_labels(source: Source, board: SortedLines) -> list[Line]:
     """Return the marks of each row, but for any header and any column of names."""
-    marks, table = _Marks(source), fields_of(source, board)
+    marks, table = _Marks(source), entries_of(source, board)
     if is_nested(board):
-        return [Line(place, marks.of(place, fields)) for place, fields in table]
+        return [Line(place, marks.of(place, entries)) for place, entries in table]
     blanks: list[_Row] = []  # Under a title, a spreadsheet may have some above its header.
     for top, header in table:
         if "".join(header).strip():
@@ -75,7 +79,7 @@ def _without_labels(source: Source, board: SortedLines) -> list[Line]:
         blanks.append(_Row(top, "", BLANK * (len(header) - 1)))
     else:
         return [Line(row.place, BLANK + row.rest) for row in blanks]
-    rows = [_Row(place, fields[0], marks.of(place, fields[1:])) for place, fields in table]
+    rows = [_Row(place, entries[0], marks.of(place, entries[1:])) for place, entries in table]
     if not _is_header(header, rows, marks):
         rows[:0] = *blanks, _Row(top, header[0], marks.of(top, header[1:]))
         header = []
@@ -88,9 +92,9 @@ def _without_labels(source: Source, board: SortedLines) -> list[Line]:
     return [Line(row.place, marks.of(row.place, [row.first]) + row.rest) for row in rows]
 
 
-def _is_header(fields: list[str], rows: list[_Row], marks: _Marks) -> bool:
+def _is_header(entries: list[str], rows: list[_Row], marks: _Marks) -> bool:
     """Tell whether the first row names or numbers the columns of those below."""
-    names = _trimmed(fields)
+    names = _trimmed(entries)
     corner = not names[0]
     del names[:corner]
     if not rows or not all(names) or len(set(names)) < len(names):
@@ -122,7 +126,7 @@ def _are_names(rows: list[_Row], header: list[str], marks: _Marks) -> bool:
 
 
 def _are_words(names: list[str], marks: _Marks) -> bool:
-    """Tell whether some fields are labels, and so neither numbers nor marks that draw cells."""
+    """Tell whether some entries are labels, and so neither numbers nor marks that draw cells."""
     if any(number_in(name) is not None or re.fullmatch(f"{MISSING}|", name) for name in names):
         return False
     if _are_numbered(names):
@@ -138,15 +142,15 @@ def _are_words(names: list[str], marks: _Marks) -> bool:
 
 
 def _are_numbered(names: list[str]) -> bool:
-    """Tell whether some fields are like X1, X2. One alone must be R's, or it may be a title."""
+    """Tell whether some entries are like X1, X2. One alone must be R's, or it may be a title."""
     if len(names) < 2:
         return names in (["V1"], ["X1"])
     return all(re.fullmatch("[A-Za-z]+[0-9]+", name) for name in names) and len(set(names)) > 1
 
 
-def _trimmed(fields: list[str]) -> list[str]:
-    """Return the fields stripped, and without the blank ones at the end."""
-    names = [field.strip() for field in fields]
+def _trimmed(entries: list[str]) -> list[str]:
+    """Return the entries stripped, and without the blank ones at the end."""
+    names = [entry.strip() for entry in entries]
     while names and not names[-1]:
         names.pop()
     return names
@@ -157,14 +161,14 @@ def _width(rows: list[_Row]) -> int:
     return max(len(row.rest.rstrip(BLANK)) for row in rows)
 
 
-def _count_up(fields: list[str]) -> bool:
-    """Tell whether the fields count from 0 or 1."""
-    values = list(map(number_in, fields))
+def _count_up(entries: list[str]) -> bool:
+    """Tell whether the entries count from 0 or 1."""
+    values = list(map(number_in, entries))
     return any(values == list(range(first, first + len(values))) for first in (0, 1))
 
 
 def _filled(source: Source, rows: list[Line]) -> list[Line]:
-    """Return the rows with blank fields as dead cells, or as padding if dead cells have a mark."""
+    """Return the rows with blank entries as dead cells, or as padding if dead cells have a mark."""
     if not any(mark in row.text for mark in DEAD_MARKS for row in rows):
         width = max((len(row.text) for row in rows), default=0)
         has_blanks = any(BLANK in row.text for row in rows)

@@ -12,7 +12,7 @@ from lifelab._cells.positions import cells_at
 from lifelab._errors import InputError, quoted
 from lifelab._formats.document import Document
 from lifelab._formats.source import Source
-from lifelab._formats.typed.fields import fields_of, number_in, split
+from lifelab._formats.typed.entries import entries_of, number_in, split
 from lifelab._formats.typed.lines import Line, SortedLines, is_blank, is_comment
 
 _COLUMNS = {
@@ -34,9 +34,9 @@ def wide_header(source: Source) -> Line | None:
         is_wide = len(set(names)) < len(names) or not set(names) <= set(_COLUMNS.values())
         if is_wide and names.count("x") == names.count("y") == 1:
             for row in lines[index + 1 : index + 3]:  # The first may give units.
-                fields = split(source, row, delimiter)
-                numbers = sum(number_in(field) is not None for field in fields)
-                if numbers > 1 and (delimiter != " " or len(fields) >= len(names)):
+                entries = split(source, row, delimiter)
+                numbers = sum(number_in(entry) is not None for entry in entries)
+                if numbers > 1 and (delimiter != " " or len(entries) >= len(names)):
                     return header
     return None
 
@@ -49,14 +49,14 @@ def narrowed(source: Source, header: Line) -> Source:
     kept = [name for name in ("x", "y", "state") if name in names]
     texts, depths = [",".join(kept)], set()
     for row in filterfalse(is_blank, rows):
-        fields = [field.strip() for field in split(source, row, _delimiter(header))]
-        if len(fields) == len(names) + 1 and _is_named(names, fields, len(texts) - 1):
-            del fields[: bool(fields[-1])]
-        is_short = len(fields) < len(names) and _delimiter(header) == " "
-        if is_short or any(fields[len(names) :]):
-            cause = f"the header has {len(names)} columns, and this row has {len(fields)}"
+        entries = [entry.strip() for entry in split(source, row, _delimiter(header))]
+        if len(entries) == len(names) + 1 and _is_named(names, entries, len(texts) - 1):
+            del entries[: bool(entries[-1])]
+        is_short = len(entries) < len(names) and _delimiter(header) == " "
+        if is_short or any(entries[len(names) :]):
+            cause = f"the header has {len(names)} columns, and this row has {len(entries)}"
             raise source.error(row.place, cause)
-        cell = dict(zip(names, fields, strict=False))
+        cell = dict(zip(names, entries, strict=False))
         numbers = (_whole(source, row.place, cell.get(name, ""), name) for name in kept)
         texts.append(",".join(map(str, numbers)))
         depths.add(cell.get("z"))
@@ -71,7 +71,7 @@ def narrowed(source: Source, header: Line) -> Source:
 
 
 def _records(source: Source, start: int, delimiter: str) -> Iterator[Line]:
-    """Yield a header and the rows below it. A field in quotes may take several lines."""
+    """Yield a header and the rows below it. An entry in quotes may take several lines."""
     in_quotes = rf'(?:^|(?<={delimiter}))"(?:[^"]|"")*+"(?={delimiter}|$)'
     for record in re.compile(rf"(?m)^(?:{in_quotes}|.)+").finditer(source.text, start):
         if record.start() == start or not is_comment(record[0].lstrip()):
@@ -100,10 +100,10 @@ def read(source: Source, board: SortedLines) -> Document:
     columns = _columns(header.text) if header else ["x", "y", "state"]
     rows = [row for row in filterfalse(is_blank, board.rows) if not header or row > header]
     cells: list[tuple[int, int, int]] = []
-    for place, fields in fields_of(source, board._replace(rows=rows)) if rows else ():
-        values = " ".join(fields).split()
+    for place, entries in entries_of(source, board._replace(rows=rows)) if rows else ():
+        values = " ".join(entries).split()
         wanted = [column for column in columns if column != "name"]
-        if header and len(values) == len(wanted) + 1 and _is_named(columns, fields, len(cells)):
+        if header and len(values) == len(wanted) + 1 and _is_named(columns, entries, len(cells)):
             del values[0]
         if len(values) != len(wanted) and (header or len(values) != 2):
             form = " and ".join(wanted if header else "xy")
@@ -136,9 +136,9 @@ def _columns(header: str) -> list[str]:
     return [_COLUMNS.get(name, name) for name in names]
 
 
-def _is_named(columns: list[str], fields: list[str], index: int) -> bool:
-    """Tell whether a row's spare field is its name, for which R and pandas may give no heading."""
-    return columns[0] == "name" or number_in(fields[0].strip("[,]")) in (index, index + 1)
+def _is_named(columns: list[str], entries: list[str], index: int) -> bool:
+    """Tell whether a row's spare entry is its name, for which R and pandas may give no heading."""
+    return columns[0] == "name" or number_in(entries[0].strip("[,]")) in (index, index + 1)
 
 
 def _whole(source: Source, place: int, text: str, what: str) -> int:

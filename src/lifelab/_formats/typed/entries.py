@@ -1,4 +1,4 @@
-"""Cut rows into fields, as R, pandas, a spreadsheet, NumPy or the Wolfram Language writes them."""
+"""Cut rows into entries, as R, pandas, a spreadsheet, NumPy or the Wolfram Language writes them."""
 
 import csv
 import re
@@ -10,8 +10,8 @@ from lifelab._formats.typed.lines import Line, SortedLines, sample_of
 from lifelab._formats.typed.marks import LIVE_MARKS
 
 
-def fields_of(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
-    """Yield the place and the fields of each row that is not an empty line."""
+def entries_of(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
+    """Yield the place and the entries of each row that is not an empty line."""
     delimiter = delimiter_of(board)
     if is_nested(board):
         yield from _nested(source, board)
@@ -24,7 +24,7 @@ def fields_of(source: Source, board: SortedLines) -> Iterator[tuple[int, list[st
 
 
 def delimiter_of(board: SortedLines) -> str:
-    """Return what parts the fields. A space stands for any white space."""
+    """Return what parts the entries. A space stands for any white space."""
     sample = re.sub(r'"[^"]*"|\[[0-9,]*\]', "0", sample_of(board))
     inner_tabs = re.search(r"[^\s,]\t+[^\s,]", sample)
     delimiter = next((each for each in (";\t," if inner_tabs else ";,\t") if each in sample), " ")
@@ -33,7 +33,7 @@ def delimiter_of(board: SortedLines) -> str:
 
 
 def split(source: Source, line: Line, delimiter: str) -> list[str]:
-    """Return the fields of a line, without their quotes."""
+    """Return the entries of a line, without their quotes."""
     if '"' not in line.text:
         return line.text.split(None if delimiter == " " else delimiter)
     text = line.text if delimiter == "\t" else line.text.replace("\t", " ")
@@ -49,9 +49,9 @@ def is_nested(board: SortedLines) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def number_in(field: str) -> float | None:
-    """Return the number that a field spells, if any."""
-    text = field.strip().lower()
+def number_in(entry: str) -> float | None:
+    """Return the number that an entry spells, if any."""
+    text = entry.strip().lower()
     try:
         return float({"true": "1", "false": "0"}.get(text, text.replace(",", ".")))
     except ValueError:
@@ -68,15 +68,15 @@ def _every_other_column(source: Source, board: SortedLines) -> Iterator[tuple[in
 
 
 def _nested(source: Source, board: SortedLines) -> Iterator[tuple[int, list[str]]]:
-    """Yield the fields of each inner list. The outer list may be left out."""
+    """Yield the entries of each inner list. The outer list may be left out."""
     start = board.rows[0].place
     text = source.text[: board.rows[-1].place + len(board.rows[-1].text)]
     outer = re.compile(r"\s*[{\[(](?=\s*[{\[(])").match(text, start)
     place = outer.end() if outer else start
     row_pattern = re.compile(r"[\s,]*+[{\[(]([^{}\[\]()]*)[}\])]")
     while row := row_pattern.match(text, place):
-        if fields := re.sub("[,'\"]", " ", row[1]).split():
-            yield row.start(1), fields
+        if entries := re.sub("[,'\"]", " ", row[1]).split():
+            yield row.start(1), entries
         place = row.end()
     if not re.fullmatch(r"[\s,]*[}\])][\s;]*" if outer else r"[\s,;]*", text[place:]):
         place = len(text) - len(text[place:].lstrip(", \t\n"))
