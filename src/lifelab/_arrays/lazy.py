@@ -45,7 +45,7 @@ _FEW_ROUNDS = 32  # A longer run gets deeper halos, to keep the graph small.
 _MOST_TASKS = 1_000_000
 
 
-class _Piece(NamedTuple):
+class _Borrowed(NamedTuple):
     """Along one axis, the cells of one chunk that a round reads."""
 
     chunk: int
@@ -59,7 +59,7 @@ class _Piece(NamedTuple):
 class _Reach(NamedTuple):
     """Along one axis, a chunk with its halo."""
 
-    pieces: list[_Piece]
+    pieces: list[_Borrowed]
     own: slice  # where the chunk itself lies when the pieces are joined
 
     def places(self) -> NDArray[np.int64]:
@@ -178,7 +178,7 @@ def _packed(states: int, arrays: list[NDArray[Any]]) -> Chunk:
     return [np.ascontiguousarray(array) for array in arrays]
 
 
-def _part(array: NDArray[Any], pieces: list[_Piece], layout: Layout) -> NDArray[Any]:
+def _part(array: NDArray[Any], pieces: list[_Borrowed], layout: Layout) -> NDArray[Any]:
     *others, columns = (slice(piece.start, piece.stop) for piece in pieces)
     if not layout.states:
         return array[*others, columns]
@@ -192,14 +192,14 @@ def _reaches(sizes: tuple[int, ...], halo: int, unit: int, wraps: bool) -> list[
     ring = wraps and count > 1
     for index, size in enumerate(sizes):
         left, right = (index - 1) % count, (index + 1) % count
-        pieces = [own := _Piece(index, 0, size, places[index], halo)]
+        pieces = [own := _Borrowed(index, 0, size, places[index], halo)]
         if halo and (ring or left < index):
             start = (sizes[left] - halo) // unit * unit
             margin = halo - (sizes[left] - start)
-            pieces.append(_Piece(left, start, sizes[left], places[left], margin, 1))
+            pieces.append(_Borrowed(left, start, sizes[left], places[left], margin, 1))
         if halo and (ring or right > index):
             pieces.append(
-                _Piece(right, 0, ceil_div(halo, unit) * unit, places[right], halo - 1, -1)
+                _Borrowed(right, 0, ceil_div(halo, unit) * unit, places[right], halo - 1, -1)
             )
         pieces.sort()
         before = sum(piece.stop - piece.start for piece in pieces[: pieces.index(own)])

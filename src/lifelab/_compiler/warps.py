@@ -67,7 +67,9 @@ def advance_program(
     """
     code, stack, (band, source, result) = _begin("advance", 3)
     phases = circuits(automaton, ternary=True)
-    stages = [_Stage(code, phases[(phase + age) % len(phases)], automaton) for age in range(depth)]
+    stages = [
+        _Generation(code, phases[(phase + age) % len(phases)], automaton) for age in range(depth)
+    ]
     walk = _Walk(code, stack, band, automaton.planes, depth, wraps)
     with code.loop(band + 2 * depth, step=_UNROLL) as first:
         for turn in (first + offset for offset in range(_UNROLL)):
@@ -78,7 +80,7 @@ def advance_program(
     return code.program()
 
 
-class _Stage:
+class _Generation:
     """Writes one generation of the pipeline."""
 
     def __init__(self, code: Threads, circuit: Circuit, automaton: Automaton) -> None:

@@ -23,7 +23,7 @@ Tile: TypeAlias = tuple[slice, ...]
 _TERMS_PER_TILE = 1 << 17
 
 
-class _Kernel(NamedTuple):
+class _Footprint(NamedTuple):
     """The kernel positions that give terms."""
 
     shape: tuple[int, ...]
@@ -99,7 +99,7 @@ def _filter(
             result[tile] = merged.reshape(result[tile].shape)
 
 
-def _kernel(weights: Floats, shape: tuple[int, ...], *, skip_zeros: bool) -> _Kernel:
+def _kernel(weights: Floats, shape: tuple[int, ...], *, skip_zeros: bool) -> _Footprint:
     """Return the positions that give terms and can reach a cell of an array of this shape."""
     excess = [
         max(0, width // 2 - side + 1) for width, side in zip(weights.shape, shape, strict=True)
@@ -107,7 +107,7 @@ def _kernel(weights: Floats, shape: tuple[int, ...], *, skip_zeros: bool) -> _Ke
     weights = weights[tuple(slice(cut, -cut or None) for cut in excess)]
     used = np.abs(weights) > 0 if skip_zeros else ~np.isnan(weights)
     places = np.nonzero(used.T)[::-1]  # In R's order, the first axis fastest.
-    return _Kernel(weights.shape, places, weights[places][:, None])
+    return _Footprint(weights.shape, places, weights[places][:, None])
 
 
 def _running_total(values: Floats) -> Floats:
@@ -139,7 +139,7 @@ def _tiles(region: Tile, size: int) -> Iterator[Tile]:
             yield (slice(start, min(start + step, first.stop)), *tail)
 
 
-def _under_kernel(cells: NDArray[Any], tile: Tile, kernel: _Kernel) -> Floats:
+def _under_kernel(cells: NDArray[Any], tile: Tile, kernel: _Footprint) -> Floats:
     """Return a new table of the values under each kernel position, and NaN outside the array."""
     sides, reach, overhang = [], [], []
     for part, side, width in zip(tile, cells.shape, kernel.shape, strict=True):

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from lifelab._engines.dense.unpacked import Unpacked
 
 
-class _Stage(Protocol):
+class _StageRunner(Protocol):
     def run(self, boards: list[Words], generation: int, steps: int) -> Iterator[float]:
         """Step the first of two boards, and put the result first. Yield whenever it could stop."""
 
@@ -94,7 +94,7 @@ class Board:
             self._places = Places.of(self.box, extent, rule.grid, resources.chance, blocks)
         self._threads = resources.threads_for(self.box.width * self.box.height)
         self._spares, self._deadline = [np.empty_like(self.words)], Deadline()
-        self._opened: dict[tuple[int, int], list[_Stage]] = {}
+        self._opened: dict[tuple[int, int], list[_StageRunner]] = {}
         self._in_hand: dict[tuple[object, int], Iterator[float]] = {}
 
     def work(self, target: int) -> float:
@@ -130,7 +130,9 @@ class Board:
         """Return the front board itself, which the next `work` spoils."""
         return Bitmap(self.words, self.box)
 
-    def _work(self, stages: list[_Stage], target: int, samples: Samples | None = None) -> float:
+    def _work(
+        self, stages: list[_StageRunner], target: int, samples: Samples | None = None
+    ) -> float:
         only = stages[0] if len(stages) == 1 and isinstance(stages[0], Passes) else None
         while (start := self.generation) < target:
             steps = only.stride(target - start) if only else 1
@@ -147,7 +149,7 @@ class Board:
                 break
         return 0
 
-    def _taken(self, stages: list[_Stage], steps: int, alone: bool) -> Iterator[float]:
+    def _taken(self, stages: list[_StageRunner], steps: int, alone: bool) -> Iterator[float]:
         """Take some generations, yielding the share that is done whenever it could stop."""
         if alone:
             boards = [self.words, *self._spares]
@@ -163,13 +165,13 @@ class Board:
             self.words, self._spares = boards[0], [boards[1], self.words]
         self.generation += steps
 
-    def _stages(self, tallies: int = 0, boards: int = 1) -> list[_Stage]:
+    def _stages(self, tallies: int = 0, boards: int = 1) -> list[_StageRunner]:
         """Return what runs a generation. With `tallies` that counts, or else there is none."""
         if (tallies, boards) not in self._opened:
             self._opened[tallies, boards] = self._open(tallies, boards)
         return self._opened[tallies, boards]
 
-    def _open(self, tallies: int, boards: int) -> list[_Stage]:
+    def _open(self, tallies: int, boards: int) -> list[_StageRunner]:
         automaton, extent, places = self._automaton, self._extent, self._places
         stacked = 0 if boards == 1 else 2 if extent.layers > 1 else 1
         plans = plans_for(automaton, host_target(), extent, self._threads, tallies, stacked)

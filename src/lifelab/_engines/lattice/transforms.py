@@ -40,7 +40,7 @@ def transformed_windows(graph: Graph) -> dict[Node, np.dtype[Any]]:
     return {node: np.dtype(f"f{widths.of(node).bits // 8}") for node in windows if suits(node)}
 
 
-class _Piece(NamedTuple):
+class _Segment(NamedTuple):
     """A part of one axis."""
 
     own: slice  # on the board
@@ -72,7 +72,7 @@ class Transform:
             np.result_type(world.layout.fields[result].dtype, np.complex64)
         )
 
-    def _cut(self, axis: int, reach: int) -> tuple[int, list[_Piece]]:
+    def _cut(self, axis: int, reach: int) -> tuple[int, list[_Segment]]:
         shape = self._world.shape
         side, longest = shape.sides[axis], max(_LONGEST[shape.dimensions], 4 * reach)
         if (
@@ -80,7 +80,7 @@ class Transform:
             and side <= longest
             and self._fft.next_fast_len(side) == side
         ):
-            return side, [_Piece(slice(None), slice(None), None, None)]
+            return side, [_Segment(slice(None), slice(None), None, None)]
         size = ceil_div(side, ceil_div(side, longest - 2 * reach))
         length, pieces = self._fft.next_fast_len(size + 2 * reach, real=True), []
         for start in range(0, side, size):
@@ -90,7 +90,7 @@ class Transform:
             )
             past = np.flatnonzero((sources < 0) | (sources >= side))
             pieces.append(
-                _Piece(
+                _Segment(
                     slice(start, stop),
                     slice(reach, reach + stop - start),
                     sources.clip(0, side - 1),

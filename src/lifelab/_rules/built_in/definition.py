@@ -34,11 +34,11 @@ class Definition:
     def _diagram(self) -> Diagram:
         from lifelab._rules.merging import Witness, diagrams_of
         from lifelab._rules.python.options import Options
-        from lifelab._rules.symbolic.evaluation import Job, evaluate
+        from lifelab._rules.symbolic.evaluation import Request, evaluate
 
         cells = tuple((dx, dy, 0) for dx, dy in ((0, 0), *self.neighbours))
         options = Options(Layout.counted(self.states), (int,), 2, cells)
-        graph = evaluate(Job(self.function, options, (), {}, (), set(), (self.text, 0))).graph
+        graph = evaluate(Request(self.function, options, (), {}, (), set(), (self.text, 0))).graph
         found = diagrams_of(graph, self.states, {}, _MOST_WORK)
         assert found, self.text
         assert not isinstance(found, Witness), found

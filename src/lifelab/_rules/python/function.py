@@ -18,7 +18,7 @@ from lifelab._rules.python.capture import Capture, Global
 from lifelab._rules.python.changing import refusing
 from lifelab._rules.python.options import Options
 from lifelab._rules.python.trials import agrees
-from lifelab._rules.symbolic.evaluation import Job, evaluate
+from lifelab._rules.symbolic.evaluation import Request, evaluate
 from lifelab._rules.symbolic.source import SENT, tree_of
 from lifelab._rules.symbolic.state import MistakeError, StuckError
 
@@ -103,12 +103,12 @@ class Function:
         calls = Calls(self.name, ready, options, self.extras, floats, capture.guard())
         code = getattr(function, "__code__", None)
         start = (code.co_filename, code.co_firstlineno) if code else (self.name, 0)
-        job = Job(function, options, self.extras, fixed, floats, capture.outside, start)
+        request = Request(function, options, self.extras, fixed, floats, capture.outside, start)
         graph, doubted, stuck = None, True, ("", start)
         values = {name: float(own[name]) for name in floats}
         with refusing(self.name):
             try:
-                graph, doubted = evaluate(job)
+                graph, doubted = evaluate(request)
             except StuckError as error:
                 if error.parameters:
                     return error.parameters

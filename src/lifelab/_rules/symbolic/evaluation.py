@@ -61,7 +61,7 @@ class Evaluation(NamedTuple):
     doubted: bool  # Its fault also holds for some cells that have a true result.
 
 
-class Job(NamedTuple):
+class Request(NamedTuple):
     """A function, and what to call it with."""
 
     function: Callable[..., object]
@@ -73,20 +73,20 @@ class Job(NamedTuple):
     line: Line
 
 
-def evaluate(job: Job) -> Evaluation:
+def evaluate(request: Request) -> Evaluation:
     """Return the graph of a function. Raise a StuckError if it has none, or a MistakeError."""
     if "statistics" in sys.modules:  # It is slow to import, and no function can use it otherwise.
         import_module("lifelab._rules.symbolic.library.averages")
     # Tables have cases that no cell reaches, of which libraries may complain.
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         try:
-            return _evaluate(job, aliases=False)
+            return _evaluate(request, aliases=False)
         except AliasError:
-            return _evaluate(job, aliases=True)
+            return _evaluate(request, aliases=True)
 
 
-def _evaluate(job: Job, *, aliases: bool) -> Evaluation:
-    options = job.options
+def _evaluate(request: Request, *, aliases: bool) -> Evaluation:
+    options = request.options
     with now.using(
         path=Path(),
         store={},
@@ -95,7 +95,7 @@ def _evaluate(job: Job, *, aliases: bool) -> Evaluation:
         emitted=[],
         handlers=(),
         loops=0,
-        line=job.line,
+        line=request.line,
         forks=NoForks(),
         stands_in=False,
         mixed=False,
@@ -103,7 +103,7 @@ def _evaluate(job: Job, *, aliases: bool) -> Evaluation:
         doubted=False,
         rounded={},
         aliases=aliases,
-        outside=job.outside,
+        outside=request.outside,
         names=options.about.names,
         most_turns=min(max(len(options.cells) + 1, 12), 64),
         work_left=_MOST_WORK + _WORK_FOR_A_CELL * len(options.cells),
@@ -112,7 +112,7 @@ def _evaluate(job: Job, *, aliases: bool) -> Evaluation:
         interpreter=interpreter,
     ):
         try:
-            graph = _graph(job)
+            graph = _graph(request)
         except NoCellsError:
             graph = _unchanged(options)
         except AliasError:
@@ -140,18 +140,22 @@ def _unchanged(options: Options) -> Graph:
     return Graph(tuple(rows), TRUE, (FALSE,) * len(rows) * (options.update is Update.ASYNCHRONOUS))
 
 
-def _graph(job: Job) -> Graph:
-    options = job.options
+def _graph(request: Request) -> Graph:
+    options = request.options
     reads, types = _reads(options), [{kind: TRUE} for kind in options.types]
     cells = [options.layout.joined(list(map(Number, row, types))) for row in reads]
-    named = {name: number(build.parameter(name)) for name in job.floats} | dict(job.constants)
-    named |= {name: _extra(name, options) for name in job.extras}
+    named = {name: number(build.parameter(name)) for name in request.floats} | dict(
+        request.constants
+    )
+    named |= {name: _extra(name, options) for name in request.extras}
     if options.update is Update.BLOCKS:
-        return Graph(_rows(call(job.function, tuple(cells), **named), len(cells), options))
+        return Graph(_rows(call(request.function, tuple(cells), **named), len(cells), options))
     if options.update is not Update.ASYNCHRONOUS:
-        return Graph(_rows((call(job.function, cells[0], tuple(cells[1:]), **named),), 1, options))
+        return Graph(
+            _rows((call(request.function, cells[0], tuple(cells[1:]), **named),), 1, options)
+        )
     neighbours = Box(list, Slots.of(cells[1:]))
-    own = _rows((call(job.function, cells[0], neighbours, **named),), 1, options)
+    own = _rows((call(request.function, cells[0], neighbours, **named),), 1, options)
     others = _rows(neighbours, len(cells) - 1, options)
     changes = (zip(new, old, strict=True) for new, old in zip(others, reads[1:], strict=True))
     changed = [

@@ -26,7 +26,7 @@ TURNS = {"clockwise": ROTATIONS[90], "anticlockwise": ROTATIONS[270], **FLIPS}
 _FEW_CELLS = 1_000_000  # So many are always copied as RLE, however well they compress.
 
 
-class Piece(NamedTuple):
+class Floating(NamedTuple):
     """Cells off the board."""
 
     cells: Cells  # In a frame whose top left is (0, 0).
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     hole: Box | None = None  # Where on that board.
 
     @classmethod
-    def of(cls, source: Pattern, hole: Box | None = None) -> "Piece":
+    def of(cls, source: Pattern, hole: Box | None = None) -> "Floating":
         """Return a whole pattern, or its part in `hole`."""
         box = hole or source.bounding_box
         if box is None:
@@ -44,7 +44,7 @@ class Piece(NamedTuple):
         cells = algebra.cropped(cells_of(source), box).translate(-box.x, -box.y)
         return cls(cells, box, source.rule, source, hole)
 
-    def turned(self, symmetry: Symmetry) -> "Piece":
+    def turned(self, symmetry: Symmetry) -> "Floating":
         """Return the piece turned about its middle."""
         x, y, width, height = symmetry.box(self.box._replace(x=0, y=0))
         cells = turned(self.cells, symmetry).translate(-x, -y)
@@ -62,10 +62,10 @@ class Editor:
         self.version = 0  # Changes whenever the floating piece does.
         self._player = player
         self._timeline = player.timeline
-        self._piece: Piece | None = None
+        self._piece: Floating | None = None
 
     @property
-    def piece(self) -> Piece | None:
+    def piece(self) -> Floating | None:
         """What floats. Cells that were lifted go back if the board changes under them."""
         if self._piece and self._piece.hole and self._piece.source is not self._timeline.shown:
             self.hold(None)
@@ -96,7 +96,9 @@ class Editor:
 
     def turn(self, symmetry: Symmetry) -> None:
         """Turn the floating piece, or else the selection, which floats if it leaves its box."""
-        piece = (self.piece or Piece.of(self._timeline.pattern, self._selection())).turned(symmetry)
+        piece = (self.piece or Floating.of(self._timeline.pattern, self._selection())).turned(
+            symmetry
+        )
         if self.piece:
             self.hold(piece)
         elif piece.box == piece.hole:
@@ -106,10 +108,10 @@ class Editor:
             self._player.release()
 
     def lift(self) -> None:
-        self.hold(Piece.of(self._timeline.pattern, self._selection()))
+        self.hold(Floating.of(self._timeline.pattern, self._selection()))
         self._player.release()
 
-    def hold(self, piece: Piece | None) -> None:
+    def hold(self, piece: Floating | None) -> None:
         self._piece = piece
         self.version += 1
 
@@ -117,7 +119,7 @@ class Editor:
         """Float a pattern, with a warning if it will not run as it did."""
         rule = self._rule_after(pattern)
         thinned = has_spare_states(pattern, rule)
-        piece = Piece.of(pattern.live_cells() if thinned else pattern)
+        piece = Floating.of(pattern.live_cells() if thinned else pattern)
         fits = highest_state(piece.cells) < rule.states
         self.hold(piece._replace(rule=rule if fits else pattern.rule, source=pattern))
         theirs, ours = automaton_of(pattern.rule), automaton_of(rule)
@@ -139,7 +141,7 @@ class Editor:
         if self.piece and self.piece.hole:
             self.place()
 
-    def held(self) -> Piece:
+    def held(self) -> Floating:
         if self.piece is None:
             raise InputError("nothing is waiting to be placed")
         return self.piece
@@ -156,7 +158,7 @@ class Editor:
             return board.rule
         return pasted.rule.with_grid(board.rule.grid)
 
-    def _put(self, piece: Piece) -> None:
+    def _put(self, piece: Floating) -> None:
         rule, cells = self._rule_after(piece.source), piece.cells.translate(*piece.box[:2])
         if rule.grid and not holds(rule.grid, cells.bounding_box):
             raise InputError("that would put cells outside the grid")
