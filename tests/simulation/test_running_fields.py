@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from folders import FIXTURES
 from numpy.testing import assert_allclose, assert_array_equal
 from shell import assert_refused
 from shell import lifelab as shell
@@ -217,7 +218,7 @@ def test_fields_are_saved_and_run_from_the_shell(tmp_path, monkeypatch):
 
 def test_a_stored_simulation_goes_on_in_a_later_release(monkeypatch):
     monkeypatch.setattr(lifelab, "__version__", "99")
-    simulation = Simulation.load(Path(__file__).parent / "fixtures/simulation-1.npz", rule=cooling)
+    simulation = Simulation.load(FIXTURES / "simulation-1.npz", rule=cooling)
     assert (simulation.generation, simulation.boundary) == (4, "reflect")
     simulation.advance(3)
     assert_same(simulation.board, by_hand(ground(6, 9), 7, 0.2, "symmetric"), 1e-5)

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from folders import FIXTURES
 from shell import LIFELAB, assert_refused, lifelab
 
 from lifelab import LifelabError, Rule, Simulation, load, named, soup
@@ -145,7 +146,7 @@ def test_what_cannot_be_resumed_is_refused(job, message):
 
 
 def test_a_stored_checkpoint_resumes():
-    shutil.copy(Path(__file__).parent / "fixtures" / "checkpoint-1.rle", "kept.rle")
+    shutil.copy(FIXTURES / "checkpoint-1.rle", "kept.rle")
     assert 0 < kept_generation() < 400
     assert lifelab("run", "glider", "--steps", 400, "--checkpoint", "kept.rle").returncode == 0
     assert load("kept.rle") == named("glider").translate(100, 100)
@@ -212,7 +213,7 @@ def forest(state, neighbours, random, *, growth=0.1):
 def stored(name):
     """Copy a job of 30 steps that was stopped at generation 4: by release 1.1, for version 1."""
     Path("model.py").write_text(OLD_MODELS)
-    return shutil.copy(Path(__file__).parent / "fixtures" / name, name)
+    return shutil.copy(FIXTURES / name, name)
 
 
 def resume(path, function, seed=5):
@@ -231,7 +232,7 @@ def assert_not_resumed(path, function, seed=5):
 
 def test_a_stored_checkpoint_of_a_python_rule_is_known():
     Path("model.py").write_text(MODEL)
-    shutil.copy(Path(__file__).parent / "fixtures" / "checkpoint-1-python.rle", "kept.rle")
+    shutil.copy(FIXTURES / "checkpoint-1-python.rle", "kept.rle")
     job = "run", "soup:16x16", "--rule", "model.py:T16,16", "--seed", 5, "--steps", 9
     assert lifelab(*job, "--checkpoint", "kept.rle").returncode == 0
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from cluster import wait_until
+from folders import FIXTURES
 from shell import LIFELAB
 from test_search import BLOCK_LAYING, SWITCH_ENGINE
 
@@ -15,7 +16,7 @@ from lifelab import LifelabError, search
 from lifelab._analysis import search_file
 from lifelab._errors import FileError
 
-FIXTURE = Path(__file__).parent / "fixtures" / "search-v1.json"
+FIXTURE = FIXTURES / "search-v1.json"
 
 
 @pytest.fixture(scope="module")

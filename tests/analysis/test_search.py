@@ -6,11 +6,11 @@ import threading
 from collections import Counter
 from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 import pytest
 from cluster import PATIENCE, cluster, wait_until  # noqa: F401
+from folders import FIXTURES
 from shell import LIFELAB, assert_refused
 from shell import lifelab as run
 
@@ -19,7 +19,7 @@ from lifelab._analysis import batch
 from lifelab._analysis.compiled import entry
 from lifelab._analysis.soups import SOUP_SYMMETRIES, seeded_soup, soup_boards
 
-FIXTURE = Path(__file__).parent / "fixtures" / "search-v1.json"
+FIXTURE = FIXTURES / "search-v1.json"
 SWITCH_ENGINE = 67050  # The first soup of the root "lifelab" that grows.
 BLOCK_LAYING = "yl144_1_16_afb5f3db909e60548f086e22ee3353ac"
 

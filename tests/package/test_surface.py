@@ -1,8 +1,8 @@
-"""The public surface is a promise for ever, and surface.txt spells it out.
+"""surface.txt spells out the public surface, so that no change to it goes unseen.
 
-A release may add to that file, but never change or remove what is there. To write it afresh, run
-`python tests/test_surface.py`, and read the diff. It leaves out annotations, which are printed
-differently by each Python.
+To write it afresh, run `PYTHONPATH=tests/support python tests/package/test_surface.py`, and read
+the diff: a line that goes needs an upgrade step in the changelog. It leaves out annotations, which
+are printed differently by each Python.
 """
 
 import copy
@@ -16,12 +16,13 @@ from pathlib import Path
 import click
 import pytest
 from click.testing import CliRunner
+from folders import ROOT
 
 import lifelab
 from lifelab._cli import COMMANDS, application
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = ROOT / "docs"
 
 OPERATORS = ["__and__", "__array__", "__bool__", "__or__", "__sub__", "__xor__"]
 JSON_JOBS = [

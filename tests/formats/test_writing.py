@@ -2,9 +2,9 @@
 
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
+from folders import FIXTURES
 from golly import bgolly, needs_bgolly
 from numpy.testing import assert_array_equal
 from reference import random_states
@@ -16,7 +16,6 @@ from lifelab._pattern import document_of, pattern_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-FIXTURES = Path(__file__).parent / "fixtures"
 GLIDER = loads("bo$2bo$3o!")
 
 

@@ -6,10 +6,10 @@ import re
 import tracemalloc
 import zipfile
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import FIXTURES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -258,7 +258,7 @@ def test_apgcodes():
 
 
 SEEDS = [text.encode() for text, _, _ in FILES.values()]
-SEEDS += [path.read_bytes() for path in sorted(Path(__file__).parent.glob("fixtures/saved.*"))]
+SEEDS += [path.read_bytes() for path in sorted(FIXTURES.glob("saved.*"))]
 SPLICES = st.binary(max_size=3) | st.text('0129-$!#.*obApy \n,"{}', max_size=4).map(str.encode)
 
 

@@ -8,10 +8,10 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import EXAMPLES
 
 from lifelab import Pattern, named, soup
 from lifelab._cells import Box
@@ -116,7 +116,7 @@ def test_keys_step_pan_zoom_play_and_quit(show):
 
 
 def test_a_rule_with_chance_is_replayed_from_its_seed(show):
-    model = Path(__file__).parents[1] / "examples" / "forest_fire.py"
+    model = EXAMPLES / "forest_fire.py"
     start = soup(40, 30, seed=3, rule=runpy.run_path(str(model))["forest"])
     session = show("soup:40x30", "--rule", str(model), "--seed", "3", "--paused")
     session.expect("generation 0 ")

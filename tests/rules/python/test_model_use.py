@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import EXAMPLES
 from sample_models import contact, forest, life, vote
 from shell import lifelab as lifelab_command
 
@@ -19,8 +20,6 @@ from lifelab import LifelabError, Pattern, Rule
 from lifelab._rules import automaton_of
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def test_parameters():

@@ -11,14 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import EXAMPLES
 from PIL import Image
 from reference import life_step
 
 import lifelab
 
 pytestmark = pytest.mark.slow
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 @pytest.fixture(autouse=True)

@@ -1,18 +1,16 @@
 """The library's models do what their first lines say. test_examples.py runs them as programs."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from folders import EXAMPLES
 
 import lifelab
 from lifelab._cli import application
 from lifelab._models import gray_scott, lenia, wa_tor
 from lifelab._view.starts import library
-
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def test_each_model_is_an_example_too():

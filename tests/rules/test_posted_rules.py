@@ -5,10 +5,10 @@ import pickle
 import re
 from contextlib import suppress
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import FIXTURES
 from numpy.testing import assert_array_equal
 
 import lifelab
@@ -17,7 +17,6 @@ from lifelab._engines.registry import engines_for
 from lifelab._rules.explain import explain
 from lifelab._rules.names import POSTED_NAMES
 
-FIXTURES = Path(__file__).parent / "fixtures"
 MOORE = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1) if x or y]
 HEXAGON = [(0, -1), (1, 0), (1, 1), (0, 1), (-1, 0), (-1, -1)]
 EDGES, RAYS = [(-1, 0), (1, 0), (0, 1)], [(0, -1), (-2, 1), (2, 1)]

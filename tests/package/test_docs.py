@@ -13,13 +13,12 @@ import subprocess
 import sysconfig
 import textwrap
 from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from cluster import cluster  # noqa: F401
+from folders import ROOT
 
-ROOT = Path(__file__).parent.parent
 PAGES = sorted(
     path for folder in (".", "docs", "examples") for path in (ROOT / folder).glob("*.md")
 )

@@ -3,11 +3,11 @@
 import json
 from enum import Enum
 from fractions import Fraction
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+from folders import FIXTURES
 from shell import lifelab
 
 from lifelab import LifelabError, Pattern, Rule, load, loads, rule, soup
@@ -69,7 +69,7 @@ def test_another_function_keeps_its_own():
 
 
 def test_a_stored_file_keeps_its_parameters():
-    stored = load(Path(__file__).parent / "fixtures" / "parameters.rle", rule=grass)
+    stored = load(FIXTURES / "parameters.rle", rule=grass)
     assert stored.rule == grass.with_parameters(growth=0.13).with_grid("T8,8")
 
 
