@@ -129,7 +129,7 @@ def test_a_result_that_cannot_take_its_place_is_kept(every_rename, tmp_path, mon
         glider.save(target)
     monkeypatch.undo()
     kept = Path(str(error.value).rpartition("kept as ")[2])
-    monkeypatch.setattr("psutil.pid_exists", lambda pid: False)
+    monkeypatch.setattr(files, "_has_ended", lambda process: True)
     files._remove_abandoned.__wrapped__(tmp_path)
     assert lifelab.loads(kept.read_text()) == glider
     assert target.read_text() == "open elsewhere"

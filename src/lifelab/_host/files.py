@@ -20,11 +20,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lifelab._errors import FileError, InputError, quoted, warn
-from lifelab._host.loading import STARTED, off_the_clock, preload
+from lifelab._host.loading import STARTED, preload
 
 StrPath = str | os.PathLike[str]
 
-_ABANDONED = 7 * 24 * 3600  # Seconds without a write, for a draft from another machine.
+_ABANDONED = 7 * 24 * 3600  # Seconds without a write, for a draft whose writer cannot be asked.
 
 
 def checked_path(path: object) -> Path:
@@ -147,14 +147,22 @@ def _remove_abandoned(folder: Path) -> None:
     for draft in folder.glob(".lifelab-*.tmp"):
         with suppress(OSError):
             ours = re.fullmatch(rf"\.lifelab-{_machine()}-(\d{{1,9}})-\w+\.tmp", draft.name)
-            if ours:
-                with off_the_clock():
-                    import psutil
-
-                if not psutil.pid_exists(int(ours[1])):
-                    _discard(draft)
-            elif time.time() - draft.stat().st_mtime > _ABANDONED:
+            if (ours and _has_ended(int(ours[1]))) or _is_stale(draft):
                 _discard(draft)
+
+
+def _is_stale(draft: Path) -> bool:
+    return time.time() - draft.stat().st_mtime > _ABANDONED
+
+
+def _has_ended(process: int) -> bool:
+    """Tell whether a process is known to be gone. On Windows, asking would send it Ctrl-C."""
+    try:
+        if os.name == "posix":
+            os.kill(process, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 @contextmanager

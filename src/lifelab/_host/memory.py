@@ -1,34 +1,13 @@
 """How much memory this process may count on, so that a job too large is refused up front."""
 
-import sys
 from contextlib import ContextDecorator
-from functools import cache
 
 from lifelab._errors import TooLargeError
-from lifelab._host.loading import preload
+from lifelab._host.limits import machine_memory
 
 ALWAYS_FITS = 64 << 20  # Any machine has this many bytes, so a small job need not ask.
 
 _UNITS = ("bytes", "kB", "MB", "GB", "TB", "PB")
-
-
-@cache
-def machine_memory() -> int:
-    """Return the bytes of memory in this machine, or fewer if this process has a limit."""
-    preload("psutil")
-    preload("proclimits")
-    import proclimits
-    import psutil
-
-    limits, process = [psutil.virtual_memory().total], psutil.Process()
-    if allowed := proclimits.get_memory_budget():  # By a container or a scheduler.
-        limits.append(allowed.limit)
-    if sys.platform == "linux":  # `ulimit -v` and `-d` count all that is mapped, used or not.
-        mapped = process.memory_info()
-        for kind, taken in (psutil.RLIMIT_AS, mapped.vms), (psutil.RLIMIT_DATA, mapped.data):
-            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                limits.append(max(limit - taken, 2))
-    return min(limits)
 
 
 def default_budget() -> int:

@@ -15,11 +15,12 @@ from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from lifelab._host.loading import off_the_clock
+from lifelab._host.limits import cpu_quota
 
 T = TypeVar("T")
 
 _ITEMS_PER_THREAD = 8  # Items are quick, so a few are not worth waking a thread for.
+_LONGEST_WAIT = 0.1  # Seconds.
 
 
 class Threads(Executor):
@@ -68,16 +69,15 @@ def _fulfil(future: Future[T], call: Callable[[], T]) -> None:
 def core_count() -> int:
     """Return the number of cores that this process may keep busy."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, math.ceil(_cpu_quota() or cores or 1))
+    return min(cores or 1, math.ceil(cpu_quota() or cores or 1))
 
 
-@cache
-def _cpu_quota() -> float | None:
-    """Return how many cores' worth of time a container or scheduler allows, if one says."""
-    with off_the_clock():
-        import proclimits
-
-    return proclimits.get_cpu_limit()
+def result_of(future: Future[T]) -> T:
+    """Wait for a result, in short spells: on Windows, Ctrl-C does not end a wait."""
+    while not future.done():
+        with suppress(TimeoutError):
+            future.exception(_LONGEST_WAIT)
+    return future.result()
 
 
 def in_parallel(task: Callable[[int], object], workers: int) -> None:
