@@ -128,15 +128,8 @@ def optimised(module: ir.Module, machine: llvm.TargetMachine) -> llvm.ModuleRef:
     parsed = llvm.parse_assembly(str(module))
     parsed.triple, parsed.data_layout = machine.triple, str(machine.target_data)
     parsed.verify()
-    old = llvm.llvm_version_info < (16,)  # In llvmlite 0.44, only the old manager has these passes.
-    passes = llvm.create_module_pass_manager() if old else llvm.create_new_module_pass_manager()
+    passes = llvm.create_new_module_pass_manager()
     passes.add_sroa_pass()
-    if old:
-        passes.add_aggressive_dead_code_elimination_pass()
-        passes.add_cfg_simplification_pass()
-        passes.add_loop_rotate_pass()
-        passes.run(parsed)
-        return parsed
     passes.add_aggressive_dce_pass()
     passes.add_simplify_cfg_pass()
     passes.add_loop_rotate_pass()

@@ -17,66 +17,52 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from lifelab._host import numba_internals
 from lifelab._host.interrupts import interrupts_allowed
-from lifelab._host.kernel_cache import DiskCache, edition
+from lifelab._host.kernel_cache import edition
 from lifelab._host.loading import off_the_clock
-from lifelab._host.pipelines import pipeline_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 _settings: list[int] = []
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls. It counts no references, so it cannot allocate."""
-    dispatcher = _dispatcher(function, helper=False)
-
-    def compile_safely(*arguments: Any) -> Any:
-        # A first compile takes seconds, and comes before the kernel has touched anything.
-        with interrupts_allowed(), off_the_clock(), _jit_enabled():
-            return compile_for(*arguments)
-
-    with suppress(AttributeError):  # These are private to Numba. Without them, it just compiles.
-        dispatcher._cache = DiskCache(function)
-        compile_for = dispatcher._compile_for_args
-        dispatcher._compile_for_args = compile_safely
-    return cast(Function, dispatcher)
+    """Compile a function that Python calls. It may not allocate."""
+    sources = edition(function.__module__)  # Taken now, while the files are those that Python read.
+    with _jit_enabled():
+        if numba_internals.is_tried():
+            return cast(Function, numba_internals.kernel(function, _compiling, **_OPTIONS))
+        if sources:
+            # Numba's own cache watches one file. But it goes by this name, which covers them all.
+            function.__qualname__ += f"_{sources}"
+            with suppress(RuntimeError):  # Nothing is writable.
+                return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+        return cast(Function, numba.njit(function, **_OPTIONS))
 
 
-def helper(function: Function) -> Function:
+def helper(function: Function, **options: Any) -> Function:
     """Compile a function that only kernels may call. It has no closures, and returns no array.
 
-    Its integer arguments are all int64 or uint64, whatever its callers have.
+    It must give the same result if a narrower integer comes to it as an int64.
     """
-    return cast(Function, _helper_dispatcher(function))
+    edition(function.__module__)
+    compiled = numba_internals.helper if numba_internals.is_tried() else numba.njit
+    with _jit_enabled():
+        return cast(Function, compiled(function, **_OPTIONS, **options))
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper into each of its callers, where a call would cost too much."""
-    return cast(Function, _helper_dispatcher(function, forceinline=True))
+    return helper(function, forceinline=True)
 
 
-def _helper_dispatcher(function: Callable[..., Any], **options: Any) -> Any:
-    dispatcher = _dispatcher(function, helper=True, **options)
-    with suppress(AttributeError):  # This is private to Numba, and saves only time.
-        template = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda args, kws: template(tuple(map(_widened, args)), kws)
-    return dispatcher
-
-
-def _widened(kind: Any) -> Any:
-    """Numba would compile a helper anew for each width of integer, and for each constant."""
-    if isinstance(kind, types.Integer) and kind != types.uint64:
-        return types.int64
-    return types.boolean if isinstance(kind, types.Boolean) else kind
-
-
-def _dispatcher(function: Callable[..., Any], *, helper: bool, **options: Any) -> Any:
-    edition(function.__module__)  # Taken now, while the files are those that Python has read.
-    options |= _OPTIONS | pipeline_options(helper=helper)
-    with _jit_enabled():
-        return numba.njit(function, no_cpython_wrapper=helper, **options)
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """A first compile takes seconds, and comes before the kernel has touched anything."""
+    with interrupts_allowed(), off_the_clock(), _jit_enabled():
+        yield
 
 
 @contextmanager

@@ -4,15 +4,13 @@ Numba's own cache watches only the file that defines a function, shares one inde
 writers, checks nothing, and fails where nothing is writable. Here each compiled kernel is one file,
 named for everything that it depends on, and opening with a digest of that name and its content.
 
-Invariant: trouble with the disk, or with the private parts of Numba that are used here, costs a
-compile and nothing else.
+Invariant: trouble with the disk costs a compile and nothing else.
 """
 
 import hashlib
 import os
-import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -28,51 +26,28 @@ from lifelab._host.progress import notice
 
 _SEAL_BYTES = hashlib.sha256().digest_size
 # Any kernel may be built with these.
-_TOOLS = "atomics.py", "jit.py", "pipelines.py", "pointers.py", "structs.py"
+_TOOLS = "atomics.py", "jit.py", "numba_internals.py", "pointers.py", "structs.py"
 
 
-class DiskCache:
-    """Where one kernel's machine code is kept. Numba calls the methods, by these names."""
-
-    cache_path = None
+class KernelFiles:
+    """One kernel's machine code: a file for each `variant` of its arguments and the processor."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._source = Path(function.__code__.co_filename).parent
         self._name = f"{function.__module__}.{function.__name__}"
         self._edition = edition(function.__module__)
 
-    def load_overload(self, *arguments: Any) -> Any:
-        with suppress(Exception):
-            return self._load(*arguments)
-        _announce_compile()
-        return None
-
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):
-            self._save(*arguments)
-
-    def flush(self) -> None:
-        """Do nothing: a file never goes stale under its name."""
-
-    def _load(self, signature: Any, context: Any) -> Any:
-        from numba.core.compiler import CompileResult
-        from numba.core.runtime import rtsys
-
-        name = self._file(signature, context)
+    def read(self, variant: object) -> bytes:
+        name = self._file(variant)
         for folder in self._folders():
             with suppress(OSError):
                 data = (folder / name).read_bytes()
                 if data[:_SEAL_BYTES] == _seal(name, code := data[_SEAL_BYTES:]):
-                    rtsys.initialize(context)
-                    return CompileResult._rebuild(context, *pickle.loads(code))
+                    return code
         raise FileNotFoundError(name)
 
-    def _save(self, signature: Any, compiled: Any) -> None:
-        from numba.core.serialize import dumps
-
-        if compiled.library.has_dynamic_globals:  # It holds addresses in this process.
-            return
-        name, code = self._file(signature, compiled.target_context), dumps(compiled._reduce())
+    def write(self, variant: object, code: bytes) -> None:
+        name = self._file(variant)
         for folder in self._folders():
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
@@ -83,22 +58,23 @@ class DiskCache:
                         other.unlink(missing_ok=True)
                 return
 
-    def _folders(self) -> list[Path]:
-        """Return the places for this kernel's files, the best first."""
+    def _folders(self) -> Iterator[Path]:
+        """Yield the places for this kernel's files, the best first."""
         if self._edition is None:
-            return []
+            return
         private = _digest(self._source)  # Keeps apart installations that share a cache.
         if numba.config.CACHE_DIR:
-            return [Path(numba.config.CACHE_DIR, private)]
-        from numba.misc.appdirs import AppDirs
+            yield Path(numba.config.CACHE_DIR, private)
+            return
+        yield self._source / "__pycache__"
+        from platformdirs import user_cache_path
 
-        user = Path(AppDirs("lifelab", appauthor=False).user_cache_dir, private)
-        return [self._source / "__pycache__", *([user] if user.is_absolute() else [])]
+        if (user := user_cache_path("lifelab", appauthor=False)).is_absolute():
+            yield user / private
 
-    def _file(self, signature: Any, context: Any) -> str:
+    def _file(self, variant: object) -> str:
         tools = sys.version, numba.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
-        variant = _digest(signature, context.codegen().magic_tuple(), tools)
-        return f"{self._name}-{self._edition}-{variant}.kernel"
+        return f"{self._name}-{self._edition}-{_digest(variant, tools)}.kernel"
 
 
 @cache
@@ -115,7 +91,9 @@ def edition(module: str) -> str | None:
         files = sorted(Path(names["__file__"]).parent.glob("*.py"))
         files += map(Path(__file__).with_name, _TOOLS)
         sources = [file.read_bytes() for file in files]
-        changed = any(STARTED < file.stat().st_ctime <= time() for file in files)
+        # An installer may set the time of writing back. On Windows, the other is that of creation.
+        times = [each for s in map(Path.stat, files) for each in (s.st_ctime, s.st_mtime)]
+        changed = any(STARTED < each <= time() for each in times)
     except (KeyError, OSError):  # The source is not in files, or is being replaced.
         return None
     return None if changed or None in editions else _digest(sources, editions)
@@ -130,5 +108,5 @@ def _digest(*values: object) -> str:
 
 
 @cache
-def _announce_compile() -> None:
+def announce_compile() -> None:
     notice("Compiling lifelab's engines for this computer. This takes a few seconds, once.")

@@ -50,11 +50,22 @@ class _Members(AttributeTemplate):  # type: ignore[misc]
 def _copy_to_stack(kind: _Struct, value: Any, caller: Any) -> Any:
     contents = caller.unbox(kind.contents, value)
     address = cgutils.alloca_once_value(caller.builder, contents.value)
-    return extending.NativeValue(address, contents.is_error, contents.cleanup)
+
+    def release() -> None:
+        if caller.context.enable_nrt:
+            caller.context.nrt.decref(caller.builder, kind.contents, caller.builder.load(address))
+        if contents.cleanup:
+            contents.cleanup()
+
+    return extending.NativeValue(address, contents.is_error, release)
 
 
 def _read_member(context: Any, builder: Any, kind: _Struct, address: Any, name: str) -> Any:
-    return builder.load(cgutils.gep_inbounds(builder, address, 0, kind.contents.fields.index(name)))
+    index = kind.contents.fields.index(name)
+    member = builder.load(cgutils.gep_inbounds(builder, address, 0, index))
+    if context.enable_nrt:  # References are counted only under a Numba that is not yet tried.
+        context.nrt.incref(builder, kind.contents[index], member)
+    return member
 
 
 extending.register_model(_Struct)(_Address)
