@@ -12,7 +12,7 @@ from folders import FIXTURES
 from shell import LIFELAB
 from test_search import BLOCK_LAYING, SWITCH_ENGINE
 
-from lifelab import LifelabError, search
+from lifelab import LifelabError, census, search
 from lifelab._analysis import search_file
 from lifelab._errors import FileError
 
@@ -47,12 +47,20 @@ def test_a_version_1_file_that_lists_only_some_unsettled_soups_says_so(tmp_path)
     assert "first 1,000 soups" in str(found)
 
 
-def test_a_version_1_search_keeps_the_soups_that_it_began_with(tmp_path):
-    path = shutil.copy(FIXTURE.with_name("search-v1-turned.json"), tmp_path)
-    found = search(30, symmetry="C2_2", output=path)
-    assert found == search(30, seed="l_old", symmetry="C2_2_v1")
-    assert found.objects != search(30, seed="l_old", symmetry="C2_2").objects
-    assert search(40, symmetry="C2_2", output=path).symmetry == "C2_2_v1"
+@pytest.mark.parametrize("name", ["search-v1-turned.json", "search-v2-turned.json"])
+def test_a_search_of_other_soups_than_catagolues_opens_whole_and_takes_no_more(name, tmp_path):
+    stored = json.loads(FIXTURE.with_name(name).read_text())
+    path = shutil.copy(FIXTURE.with_name(name), tmp_path)
+    for symmetry in "C2_2", None:
+        found = search(stored["soups"], symmetry=symmetry, output=path)
+        assert found.symmetry == "C2_2_v1"
+        for key in "objects", "samples", "longest", "unsettled_seeds":
+            assert getattr(found, key) == stored[key]
+    assert "xp2_7e" in census(found.soup(found.samples["xp2_7e"])).objects
+    with pytest.raises(LifelabError, match="takes no more"):
+        search(stored["soups"] + 1, output=path)
+    with pytest.raises(LifelabError, match="only for reading old searches"):
+        search(1, symmetry="C2_2_v1")
 
 
 def test_only_the_first_and_the_last_save_must_succeed(findings, tmp_path, monkeypatch):

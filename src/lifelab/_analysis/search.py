@@ -7,9 +7,10 @@ their soups. So neither the result nor the file depends on the workers.
 import secrets
 import time
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
 
@@ -19,12 +20,12 @@ from lifelab._analysis.findings import Findings
 from lifelab._analysis.ledger import Ledger, Mapper
 from lifelab._analysis.scope import require_objects
 from lifelab._analysis.search_file import read, save
-from lifelab._analysis.soups import as_in_version_1, checked_soup_seed, checked_symmetry
+from lifelab._analysis.soups import RETIRED, as_in_version_1, checked_soup_seed, checked_symmetry
 from lifelab._errors import InputError, whole_number
 from lifelab._host.files import StrPath, check_writable, periodic_save
 from lifelab._host.memory import memory_errors
 from lifelab._host.progress import progress_bar
-from lifelab._host.threads import Threads, core_count
+from lifelab._host.threads import Threads, core_count, result_of
 from lifelab._rules import Rule, RuleLike, rule_from_table, table_of
 
 _BATCH_SECONDS = 0.2
@@ -88,7 +89,11 @@ def search(
                 with periodic_save():
                     checkpoint()
                 due = time.monotonic() + _CHECKPOINT_SECONDS
-        return checkpoint(executor.map)
+        return checkpoint(partial(_mapped, executor))
+
+
+def _mapped(executor: Executor, task: Callable[[int], int], numbers: Iterable[int]) -> list[int]:
+    return list(map(result_of, [executor.submit(task, number) for number in numbers]))
 
 
 def _starting_point(
@@ -110,6 +115,8 @@ def _starting_point(
         symmetry=usual.symmetry if symmetry is None else checked_symmetry(symmetry),
     )
     if earlier is None:
+        if asked.symmetry == RETIRED:
+            raise InputError(f"{RETIRED} is only for reading old searches; use C2_2")
         return asked
     for setting in ("root", "rule", "symmetry"):
         held, wanted = str(getattr(earlier, setting)), str(getattr(asked, setting))
@@ -121,6 +128,11 @@ def _starting_point(
     if earlier.soups > soups:
         raise InputError(
             f"{output} already holds {earlier.soups:,} soups; ask for at least so many"
+        )
+    if earlier.symmetry == RETIRED and soups > earlier.soups:
+        raise InputError(
+            f"{output} holds {earlier.soups:,} soups that are not Catagolue's, and takes no more; "
+            "ask for so many to read it, or name another file to search under C2_2"
         )
     return earlier
 
@@ -151,7 +163,7 @@ def _batches(
                 count = min(size, end - first, (end - first) // (2 * workers) + size // 16 + 1)
                 pending.append(executor.submit(_timed_census, plan, first, count, stop))
                 first += count
-            batch, seconds = pending.popleft().result()
+            batch, seconds = result_of(pending.popleft())
             fitting = int(len(batch.settled) * _BATCH_SECONDS / max(seconds, 1e-6))
             size = max(1, min(fitting, 2 * size, _LARGEST_BATCH))
             worked, elapsed = worked + seconds, time.monotonic() - since

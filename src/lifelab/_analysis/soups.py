@@ -17,6 +17,8 @@ from lifelab._rules import RuleLike
 
 Soups = NDArray[np.uint8]  # [soup, y, x]
 
+RETIRED = "C2_2_v1"  # Makes the samples in old search files. No search starts or goes on under it.
+
 _TURNED = "l_"  # Under C2_2, Catagolue transposes the hash of a seed that starts so.
 
 
@@ -50,7 +52,7 @@ SOUP_SYMMETRIES = {
     "C1": _Symmetry(16, 16, ()),
     "C2_1": _Symmetry(31, 31, (_half_turn,)),
     "C2_2": _Symmetry(31, 32, (_half_turn,)),
-    "C2_2_v1": _Symmetry(31, 32, (_half_turn,)),  # See `as_in_version_1`.
+    RETIRED: _Symmetry(31, 32, (_half_turn,)),
     "C2_4": _Symmetry(32, 32, (_half_turn,)),
     "C4_1": _Symmetry(31, 31, (_half_turn, _quarter_turn)),
     "C4_4": _Symmetry(32, 32, (_half_turn, _quarter_turn)),
@@ -72,13 +74,13 @@ def checked_symmetry(text: object) -> str:
     for name in SOUP_SYMMETRIES:
         if isinstance(text, str) and text.strip().lower() == name.lower():
             return name
-    names = ", ".join(name for name in SOUP_SYMMETRIES if not name.endswith("_v1"))
+    names = ", ".join(name for name in SOUP_SYMMETRIES if name != RETIRED)
     raise InputError(f"the symmetry must be one of {names}, not {quoted(text)}")
 
 
 def as_in_version_1(symmetry: str, root: str) -> str:
     """Return the symmetry that makes the soups of a version 1 search, which turned no seed."""
-    return "C2_2_v1" if symmetry == "C2_2" and root.startswith(_TURNED) else symmetry
+    return RETIRED if symmetry == "C2_2" and root.startswith(_TURNED) else symmetry
 
 
 def soup_boards(seeds: Sequence[str], symmetry: str) -> Soups:
