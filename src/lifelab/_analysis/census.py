@@ -9,11 +9,12 @@ from lifelab._analysis.names import names_of
 from lifelab._analysis.packed import WIDEST
 from lifelab._analysis.recurrence import Recurrence, recurrence_of
 from lifelab._analysis.scope import STEPS, checked_steps, interference, require_objects, subject
-from lifelab._analysis.tables import Columns, Tabular, commonest_first, counted, digits, table
+from lifelab._analysis.tables import Columns, Tabular, commonest_first, counted, digits
 from lifelab._analysis.torus import places_on_torus
 from lifelab._cells import Box
 from lifelab._cells.box import moved
 from lifelab._errors import InputError, TooLargeError
+from lifelab._host.columns import in_columns
 from lifelab._host.memory import memory_errors
 from lifelab._pattern import Pattern
 from lifelab._rules import table_of
@@ -45,7 +46,7 @@ class Census(Tabular):
             heading = f"grows for ever; at generation {generation} it is {total} and a trail"
             heading = "; ".join([heading, *self.caveats])
         rows = ((f"{n:,}", self.names.get(code, ""), code) for code, n in self.objects.items())
-        return f"{heading}\n\n{table(rows)}"
+        return f"{heading}\n\n{in_columns(rows, [0])}"
 
 
 @memory_errors()

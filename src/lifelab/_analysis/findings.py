@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from lifelab._analysis.names import names_of
 from lifelab._analysis.soups import seeded_soup
-from lifelab._analysis.tables import Columns, Tabular, counted, table
+from lifelab._analysis.tables import Columns, Tabular, counted
+from lifelab._host.columns import in_columns
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule
 
@@ -71,7 +72,7 @@ class Findings(Tabular):
             f"{counted(self.soups, 'soup')} of {self.rule} {self.symmetry}, from the root "
             f"{self.root!r}, left {counted(total, 'object')} of {counted(len(rows), 'kind')}"
         )
-        tables = (f"{title}\n{table(lines)}" for title, lines in sections.items() if lines)
+        tables = (f"{title}\n{in_columns(each, [0])}" for title, each in sections.items() if each)
         note = (
             f"In the first {counted(self.growth_from, 'soup')}, which an earlier lifelab searched, "
             "those that grow count as unsettled."

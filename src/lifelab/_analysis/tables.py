@@ -69,14 +69,3 @@ def counted(count: int, noun: str) -> str:
 
 def commonest_first(counts: Mapping[str, int]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
-
-
-def table(rows: Iterable[tuple[str, ...]]) -> str:
-    """Return rows as lines. The first column is set to the right; an empty one is left out."""
-    columns = [column for column in zip(*rows, strict=True) if any(column)]
-    widths = [max(map(len, column)) for column in columns]
-    padded = [
-        [(cell.ljust if index else cell.rjust)(widths[index]) for cell in column]
-        for index, column in enumerate(columns)
-    ]
-    return "\n".join(f"  {'  '.join(row)}".rstrip() for row in zip(*padded, strict=True))

@@ -26,7 +26,7 @@ def command(given: PatternArgument, steps: int | None, places: bool, as_json: bo
     pattern = given.open()
     from lifelab._analysis.census import census  # Numba loads only if it is needed.
     from lifelab._analysis.scope import STEPS
-    from lifelab._analysis.tables import digits, table
+    from lifelab._analysis.tables import digits
 
     found = census(pattern, steps=STEPS if steps is None else steps, progress=True)
     if as_json:
@@ -35,4 +35,5 @@ def command(given: PatternArgument, steps: int | None, places: bool, as_json: bo
     print(found)
     for code, boxes in found.places.items() if places else ():
         print(f"\n{found.names.get(code, code)}")
-        print(table(tuple(map(digits, box)) for box in boxes))
+        for box in boxes:  # There may be millions, too many to set in columns.
+            print("", *map(digits, box), sep="  ")

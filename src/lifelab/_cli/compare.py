@@ -7,6 +7,7 @@ import click
 
 from lifelab._cli.options import count_option, file_option, json_option
 from lifelab._errors import InputError
+from lifelab._host.columns import in_columns
 from lifelab._host.files import check_writable
 from lifelab._host.progress import progress_bar
 from lifelab.classic import _compare
@@ -65,7 +66,7 @@ def command(size: int, steps: int, plot: Path | None, as_json: bool) -> None:
 
 
 def _table(timings: list[Timing], engine: Timing) -> str:
-    lines = [f"{'program':<18}{'method':<36}{'seconds':>10}{'x lifelab':>12}"]
+    rows = [("program", "method", "seconds", "x lifelab")]
     for name, method, seconds, *_ in timings:
-        lines.append(f"{name:<18}{method:<36}{seconds:>10.5f}{seconds / engine.seconds:>12,.1f}")
-    return "\n".join(lines)
+        rows.append((name, method, f"{seconds:.5f}", f"{seconds / engine.seconds:,.1f}"))
+    return in_columns(rows, right=[2, 3], indent=0)

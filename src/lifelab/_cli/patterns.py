@@ -6,6 +6,7 @@ import click
 
 from lifelab._cli.options import argument, json_option
 from lifelab._errors import InputError
+from lifelab._host.columns import in_columns
 from lifelab._sources.catalogue import CATALOGUE, named, nearest
 
 _COLUMNS = ("name", "kind", "population", "behaviour", "discoverer", "year", "rule")
@@ -44,6 +45,4 @@ def command(word: str, as_json: bool) -> None:
         print(json.dumps(rows))
         return
     table = [[name, *(str(row[key] or "") for key in _COLUMNS[1:])] for name, row in rows.items()]
-    widths = [max(map(len, column)) for column in zip(_COLUMNS, *table, strict=True)]
-    for line in (_COLUMNS, *table):
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print(in_columns([_COLUMNS, *table], indent=0))

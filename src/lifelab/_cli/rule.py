@@ -10,6 +10,7 @@ import click
 from lifelab._cli.options import argument, json_option
 from lifelab._cli.rule_argument import named_rule, set_option
 from lifelab._engines.account import account_of
+from lifelab._host.columns import in_columns
 from lifelab._rules.explain import explain
 
 _LONGEST_TABLE = 32  # Totals.
@@ -42,8 +43,7 @@ def _lines(facts: dict[str, Any]) -> Iterator[str]:
     yield fill(facts["running"], 80)
     if facts["notations"]:
         yield "\nNotations"
-    for notation, text in facts["notations"].items():
-        yield f"  {notation:<11}{text}"
+        yield in_columns(facts["notations"].items())
     if facts["wolfram"]:
         yield from _wolfram_lines(**facts["wolfram"])
 
@@ -54,7 +54,7 @@ def _wolfram_lines(
     yield f"\nWolfram's form is {{number, {{colours, weights}}, range}}; this one is {kind}."
     yield "There are 2 colours. The range {1,1} reaches one row and one column each way."
     yield "Each cell of that 3x3 square is multiplied by its weight:\n"
-    yield from ("  " + "".join(f"{weight:>4}" for weight in row) for row in weights)
+    yield in_columns(([*map(str, row)] for row in weights), right=range(3), indent=5)
     yield "\nThe total selects a bit of the number, and that bit is the cell's next state."
     if len(totals) > _LONGEST_TABLE:
         live = sum(total["next"] for total in totals)
@@ -62,7 +62,8 @@ def _wolfram_lines(
         return
     bits = [str(bit) for bit in range(number.bit_length()) if number >> bit & 1]
     yield f"{number} is {number:b} in binary, with these bits set: {', '.join(bits) or 'none'}.\n"
-    yield "  total  next  cell and live neighbours"
+    rows = [("total", "next", "cell and live neighbours")]
     for total in totals:
         cases = (f"{('dead', 'live')[c['cell']]} with {c['neighbours']}" for c in total["cases"])
-        yield f"  {total['total']:>5}  {total['next']:>4}  {', '.join(cases)}"
+        rows.append((str(total["total"]), str(total["next"]), ", ".join(cases)))
+    yield in_columns(rows, right=[0, 1])
