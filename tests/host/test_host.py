@@ -4,14 +4,17 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import Future
+from threading import Timer
 from types import SimpleNamespace
 
 import numpy as np
-import proclimits
 import pytest
+from shell import lifelab
 
 from lifelab import LifelabError
-from lifelab._host import jit, kernel_cache, loading, memory, pipelines, threads
+from lifelab._host import jit, kernel_cache, limits, loading, memory, numba_internals, threads
+from lifelab._host.columns import in_columns
 
 KERNELS = """
 from lifelab._host.jit import helper, kernel, trailing_zeros
@@ -77,10 +80,57 @@ def test_a_change_in_numbas_private_calls_costs_only_a_compile(private, imported
     assert outcome(imported()) == outcome(imported()) == (42, "compiled")
 
 
-def test_an_untried_numba_compiles_helpers_in_its_own_way(imported, monkeypatch):
-    monkeypatch.setattr(pipelines, "_NEWEST_TRIED", (0, 1))
-    assert not pipelines.pipeline_options(helper=True)
+@pytest.fixture
+def untried(monkeypatch):
+    """Pretend that Numba is a later one, with none of the private parts that lifelab knows."""
+    monkeypatch.setattr(numba_internals, "_NEWEST_TRIED", (0, 1))
+    for name in "kernel", "helper":
+        monkeypatch.delattr(numba_internals, name)
+
+
+def test_an_untried_numba_keeps_kernels_in_its_own_way(imported, untried, tmp_path):
     assert outcome(imported()) == (42, "compiled")
+    assert outcome(imported()) == (42, "kept")
+    (tmp_path / "helpers.py").write_text("# Numba would not see a change here.")
+    assert outcome(imported()) == (42, "compiled")
+    assert not any(tmp_path.rglob("*.kernel"))
+
+
+UNTRIED = """
+import sys, lifelab, numpy
+from typing import NamedTuple
+from lifelab._host import jit, numba_internals, structs
+numba_internals._NEWEST_TRIED = 0, 1
+
+@structs.struct
+class Holder(NamedTuple):
+    numbers: numpy.ndarray
+
+@jit.kernel
+def first(holder):
+    return holder.numbers[0]
+
+holder = Holder(numpy.arange(7, 9))
+before = sys.getrefcount(holder.numbers)
+print(first(holder), first(holder), sys.getrefcount(holder.numbers) - before)
+for engine in "tiles", "hashlife":
+    print(lifelab.named("acorn").evolve(5206, engine=engine).population)
+"""
+
+
+@pytest.mark.slow
+def test_the_engines_run_on_numbas_public_api_alone(tmp_path):
+    settings = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", UNTRIED], env=settings, text=True)
+    assert printed.split() == ["7", "7", "0", "633", "633"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets the cache folder as Linux does")
+def test_a_read_only_installation_uses_the_users_cache(imported, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    (tmp_path / "__pycache__").touch()  # Permissions do not stop root, but this does.
+    assert [outcome(imported())[1] for _ in range(2)] == ["compiled", "kept"]
+    assert any(tmp_path.glob("cache/lifelab/*/*.kernel"))
 
 
 def test_kernels_are_compiled_even_where_numba_is_told_not_to(imported, monkeypatch):
@@ -105,11 +155,75 @@ def test_a_failed_allocation_is_a_lifelab_error():
         np.zeros(2**60, np.uint8)
 
 
-def test_a_schedulers_limits_are_honoured(monkeypatch):
-    monkeypatch.setattr(proclimits, "get_memory_budget", lambda: SimpleNamespace(limit=10**8))
-    monkeypatch.setattr(proclimits, "get_cpu_limit", lambda: 0.5)
-    monkeypatch.setattr(threads, "_cpu_quota", threads._cpu_quota.__wrapped__)
-    assert (memory.machine_memory.__wrapped__(), threads.core_count()) == (10**8, 1)
+@pytest.fixture
+def fresh_limits():
+    def forget():
+        limits.machine_memory.cache_clear()
+        limits.cpu_quota.cache_clear()
+
+    forget()
+    yield
+    forget()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has control groups")
+def test_a_containers_limits_are_read_from_its_files(fresh_limits, tmp_path, monkeypatch, request):
+    import proclimits
+
+    files = {
+        "cgroup": "0::/job",
+        "mountinfo": f"30 20 0:26 / {tmp_path} rw - cgroup2 cgroup2 rw",
+        "cgroup.controllers": "cpu memory",
+        "job/cgroup.controllers": "cpu memory",
+        "job/memory.max": 150_000_000,
+        "job/memory.current": 1000,
+        "job/memory.stat": "inactive_file 0",
+        "job/cpu.max": "50000 100000",
+        "job/cpu.stat": "usage_usec 0",
+    }
+    (tmp_path / "job").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    for name in "cgroup", "mountinfo":
+        monkeypatch.setattr(f"proclimits._cgroup._PROC_SELF_{name.upper()}", tmp_path / name)
+    proclimits.clear_cache()
+    request.addfinalizer(proclimits.clear_cache)
+    assert (limits.cpu_quota(), threads.core_count()) == (0.5, 1)
+    with pytest.raises(LifelabError, match="needs 101 MB of memory, and the limit is 100 MB"):
+        memory.require_memory(101_000_000, "this", "ask for less")
+
+
+def test_limits_that_cannot_be_read_stop_nothing(fresh_limits, monkeypatch):
+    monkeypatch.setitem(sys.modules, "proclimits", None)
+    assert limits.cpu_quota() is None
+    assert threads.core_count() >= 1
+    assert (memory.fits(10**9), memory.fits(10**15)) == (True, False)
+
+
+def test_a_wait_in_spells_gives_a_late_result_or_the_jobs_own_timeout(monkeypatch):
+    monkeypatch.setattr(threads, "_LONGEST_WAIT", 0.001)
+    late, failed = Future(), Future()
+    Timer(0.02, late.set_result, [5]).start()
+    assert threads.result_of(late) == 5
+    Timer(0.02, failed.set_exception, [TimeoutError("its own")]).start()
+    with pytest.raises(TimeoutError, match="its own"):
+        threads.result_of(failed)
+
+
+def test_columns_keep_text_as_it_is(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    rows = [("1", "", "[bold]:smile:", "x" * 500), ("100", "", "\u65e5\u672c", "y")]
+    assert in_columns(rows, right=[0]).split("\n") == [
+        "    1  [bold]:smile:  " + "x" * 500,
+        "  100  \u65e5\u672c           y",
+    ]
+
+
+def test_a_picture_sent_to_a_file_is_utf_8_in_any_locale():
+    settings = {**os.environ, "LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    printed = lifelab("show", "glider", env=settings).stdout
+    assert "?" not in printed
+    assert not printed.isascii()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

@@ -20,7 +20,7 @@ from lifelab._cli.run import command
 from lifelab._errors import LifelabWarning
 from lifelab._simulation import checkpoint
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
 START = soup(256, 256, rule="B34/S34:T", seed=1)
 ENDLESS = [
@@ -70,6 +70,7 @@ def test_kills_at_random_moments_lose_nothing():
     assert load("end.rle").comments == START.comments
 
 
+@posix
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.slow
 def test_a_signal_ends_the_run_quietly(number):
@@ -97,6 +98,7 @@ def test_a_signal_saves_the_run(number, raised, monkeypatch):
     assert (load("kept.rle"), kept_generation()) == (START.evolve(7), 7)
 
 
+@posix
 def test_a_full_disk_fails_only_the_last_save_and_leaves_the_last_good_file(tmp_path):
     import resource
 

@@ -5,6 +5,7 @@ imported, so that a small job starts quickly.
 """
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -108,7 +109,9 @@ def main() -> None:
     atexit.register(gc.freeze)  # Or Python would spend its last moments collecting Numba's objects.
     sys.set_int_max_str_digits(0)  # Populations and coordinates are printed in full.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not UTF-8.
+        # Left alone, Windows gives a file or a pipe an encoding that lacks most characters.
+        is_chosen = sys.stdout.isatty() or os.environ.get("PYTHONIOENCODING")
+        sys.stdout.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
     try:
         status = application(sys.argv[1:] or ["--help"], "lifelab", standalone_mode=False)
@@ -123,8 +126,14 @@ def main() -> None:
         status = _INTERRUPTED
     except OSError as error:  # Such as a reader that has gone, or a full disk.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would write again as it exits.
-        status = 1 if isinstance(error, BrokenPipeError) else _refuse(str(error))
+        status = 1 if _is_closed_pipe(error) else _refuse(str(error))
     sys.exit(status)
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls writing to one an invalid argument."""
+    on_windows = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def _refuse(message: str) -> int:

@@ -1,9 +1,11 @@
 """Progress bars and notices. They go to standard error, and only where a person is watching."""
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from typing import TextIO
 
 from lifelab._host.notebook import in_notebook
 
@@ -15,13 +17,13 @@ _PATIENCE = 0.5  # Seconds before a bar appears: short jobs show none and never 
 
 def notice(text: str) -> None:
     """Tell a person at a terminal why there is a wait."""
-    if _watched():
+    if is_terminal(sys.stderr):
         print(text, file=sys.stderr, flush=True)
 
 
 def progress_bar(label: str, *, enabled: bool = True) -> AbstractContextManager[Report]:
     """Give a function that takes the fraction of the job that is done, and shows it."""
-    return _bar(label) if enabled and (_watched() or in_notebook()) else _NO_BAR
+    return _bar(label) if enabled and (is_terminal(sys.stderr) or in_notebook()) else _NO_BAR
 
 
 @contextmanager
@@ -49,5 +51,11 @@ def _open_bar(label: str, stack: ExitStack) -> Report:
     return lambda fraction: bar.update(task, completed=fraction)
 
 
-def _watched() -> bool:
-    return sys.stderr is not None and sys.stderr.isatty()
+def is_terminal(stream: TextIO | None) -> bool:
+    """Tell whether a person is watching a stream. On Windows, NUL too says that it is a tty."""
+    if stream is None or not stream.isatty():
+        return False
+    try:
+        return sys.platform != "win32" or bool(os.get_terminal_size(stream.fileno()))
+    except (OSError, ValueError):
+        return False

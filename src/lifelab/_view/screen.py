@@ -11,6 +11,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from lifelab._host.progress import is_terminal
+
 # Waits at most so many seconds, and returns the keys pressed: characters, "up", "left" and so on.
 Keyboard = Callable[[float], list[str]]
 
@@ -20,7 +22,7 @@ _LEAVE = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l"
 
 def is_screen() -> bool:
     """Tell whether standard output is a terminal that can move its cursor."""
-    return sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal(sys.stdout) and os.environ.get("TERM") != "dumb"
 
 
 def write(text: str) -> None:
