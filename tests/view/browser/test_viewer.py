@@ -327,6 +327,7 @@ def test_files_need_the_token_and_a_loopback_host(address):
     assert address.hostname == "127.0.0.1"
     assert get(address, address.path) == 200
     assert get(address, address.path + "viewer.js", Host="localhost:1234") == 200
+    assert get(address, address.path, Cookie="; ".join([f"other={0:04000}"] * 50)) == 200
     assert get(address, address.path.rstrip("/")) == 302
     assert get(address, "/") == get(address, "/viewer.js") == get(address, "/wrong/") == 403
     assert get(address, address.path, Host="localhost.example") == 403

@@ -17,6 +17,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Self
 
+from websockets import http11
 from websockets.datastructures import Headers
 from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
@@ -43,6 +44,10 @@ _POLICY = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+# A browser sends the cookies of every program on 127.0.0.1, whatever the port, in one line. Jupyter
+# alone can take that past the 8 kB that websockets allows.
+http11.MAX_LINE_LENGTH = max(http11.MAX_LINE_LENGTH, 1 << 20)
 
 # Browsers open spare connections and drop them unused, which websockets logs as failures.
 _logger = logging.getLogger(__name__)
