@@ -1,0 +1,100 @@
+"""Run every kind of kernel and the shell on Windows's Python, under Wine, and compare with Linux.
+
+    apt-get install wine wine64
+    python scripts/check_windows.py FOLDER [JOB ...]
+
+The first run puts conda-forge's Python for Windows in FOLDER, with micromamba, and then lifelab's
+dependencies. Wine is not Windows: this tries neither its console, nor its Ctrl-C, nor its speed.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from subprocess import DEVNULL, PIPE
+from tempfile import TemporaryFile
+
+from same_results import JOBS, ROOT, arguments, compare, install_needs
+
+PYTHON = "3.12"
+PATIENCE = 300  # Seconds, after which a command counts as endless.
+TESTS = ("test_checkpoint.py", "test_host.py")
+
+
+def windows_python(folder):
+    """Return the command that starts Python for Windows and its settings, installing if need be."""
+    home, packages = folder / "python", folder / "python/Lib/site-packages"
+    if not home.exists():
+        create = ["micromamba", "create", "--yes", "--quiet", "--channel=conda-forge", "--prefix"]
+        command = [*create, home, "--platform=win-64", f"python={PYTHON}"]
+        subprocess.run(command, env={**os.environ, "CONDA_OVERRIDE_WIN": "10"}, check=True)
+    shutil.rmtree(home / "lib", ignore_errors=True)  # To Wine, it has the same name as Lib.
+    if not (packages / "numba").exists():
+        more = ["colorama", "hypothesis", "pytest"]
+        install_needs(packages, PYTHON, ["win_amd64"], more=more, sys_platform="win32")
+    settings = {
+        "WINEPREFIX": str(folder / "wine"),
+        "WINEDEBUG": "-all",
+        "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",  # The last is Microsoft's C library.
+        "WINEPATH": f"Z:{home / 'Library/bin'}",
+        "PYTHONPATH": f"Z:{ROOT / 'src'}",
+    }
+    kept = {name: text for name, text in os.environ.items() if not name.startswith("PYTHON")}
+    return ["wine", home / "python.exe"], kept | settings
+
+
+def shell(python, settings):
+    """Send the output to a file, to nowhere, and into a pipe whose reader has gone."""
+    lifelab, options = [*python, "-m", "lifelab"], {"env": settings, "timeout": PATIENCE}
+    with TemporaryFile() as file:
+        subprocess.run([*lifelab, "show", "glider"], stdout=file, check=True, **options)
+        file.seek(0)
+        frame = file.read().decode()
+    assert "?" not in frame, frame
+    assert not frame.isascii(), frame
+
+    # The pipe and NUL must be Windows's own, so its Python makes them.
+    for program in TO_NOWHERE, CLOSED_PIPE:
+        subprocess.run([*python, "-c", program], stdin=DEVNULL, stdout=PIPE, check=True, **options)
+
+
+TO_NOWHERE = """
+import subprocess, sys
+with open("NUL", "w") as nowhere:
+    command = [sys.executable, "-m", "lifelab", "show", "glider"]
+    subprocess.run(command, stdout=nowhere, check=True, timeout=120)
+"""
+CLOSED_PIPE = """
+import os, subprocess, sys
+for words in "patterns", "--help", "run glider --steps 1", "convert glider -", "show glider":
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "lifelab", *words.split()]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b""), done
+"""
+
+
+def tests(python, settings):
+    """Run the tests of what differs most between systems."""
+    files = [
+        str(file.relative_to(ROOT)) for name in TESTS for file in ROOT.glob(f"tests/**/{name}")
+    ]
+    assert len(files) == len(TESTS), files
+    command = [*python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
+    subprocess.run(command, cwd=ROOT, env=settings, check=True)
+
+
+def main():
+    own = {"shell": shell, "tests": tests}
+    folder, jobs = arguments(__doc__, JOBS | own)
+    python, settings = windows_python(folder)
+    failed = compare(python, "Windows AMD64", [job for job in jobs if job not in own], settings)
+    for job in filter(own.get, jobs):
+        own[job](python, settings)
+        print(f"ok: {job}", flush=True)
+    sys.exit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()
