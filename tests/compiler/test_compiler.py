@@ -14,7 +14,7 @@ from lifelab._compiler.geometry import Variant
 from lifelab._compiler.synthesis import Goal, Synthesiser, variable_tables
 from lifelab._compiler.targets import TARGETS, assembly, host_target
 from lifelab._rules import automaton_of, rule_from_table
-from lifelab._rules.senses import sensed
+from lifelab._rules.factoring import factored
 
 
 def verdicts(circuit):
@@ -36,7 +36,7 @@ def test_counting_rules_get_exact_small_circuits(ternary):
         for circuit, diagram in zip(
             circuits(automaton_of(rule), ternary=ternary), automaton_of(rule).diagrams, strict=True
         ):
-            assert verdicts(circuit) == sensed(diagram).senses[0].table
+            assert verdicts(circuit) == factored(diagram).predicates[0].table
             assert circuit.size() <= 13
 
 

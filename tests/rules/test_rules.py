@@ -23,9 +23,9 @@ from shell import assert_refused, lifelab
 from lifelab import LifelabError, Pattern, Rule, load
 from lifelab._rules import automaton_of, fitted, rule_from_table
 from lifelab._rules.explain import explain
+from lifelab._rules.factoring import factored
 from lifelab._rules.grid import glued_cells
 from lifelab._rules.names import NAMES
-from lifelab._rules.senses import sensed
 
 WOLFRAM_LIFE = "{224,{2,{{2,2,2},{2,1,2},{2,2,2}}},{1,1}}"
 MAP_LIFE = (
@@ -146,11 +146,13 @@ def test_senses_and_transition_spell_the_rule(text, generation):
     rule = Rule(text)
     held = random_states((30, 30), rule)
     verdicts = 0
-    senses, transition = sensed(automaton_of(rule).diagrams[generation % automaton_of(rule).period])
-    for bit, sense in enumerate(senses):
-        assert not sense.table & 1
-        marks = np.isin(held, list(sense.states))
-        verdicts |= reference_step(marks, rule_from_table(sense.table)) << bit
+    predicates, transition = factored(
+        automaton_of(rule).diagrams[generation % automaton_of(rule).period]
+    )
+    for bit, predicate in enumerate(predicates):
+        assert not predicate.table & 1
+        marks = np.isin(held, list(predicate.states))
+        verdicts |= reference_step(marks, rule_from_table(predicate.table)) << bit
     actual = np.array(transition)[held, verdicts] ^ rule.background(generation + 1)
     assert_array_equal(actual, reference_step(held ^ rule.background(generation), rule))
 

@@ -2,12 +2,12 @@
 
 One step has four stages. Any kernel runs them, on words or vectors of any width:
 
-1. `indicators`: the bits that a cell shows its neighbours: one for each sense, or else its planes.
+1. `indicators`: the bits that a cell shows its neighbours: one a predicate, or its planes.
 2. The kernel moves the indicators sideways, to give each cell those to its west and east.
 3. `row`: those three and their two-bit sum. A row serves three cells, so kernels keep it.
 4. `step`: three rows and the old state give the new one.
 
-A rule that can be put as senses gets gates from a search. Any other gets those of its `logic`.
+A rule that can be factored gets gates from a search. Any other gets those of its `logic`.
 """
 
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ from lifelab._compiler.gates import (
 from lifelab._compiler.synthesis import Goal, Synthesiser, variable_tables
 from lifelab._rules import Automaton
 from lifelab._rules.diagram import Diagram
-from lifelab._rules.senses import Sensed, sensed
+from lifelab._rules.factoring import Factored, factored
 
 if TYPE_CHECKING:
     from lifelab._compiler.logic import Logic
@@ -86,7 +86,7 @@ class Circuit(NamedTuple):
 def has_circuits(automaton: Automaton) -> bool:
     """Tell whether `circuits` serves an automaton."""
     return automaton.local and all(
-        sensed(each) or _small_logic(each) for each in automaton.diagrams
+        factored(each) or _small_logic(each) for each in automaton.diagrams
     )
 
 
@@ -98,7 +98,7 @@ def circuits(automaton: Automaton, *, ternary: bool) -> tuple[Circuit, ...]:
     three-input gates; if not, the circuits are chosen for their cost in two-input operations.
     """
     return tuple(
-        _from_senses(senses, ternary) if (senses := sensed(diagram)) else _from_logic(diagram)
+        _from_factored(form, ternary) if (form := factored(diagram)) else _from_logic(diagram)
         for diagram in automaton.diagrams
     )
 
@@ -130,23 +130,25 @@ class _Recorder:
         return Network(tuple(self._gates), tuple(outputs))
 
 
-def _from_senses(step: Sensed, ternary: bool) -> Circuit:
-    senses, transition = step
+def _from_factored(step: Factored, ternary: bool) -> Circuit:
+    predicates, transition = step
     states, planes = len(transition), (len(transition) - 1).bit_length()
 
     def indicators(state: int, _: int) -> int:
-        return sum(1 << bit for bit, sense in enumerate(senses) if state in sense.states)
+        return sum(
+            1 << bit for bit, predicate in enumerate(predicates) if state in predicate.states
+        )
 
-    recorder, verdicts = _Recorder(len(senses), planes), []
-    for indicator, sense in enumerate(senses):
+    recorder, verdicts = _Recorder(len(predicates), planes), []
+    for indicator, predicate in enumerate(predicates):
         rows = [signal for row in range(3) for signal in recorder.row(row, indicator)]
-        verdicts += _judge(sense.table, ternary).evaluate(recorder.apply, rows)
+        verdicts += _judge(predicate.table, ternary).evaluate(recorder.apply, rows)
     updater = _tabulated(
-        lambda state, bits: transition[state][bits], states, len(senses), planes, ternary
+        lambda state, bits: transition[state][bits], states, len(predicates), planes, ternary
     )
     outputs = updater.evaluate(recorder.apply, [*verdicts, *recorder.planes])
     return Circuit(
-        _tabulated(indicators, states, 0, len(senses), ternary), recorder.network(outputs)
+        _tabulated(indicators, states, 0, len(predicates), ternary), recorder.network(outputs)
     )
 
 

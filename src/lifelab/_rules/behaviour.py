@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Sum
-from lifelab._rules.senses import sensed
+from lifelab._rules.factoring import factored
 from lifelab._rules.tables import CELLS, EVERYTHING, complement, from_bits, reverse
 
 
@@ -48,10 +48,10 @@ class Behaviour(NamedTuple):
 def behaviour_of(steps: tuple[Diagram, ...], backgrounds: tuple[int, ...]) -> Behaviour | None:
     """Return the Behaviour that these diagrams of sums within 3 x 3 cells have, if there is one."""
     first = steps[0]
-    if not first.keeps_empty() or None in (found := [sensed(step) for step in steps]):
+    if not first.keeps_empty() or None in (found := [factored(step) for step in steps]):
         return None
     states = first.next_states(512, lambda at, cells: cells >> 4 - at[0] - 3 * at[1] & 1)
     held = from_bits(states == 1)
     true = {(0,): held, (1,): complement(held), (0, 1): held ^ EVERYTHING}
     candidate = Behaviour(true[backgrounds], first.states)
-    return candidate if [sensed(step) for step in candidate.diagrams()] == found else None
+    return candidate if [factored(step) for step in candidate.diagrams()] == found else None

@@ -26,13 +26,13 @@ class Programmed:
 
     def diagrams(self) -> tuple[Diagram, ...]:
         """Return the diagram of one synchronous phase on a few states. Raise for a mistake."""
-        from lifelab._rules.merging import Witness, diagrams_of
+        from lifelab._rules.merging import Counterexample, diagrams_of
 
         phase, states = self._only_phase, self.program.layout.states
         if not states or phase is None or phase.graph is None:
             return ()
         found = diagrams_of(phase.graph, states, dict(self.floats))
-        if not isinstance(found, Witness):
+        if not isinstance(found, Counterexample):
             return found or ()
         if phase.calls and {"random"}.issuperset(phase.calls.extras):
             cells = [(found.cells.get(offset, 0),) for offset in phase.cells]

@@ -27,7 +27,7 @@ from lifelab._rules.diagram import (
     Term,
     Test,
 )
-from lifelab._rules.senses import sensed
+from lifelab._rules.factoring import factored
 
 if TYPE_CHECKING:
     from lifelab._rules import program
@@ -104,13 +104,13 @@ def _joined(stages: list[Stage]) -> Iterator[Stage]:
 
 def _sweeps(automaton: Automaton, phase: "program.Phase", number: int, seams: Seams) -> list[Sweep]:
     """Return the sweeps of the phase of some number, or none if it has no diagrams."""
-    from lifelab._rules.merging import Witness, diagrams_of
+    from lifelab._rules.merging import Counterexample, diagrams_of
     from lifelab._rules.program import Update
 
     if phase.graph is None or phase.update is Update.ASYNCHRONOUS:
         return []
     found = diagrams_of(phase.graph, automaton.states, automaton.parameters)
-    if found is None or isinstance(found, Witness):
+    if found is None or isinstance(found, Counterexample):
         return []
     builder, axes = DiagramBuilder(automaton.states), range(automaton.dimensions)
 
@@ -175,7 +175,7 @@ def _is_symmetric(diagram: Diagram, axis: int) -> bool:
 
     if all(cells(test) == cells(mirrored(test)) for test in diagram.sums):
         return True
-    if max(diagram.reach[:2]) > 1 or diagram.reach[2] or (senses := sensed(diagram)) is None:
+    if max(diagram.reach[:2]) > 1 or diagram.reach[2] or (form := factored(diagram)) is None:
         return False
     builder = DiagramBuilder(diagram.states)
-    return senses == sensed(builder.diagram(builder.copy(diagram, mirrored)))
+    return form == factored(builder.diagram(builder.copy(diagram, mirrored)))

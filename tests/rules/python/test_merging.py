@@ -12,7 +12,7 @@ from lifelab._rules.graph import build
 from lifelab._rules.graph.nodes import Op
 from lifelab._rules.graph.values import values
 from lifelab._rules.layout import Layout
-from lifelab._rules.merging import Witness, diagrams_of
+from lifelab._rules.merging import Counterexample, diagrams_of
 from lifelab._rules.notation import behaviour_text
 from lifelab._rules.program import Graph
 
@@ -145,7 +145,7 @@ def test_a_loop_is_unrolled():
     assert len(check(build.modulo(digits, 5), 5, WIDE).branches) == 1
 
 
-def test_a_fault_gets_a_witness_only_if_some_cells_give_it():
+def test_a_fault_gets_a_counterexample_only_if_some_cells_give_it():
     own, *near = cells(3, WIDE)
     ones, twos = (total(build.equal(each, state) for each in near) for state in (1, 2))
     rare = build.less(uniform(1), 1e-7)
@@ -154,12 +154,12 @@ def test_a_fault_gets_a_witness_only_if_some_cells_give_it():
         return build.and_(build.and_(build.less(least, ones), build.less(12, twos)), rare)
 
     assert isinstance(derived(own, 3, fault(11))[0].root, int)
-    witness = derived(own, 3, fault(10))
-    assert isinstance(witness, Witness)
-    assert value(fault(10), *witness)
+    counterexample = derived(own, 3, fault(10))
+    assert isinstance(counterexample, Counterexample)
+    assert value(fault(10), *counterexample)
 
 
-def test_arithmetic_that_raises_gets_a_witness_unless_its_branch_is_not_taken():
+def test_arithmetic_that_raises_gets_a_counterexample_unless_its_branch_is_not_taken():
     own, *near = cells(2, MOORE)
     large = build.less(9, build.function("exp", build.multiply(total(near), 100)))
     assert sum(derived(large, 2).cells.values()) == 8

@@ -32,7 +32,7 @@ class Definition:
 
     @cached_property
     def _diagram(self) -> Diagram:
-        from lifelab._rules.merging import Witness, diagrams_of
+        from lifelab._rules.merging import Counterexample, diagrams_of
         from lifelab._rules.python.options import Options
         from lifelab._rules.symbolic.evaluation import Request, evaluate
 
@@ -41,7 +41,7 @@ class Definition:
         graph = evaluate(Request(self.function, options, (), {}, (), set(), (self.text, 0))).graph
         found = diagrams_of(graph, self.states, {}, _MOST_WORK)
         assert found, self.text
-        assert not isinstance(found, Witness), found
+        assert not isinstance(found, Counterexample), found
         return found[0]
 
 

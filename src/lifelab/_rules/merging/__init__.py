@@ -5,7 +5,7 @@ operation merges the cases of its arguments (`arithmetic`), so the work follows 
 diagram, and not the paths through the rule. A small neighbourhood may instead be listed whole.
 
 Sums are taken as if they were independent, so a path may be one that no cells can take. A path
-that ends badly is a mistake only if there are cells for it (`witness`).
+that ends badly is a mistake only if there are cells for it (`counterexamples`).
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,8 +20,8 @@ from lifelab._rules.diagram import Diagram, DiagramBuilder, Draw, Offset, Parity
 from lifelab._rules.graph.nodes import Node, Op, ordered
 from lifelab._rules.merging.arithmetic import Arithmetic, cell_test
 from lifelab._rules.merging.cases import Case, DeclinedError, Drawn, Known, Values, starts
+from lifelab._rules.merging.counterexamples import cells_giving
 from lifelab._rules.merging.reading import Reader
-from lifelab._rules.merging.witness import cells_giving
 from lifelab._rules.program import Graph
 
 MOST_WORK = 30_000  # Operations on cases: about a tenth of a second.
@@ -30,7 +30,7 @@ _MOST_LISTED = 1 << 16  # Neighbourhoods.
 _SMALL = 64  # Listing may do better than a larger diagram.
 
 
-class Witness(NamedTuple):
+class Counterexample(NamedTuple):
     """A call that may go wrong. Any cell or draw that is not named is 0."""
 
     cells: dict[Offset, int]
@@ -38,7 +38,7 @@ class Witness(NamedTuple):
     position: Offset
 
 
-Derived = tuple[Diagram, ...] | Witness | None
+Derived = tuple[Diagram, ...] | Counterexample | None
 
 
 def diagrams_of(
@@ -58,14 +58,14 @@ def _derived(
     found: Derived = None
     with suppress(DeclinedError, RecursionError):
         found = _Derivation(Arithmetic(states, most_work), graph, dict(parameters)).result()
-    if isinstance(found, Witness) or (found and _size(found) <= _SMALL * len(found)):
+    if isinstance(found, Counterexample) or (found and _size(found) <= _SMALL * len(found)):
         return found
     offsets = _offsets(graph.roots)
     if 1 < len(offsets) < _MOST_LISTED.bit_length() and states ** len(offsets) <= _MOST_LISTED:
         with suppress(DeclinedError, RecursionError):
             work = most_work // 2 if found else 8 * most_work
             listed = _Derivation(_Listing(states, offsets, work), graph, dict(parameters)).result()
-            if not found or isinstance(listed, Witness) or _size(listed) < _size(found):
+            if not found or isinstance(listed, Counterexample) or _size(listed) < _size(found):
                 return listed
     return found
 
@@ -117,12 +117,12 @@ class _Derivation:
         self._fault, *self._results = Reader(arithmetic, roots, parameters).cases(roots, {})
         self._node = cache(self._node_of)
 
-    def result(self) -> tuple[Diagram, ...] | Witness:
+    def result(self) -> tuple[Diagram, ...] | Counterexample:
         states = range(self._arithmetic.states)
         for case, sound in (self._fault, range(1)), *((each, states) for each in self._results):
             for path in self._bad_paths(case, sound):
-                if witness := self._witness(path):
-                    return witness
+                if counterexample := self._counterexample(path):
+                    return counterexample
         return tuple(self._builder.diagram(self._node(each)) for each in self._results)
 
     def _ways(self, case: Case) -> tuple[Test, Iterable[tuple[Case, Values]]]:
@@ -152,7 +152,7 @@ class _Derivation:
 
         return paths(root, {}) if may_be_bad(root) else iter(())
 
-    def _witness(self, path: dict[Test, Values]) -> Witness | None:
+    def _counterexample(self, path: dict[Test, Values]) -> Counterexample | None:
         """Return a call that takes a path, if there is one."""
         sums = {test: values for test, values in path.items() if isinstance(test, Sum)}
         self._arithmetic.spend(4 * sum(test.size for test in sums))
@@ -161,7 +161,7 @@ class _Derivation:
         parities = [(t.axes, values) for t, values in path.items() if isinstance(t, Parity)]
         for x, y, z in product((0, 1), repeat=3) if cells is not None else ():
             if all(values >> (a * x + b * y + c * z) % 2 & 1 for (a, b, c), values in parities):
-                return Witness(cells or {}, draws, (x, y, z))
+                return Counterexample(cells or {}, draws, (x, y, z))
         return None
 
     def _node_of(self, case: Case) -> int:

@@ -1,8 +1,8 @@
 """Find the form of a diagram for which the smallest circuits are known, however it was written.
 
-An *indicator* is the bit that says whether a cell is in certain states. A *sense* looks 3 x 3 of
-those up in a table. In this form a cell's next state depends only on its own state and on the
-verdicts of the senses. Life, Generations and WireWorld have one sense, and LifeHistory two.
+An *indicator* is the bit that says whether a cell is in certain states. A *predicate* looks 3 x 3
+of those up in a table. In the *factored* form a cell's next state depends only on its own state and
+the predicates' verdicts. Life, Generations and WireWorld have one predicate, and LifeHistory two.
 
 Invariant: the result depends on what the diagram does with its indicators, not on its shape.
 """
@@ -16,29 +16,29 @@ from numpy.typing import NDArray
 from lifelab._rules.diagram import HERE, Branch, Diagram, DiagramBuilder, Sum, Term, Test
 from lifelab._rules.tables import CENTRE, from_bits
 
-_MOST_SENSES = 2
+_MOST_PREDICATES = 2
 _MOST_EDGES = 4096
 _MOST_CASES = 1 << 20
 _RINGS = np.array([cells for cells in range(512) if not cells & CENTRE])  # The 256 arrangements.
 
 
-class Sense(NamedTuple):
+class Predicate(NamedTuple):
     """One bit that a cell learns about its neighbourhood."""
 
     states: frozenset[int]  # those whose indicator is 1
     table: int
 
 
-class Sensed(NamedTuple):
-    """A step by senses. The next state is transition[state][verdicts]; sense j gives bit j."""
+class Factored(NamedTuple):
+    """The next state is transition[state][verdicts]; predicate j gives bit j."""
 
-    senses: tuple[Sense, ...]
+    predicates: tuple[Predicate, ...]
     transition: tuple[tuple[int, ...], ...]
 
 
 @lru_cache(maxsize=256)
-def sensed(diagram: Diagram) -> Sensed | None:
-    """Return a diagram of sums within 3 x 3 cells as senses, if one for each indicator will do."""
+def factored(diagram: Diagram) -> Factored | None:
+    """Factor a diagram of sums within 3 x 3 cells, if one predicate for each indicator will do."""
     if diagram.edges > _MOST_EDGES:
         return None
     diagram = _with_plain_indicators(diagram)
@@ -47,8 +47,8 @@ def sensed(diagram: Diagram) -> Sensed | None:
         return None
     outcomes = _outcomes(diagram, indicators)
     if diagram.states == 2:
-        return Sensed((Sense(indicators[0], _table(*outcomes)),), ((0, 1), (0, 1)))
-    senses, examples = [], []
+        return Factored((Predicate(indicators[0], _table(*outcomes)),), ((0, 1), (0, 1)))
+    predicates, examples = [], []
     for axis, counted in enumerate(indicators, 1):
         by_ring = np.moveaxis(outcomes, axis, 1).reshape(diagram.states, 256, -1)
         differs = (by_ring != by_ring[:, :1]).any(axis=2)  # From the outcome of an empty ring.
@@ -62,7 +62,7 @@ def sensed(diagram: Diagram) -> Sensed | None:
         if (differs & unlike_example).any() or max(len(dead), len(live)) > 1:
             return None
         either = [*dead, *live, differs[0]]
-        senses.append(Sense(counted, _table(either[0], [*live, *either][0])))
+        predicates.append(Predicate(counted, _table(either[0], [*live, *either][0])))
     transition = tuple(
         tuple(
             int(outcome[*(rings[state] * (bits >> j & 1) for j, rings in enumerate(examples))])
@@ -70,7 +70,7 @@ def sensed(diagram: Diagram) -> Sensed | None:
         )
         for state, outcome in enumerate(outcomes)
     )
-    return Sensed(tuple(senses), transition)
+    return Factored(tuple(predicates), transition)
 
 
 def _with_plain_indicators(diagram: Diagram) -> Diagram:
@@ -98,7 +98,7 @@ def _indicators(diagram: Diagram) -> list[frozenset[int]] | None:
                 if len(distinct) > 2:
                     return None
                 indicators.add(frozenset(np.flatnonzero(values != values[0]).tolist()))
-    if len(indicators) > _MOST_SENSES:
+    if len(indicators) > _MOST_PREDICATES:
         return None
     return sorted(indicators or [frozenset({1})], key=sorted)
 
