@@ -1,4 +1,4 @@
-"""Check a Python rule against its meaning."""
+"""Check a Python rule against plain calls of its function."""
 
 from cell_by_cell import history, soup
 from numpy.testing import assert_array_equal

@@ -1,4 +1,4 @@
-"""The meaning of a Python rule: its function, called cell by cell. Nothing here is lifelab's."""
+"""What defines a Python rule: its function, called cell by cell. Nothing here is lifelab's."""
 
 import hashlib
 import inspect

@@ -24,7 +24,7 @@ def rule(
     colours: Sequence[Any] | None = None,
     **others: Any,
 ) -> Any:
-    """Turn `function(state, neighbours)` into a Rule. Calling it cell by cell is the meaning.
+    """Turn `function(state, neighbours)` into a Rule. Calling it cell by cell defines the rule.
 
     `states` is a count (2, or one for each of `names`), an IntEnum, a type of number such as float
     or np.int16, or a NamedTuple with fields of those types.

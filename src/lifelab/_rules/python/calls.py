@@ -1,4 +1,4 @@
-"""Call a rule's function on plain values: the meaning that compiled code must match."""
+"""Call a rule's function on plain values: the results that compiled code must match."""
 
 import math
 import re

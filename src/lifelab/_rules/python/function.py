@@ -29,7 +29,7 @@ _SPELLINGS = {
     **dict.fromkeys(["t", "time", "step", "gen", "tick"], "generation"),
     **dict.fromkeys(["rng", "rand", "rnd", "generator"], "random"),
 }
-_MEANINGS = {
+_DESCRIPTIONS = {
     "position": "the cell's (x, y)",
     "generation": "the number of steps so far",
     "random": "chance",
@@ -195,7 +195,7 @@ def _signature(
             meant = next(
                 _SPELLINGS[n] for n in names[len(firsts) :] if n in _SPELLINGS.keys() - defaults
             )
-            cure = f"for {_MEANINGS[meant]}, take an argument named {meant}"
+            cure = f"for {_DESCRIPTIONS[meant]}, take an argument named {meant}"
         signature.bind(*firsts, **dict.fromkeys(extras), **defaults)
         if misplaced := set(names[: len(firsts)]) & set(_EXTRAS):
             raise TypeError(f"{misplaced.pop()} comes after {firsts[-1]}")

@@ -33,34 +33,34 @@ from lifelab._rules.symbolic.values import (
 F = TypeVar("F", bound=Callable[..., Any])
 
 # For a library's function, some ways to evaluate it. Each may return NotImplemented.
-MEANINGS: dict[Any, list[Callable[..., Any]]] = {}
+IMPLEMENTATIONS: dict[Any, list[Callable[..., Any]]] = {}
 
 _MOVERS = *SEQUENCES, *MAPPINGS, tuple
 _GETTERS = operator.itemgetter, operator.attrgetter, operator.methodcaller
 
 
-def means(*functions: Any) -> Callable[[F], F]:
-    """Register a meaning of some functions."""
+def implements(*functions: Any) -> Callable[[F], F]:
+    """Register an implementation of some functions."""
 
-    def register(meaning: F) -> F:
+    def register(implementation: F) -> F:
         for function in functions:
-            MEANINGS.setdefault(function, []).append(meaning)
-        return meaning
+            IMPLEMENTATIONS.setdefault(function, []).append(implementation)
+        return implementation
 
     return register
 
 
 def written_as(*functions: Any) -> Callable[[F], F]:
-    """Register a meaning that is ordinary Python, and is evaluated as a user's function is."""
+    """Register an implementation in ordinary Python, which is evaluated as a user's function is."""
 
     def register(function: F) -> F:
-        def meaning(*arguments: Any, **options: Any) -> Any:
+        def implementation(*arguments: Any, **options: Any) -> Any:
             routine = now.interpreter(function)
             if routine is None or not _takes(function, len(arguments), tuple(options)):
                 return NotImplemented
             return routine.run(*arguments, **options)
 
-        means(*functions)(meaning)
+        implements(*functions)(implementation)
         return function
 
     return register
@@ -90,19 +90,19 @@ def call(function: Any, /, *arguments: Any, **options: Any) -> Any:
     if isinstance(function, Symbolic):
         throw(TypeError)
     plain = all(map(is_plain, arguments)) and all(map(is_plain, options.values()))
-    meanings = MEANINGS.get(function) if isinstance(function, Hashable) else None
+    implementations = IMPLEMENTATIONS.get(function) if isinstance(function, Hashable) else None
     if plain and (
-        meanings or (is_plain(getattr(function, "__self__", None)) and not now.stands_in)
+        implementations or (is_plain(getattr(function, "__self__", None)) and not now.stands_in)
     ):
-        if not meanings and (fault := fault_of(function)):
+        if not implementations and (fault := fault_of(function)):
             Forbidden(fault)()
         return really(function, arguments, options, strict=function is not getattr)
-    if meanings:
-        return _by_meaning(function, meanings, arguments, options)
-    return _without_meaning(function, arguments, options)
+    if implementations:
+        return _by_implementation(function, implementations, arguments, options)
+    return _without_implementation(function, arguments, options)
 
 
-def _by_meaning(function: Any, meanings: Any, arguments: Any, options: Any) -> Any:
+def _by_implementation(function: Any, implementations: Any, arguments: Any, options: Any) -> Any:
     place = next((place for place, each in enumerate(arguments) if type(each) is Either), None)
     if place is not None:
         before, after = arguments[:place], arguments[place + 1 :]
@@ -111,9 +111,9 @@ def _by_meaning(function: Any, meanings: Any, arguments: Any, options: Any) -> A
         )
     restore = None if type(arguments and arguments[0]) is Number else now.save()
     stuck = None
-    for meaning in meanings:
+    for implementation in implementations:
         try:
-            result = meaning(*arguments, **options)
+            result = implementation(*arguments, **options)
         except StuckError as error:
             if error.parameters or not restore:
                 raise
@@ -132,7 +132,7 @@ def _by_meaning(function: Any, meanings: Any, arguments: Any, options: Any) -> A
         raise (error if error.parameters else stuck or error) from None
 
 
-def _without_meaning(function: Any, arguments: Any, options: Any) -> Any:
+def _without_implementation(function: Any, arguments: Any, options: Any) -> Any:
     kind = type(function)
     if kind is MethodType:
         return call(function.__func__, function.__self__, *arguments, **options)

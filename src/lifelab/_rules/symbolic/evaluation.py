@@ -48,7 +48,7 @@ from lifelab._rules.symbolic.state import (
     throw,
 )
 from lifelab._rules.symbolic.statements import interpreter
-from lifelab._rules.symbolic.tables import is_huge, without_huge
+from lifelab._rules.symbolic.tabulation import is_huge, without_huge
 from lifelab._rules.symbolic.values import Box, Number, Routine, Slots, is_number, node_of, number
 
 _MOST_WORK = 200_000  # Operations: a second or two.

@@ -22,7 +22,7 @@ from lifelab._rules.symbolic.branching import joined, outcome_of
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.native import Crossing, parameters_in
 from lifelab._rules.symbolic.state import Outcome, StuckError, now, spend, throw
-from lifelab._rules.symbolic.tables import (
+from lifelab._rules.symbolic.tabulation import (
     MOST_CASES,
     base_of,
     cases_of,

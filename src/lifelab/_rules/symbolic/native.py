@@ -1,4 +1,4 @@
-"""Really call a function that has no known meaning and no text to read.
+"""Really call a function that has no known implementation and no text to read.
 
 `tabulated` calls it on real values, once for each case, so it needs to know nothing of the callee.
 `opened` calls it once on real containers of stand-ins, and suits one that only moves items about.
@@ -19,7 +19,7 @@ from lifelab._rules.python.capture import Defaulting
 from lifelab._rules.python.changing import attributes, is_users
 from lifelab._rules.symbolic.iteration import array_box, slots_of, stream_of, without_effects
 from lifelab._rules.symbolic.state import StuckError, fail, now, spend, throw
-from lifelab._rules.symbolic.tables import MOST_CASES, cases_of, fewest_cases, tabulate
+from lifelab._rules.symbolic.tabulation import MOST_CASES, cases_of, fewest_cases, tabulate
 from lifelab._rules.symbolic.values import (
     Box,
     Either,

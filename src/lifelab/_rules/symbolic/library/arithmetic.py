@@ -13,10 +13,10 @@ from lifelab._rules.graph.bounds import is_bounded
 from lifelab._rules.graph.build import TRUE, and_, at_most, equal, less, not_, or_, select
 from lifelab._rules.graph.nodes import Node, Op
 from lifelab._rules.graph.values import FUNCTIONS
-from lifelab._rules.symbolic.calling import call, means
+from lifelab._rules.symbolic.calling import call, implements
 from lifelab._rules.symbolic.library.numbers import FROM_C, Raises, core_of
 from lifelab._rules.symbolic.state import doubt, fail, now
-from lifelab._rules.symbolic.tables import cases_of, fewest_cases
+from lifelab._rules.symbolic.tabulation import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     EXACT,
     Number,
@@ -178,7 +178,7 @@ def _by_squaring(a: Node, exponent: int) -> Node:
 
 core_of(math.pow, np.float_power)(lambda raises, a, b: _power(_unsure, build.as_float(a), b))
 core_of(np.reciprocal)(lambda raises, a: _divide(raises, build.constant(1.0), a))
-means(pow)(lambda base, exponent: call(operator.pow, base, exponent))
+implements(pow)(lambda base, exponent: call(operator.pow, base, exponent))
 
 
 def _unsure(condition: Node, _: type[Exception]) -> None:
@@ -198,7 +198,7 @@ core_of(math.floor)(partial(_whole, "floor"))
 core_of(math.ceil)(partial(_whole, "ceil"))
 
 
-@means(round)
+@implements(round)
 def _rounded(value: Any, ndigits: Any = None) -> Any:
     if ndigits is None:
         return call(_round, value)

@@ -11,15 +11,15 @@ import numpy as np
 from lifelab._rules.graph.build import and_
 from lifelab._rules.graph.nodes import Op, ordered
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import call, is_array, means, truth
+from lifelab._rules.symbolic.calling import call, implements, is_array, truth
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.library import arithmetic  # noqa: F401 (It fills CORES.)
 from lifelab._rules.symbolic.library.grids import (
     UnknownError,
-    array_meaning,
     asked,
     cast,
     grid_of,
+    implements_on_arrays,
     places_in,
     value_of,
     varies_by_cell,
@@ -46,25 +46,25 @@ _OF_ONE_VALUE = operator.index, operator.truth, operator.not_
 _SMALL = 64  # A larger array is not worked out item by item from parameters alone.
 
 
-@array_meaning(np.array, np.ndarray.astype, np.ndarray.copy, np.copy)
+@implements_on_arrays(np.array, np.ndarray.astype, np.ndarray.copy, np.copy)
 def _array(value: Any, dtype: Any = None) -> Any:
     return Box(np.ndarray, grid_of(value, dtype))
 
 
-@array_meaning(np.asarray, np.asanyarray)
+@implements_on_arrays(np.asarray, np.asanyarray)
 def _as_array(value: Any, dtype: Any = None) -> Any:
     same = is_array(value) and (dtype is None or grid_of(value).dtype == dtype)
     return value if same else _array(value, dtype)
 
 
-array_meaning(np.fromiter)(lambda items, dtype: _array(Box(list, slots_of(items)), dtype))
-array_meaning(np.shape)(lambda value: whole_grid(value).shape)
-array_meaning(np.ndim)(lambda value: len(grid_of(value).shape))
-array_meaning(np.size)(lambda value: number(length(grid_of(value).slots)))
-array_meaning(np.ndarray.item, np.generic.item)(lambda value: _listed(grid_of(value), True))
-array_meaning(np.ndarray.tolist)(lambda value: _listed(grid_of(value), False))
+implements_on_arrays(np.fromiter)(lambda items, dtype: _array(Box(list, slots_of(items)), dtype))
+implements_on_arrays(np.shape)(lambda value: whole_grid(value).shape)
+implements_on_arrays(np.ndim)(lambda value: len(grid_of(value).shape))
+implements_on_arrays(np.size)(lambda value: number(length(grid_of(value).slots)))
+implements_on_arrays(np.ndarray.item, np.generic.item)(lambda value: _listed(grid_of(value), True))
+implements_on_arrays(np.ndarray.tolist)(lambda value: _listed(grid_of(value), False))
 for _function in np.zeros_like, np.ones_like, np.empty_like:
-    array_meaning(_function)(
+    implements_on_arrays(_function)(
         partial(
             lambda make, a, dtype=None: call(make, np.zeros(*whole_grid(a)[:2]), dtype), _function
         )
@@ -81,7 +81,7 @@ def _listed(grid: Grid, single: bool) -> Any:
     return Box(list, Slots.of(_listed(grid_of(row), False) for row in rows))
 
 
-@means(getattr)
+@implements(getattr)
 def _attribute(array: Any, name: Any) -> Any:
     if not is_array(array) or type(name) is not str:
         return NotImplemented
@@ -166,14 +166,14 @@ def _in_place(function: Any, array: Any, other: Any) -> Any:
 for _function in CORES:
     _is_operator = _function is abs or getattr(_function, "__module__", "") == "_operator"
     if isinstance(_function, np.ufunc) or (_is_operator and _function not in _OF_ONE_VALUE):
-        array_meaning(_function)(partial(_on_arrays, _function))
+        implements_on_arrays(_function)(partial(_on_arrays, _function))
 for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
-    array_meaning(getattr(operator, f"__i{_name}__"))(
+    implements_on_arrays(getattr(operator, f"__i{_name}__"))(
         partial(_in_place, getattr(operator, f"__{_name}__"))
     )
 
 
-@array_meaning(np.where)
+@implements_on_arrays(np.where)
 def _where(condition: Any, a: Any, b: Any) -> Any:
     if type(a) is Number and len(a.types) > 1:
         return by_type(a, lambda one: call(np.where, condition, one, b))

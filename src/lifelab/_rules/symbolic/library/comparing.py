@@ -14,7 +14,7 @@ from lifelab._rules.graph import build
 from lifelab._rules.graph.build import FALSE, TRUE, and_, at_most, equal, less, not_
 from lifelab._rules.graph.nodes import Node, Op
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import call, is_array, means, truth
+from lifelab._rules.symbolic.calling import call, implements, is_array, truth
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.library.slots import is_sequence, length, packed, places_of
 from lifelab._rules.symbolic.state import MistakeError, all_of, now, spend, throw
@@ -84,12 +84,12 @@ def matches(slots: Slots, value: Any) -> list[Node]:
     return [and_(guard, same(item, value)) for guard, item in slots]
 
 
-@means(list.count, tuple.count, deque.count, operator.countOf)
+@implements(list.count, tuple.count, deque.count, operator.countOf)
 def count_of(items: Any, value: Any) -> Any:
     return number(places_of(Slots([(hit, None) for hit in matches(slots_of(items), value)]))[-1])
 
 
-@means(operator.contains)
+@implements(operator.contains)
 def _contains(items: Any, value: Any) -> Any:
     if type(items) is range and type(value) is Number and value.node.kind is not float:
         if not items:
@@ -143,4 +143,4 @@ def _is_simple(value: Any) -> bool:
 
 
 for _function in operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge:
-    means(_function)(partial(_compared, _function))
+    implements(_function)(partial(_compared, _function))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lifelab._rules.symbolic.calling import call, means
+from lifelab._rules.symbolic.calling import call, implements
 from lifelab._rules.symbolic.state import doubt
 from lifelab._rules.symbolic.values import Box, Slots, is_number, type_of
 
@@ -80,7 +80,7 @@ def _is_complex(value: Any) -> bool:
     return type_of(value) in (Complex, complex, np.complex128)
 
 
-@means(complex)
+@implements(complex)
 def _pair(real: Any = 0.0, imag: Any = 0.0) -> Any:
     if not (is_number(real) and is_number(imag)):
         return NotImplemented
@@ -100,14 +100,14 @@ def _on_pairs(method: Any, *operands: Any) -> Any:
     return call(method, *map(_as_pair, operands))
 
 
-@means(cmath.rect)
+@implements(cmath.rect)
 def _from_polar(size: Any, angle: Any) -> Any:
     parts = (call(operator.mul, size, call(each, angle)) for each in (math.cos, math.sin))
     return _pair(*parts)
 
 
 for _name in "add", "sub", "mul", "truediv", "pow", "eq", "ne":
-    means(getattr(operator, _name))(partial(_on_pairs, getattr(Complex, f"__{_name}__")))
+    implements(getattr(operator, _name))(partial(_on_pairs, getattr(Complex, f"__{_name}__")))
 for _method, _functions in {
     Complex.exp: (cmath.exp, np.exp),
     Complex.phase: (cmath.phase, np.angle),
@@ -116,4 +116,4 @@ for _method, _functions in {
     operator.attrgetter("real"): (np.real,),
     operator.attrgetter("imag"): (np.imag,),
 }.items():
-    means(*_functions)(partial(_on_pairs, _method))
+    implements(*_functions)(partial(_on_pairs, _method))

@@ -13,12 +13,12 @@ from lifelab._rules.graph import build
 from lifelab._rules.graph.build import FALSE, TRUE, and_, less, not_, or_, select
 from lifelab._rules.graph.nodes import HERE, Node, Op, Reading
 from lifelab._rules.symbolic.branching import branch, collected
-from lifelab._rules.symbolic.calling import call, means, truth
+from lifelab._rules.symbolic.calling import call, implements, truth
 from lifelab._rules.symbolic.iteration import each, slots_of
 from lifelab._rules.symbolic.library.comparing import same
 from lifelab._rules.symbolic.library.slots import length, note_packed
 from lifelab._rules.symbolic.state import fail, now, spend
-from lifelab._rules.symbolic.tables import cases_of, fewest_cases
+from lifelab._rules.symbolic.tabulation import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     UNBOUND,
     Box,
@@ -40,7 +40,7 @@ _COMPENSATES_INTEGERS = sum([0.1, 10**16, -(10**16)]) != 0
 _GRAIN = 2.0**-20
 
 
-@means(sum)
+@implements(sum)
 def _sum(items: Any, /, start: Any = 0) -> Any:
     slots = slots_of(items, in_order=False)
     if slots.full and is_plain((start, *slots.items)):
@@ -162,7 +162,7 @@ def rounded_total(nodes: Sequence[Node], weights: Any = None, single: bool = Fal
     return total
 
 
-@means(math.fsum)
+@implements(math.fsum)
 def _exact_sum(items: Any) -> Any:
     slots = slots_of(items, in_order=False)
     if not all(map(is_number, slots.items)):
@@ -200,11 +200,11 @@ def _extreme(beats: Any, *items: Any, key: Any = None, default: Any = UNBOUND) -
     return merged(now.path.settled(some), best and best[-1], default)
 
 
-means(min)(partial(_extreme, operator.lt))
-means(max)(partial(_extreme, operator.gt))
+implements(min)(partial(_extreme, operator.lt))
+implements(max)(partial(_extreme, operator.gt))
 
 
-@means(sorted)
+@implements(sorted)
 def sorted_list(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     """Sort by a network, whose comparisons are the same for every cell."""
     if not is_plain(reverse):
@@ -264,7 +264,7 @@ def _network(count: int) -> Iterator[tuple[int, int]]:
         run *= 2
 
 
-@means(list.sort)
+@implements(list.sort)
 def _sort(items: Any, /, **options: Any) -> Any:
     if type(items) is not Box:
         return NotImplemented

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from lifelab._rules.symbolic.calling import call, is_array, means
+from lifelab._rules.symbolic.calling import call, implements, is_array
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.library.slots import is_sequence
 from lifelab._rules.symbolic.state import now, spend
@@ -23,18 +23,18 @@ from lifelab._rules.symbolic.values import (
 
 
 class UnknownError(Exception):
-    """These arguments have no meaning here."""
+    """These arguments are not handled here."""
 
 
-def array_meaning(*functions: Any) -> Callable[[Any], Any]:
-    """Register a meaning for arrays. One of only plain numbers is left to NumPy."""
+def implements_on_arrays(*functions: Any) -> Callable[[Any], Any]:
+    """Register an implementation for arrays. One of only plain numbers is left to NumPy."""
 
-    def register(meaning: Callable[..., Any]) -> Any:
+    def register(implementation: Callable[..., Any]) -> Any:
         def guarded(*arguments: Any, **options: Any) -> Any:
             if not varies_by_cell(arguments) and not varies_by_cell(tuple(options.values())):
                 return NotImplemented
             try:
-                return meaning(*arguments, **options)
+                return implementation(*arguments, **options)
             except UnknownError:
                 return NotImplemented
             except TypeError as error:
@@ -42,8 +42,8 @@ def array_meaning(*functions: Any) -> Callable[[Any], Any]:
                     raise
                 return NotImplemented
 
-        means(*functions)(guarded)
-        return meaning
+        implements(*functions)(guarded)
+        return implementation
 
     return register
 

@@ -18,10 +18,10 @@ from lifelab._rules.symbolic.calling import is_array, truth
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.library.grids import (
     UnknownError,
-    array_meaning,
     asked,
     cast,
     grid_of,
+    implements_on_arrays,
     places_in,
     value_of,
     varies_by_cell,
@@ -88,11 +88,11 @@ _MOVES = (
 )
 for _name in _MOVES.split():
     for _function in filter(None, (getattr(np, _name, None), getattr(np.ndarray, _name, None))):
-        array_meaning(_function)(partial(_moved, _function, [0]))
+        implements_on_arrays(_function)(partial(_moved, _function, [0]))
 for _join in np.concatenate, np.stack, np.hstack, np.vstack, np.column_stack:
-    array_meaning(_join)(partial(_moved, _join, [-1]))
-array_meaning(np.append)(partial(_moved, np.append, [0, 1]))
-array_meaning(np.insert)(partial(_moved, np.insert, [0, 2]))
+    implements_on_arrays(_join)(partial(_moved, _join, [-1]))
+implements_on_arrays(np.append)(partial(_moved, np.append, [0, 1]))
+implements_on_arrays(np.insert)(partial(_moved, np.insert, [0, 2]))
 
 
 def _plain_key(key: Any) -> Any:
@@ -105,7 +105,7 @@ def _plain_key(key: Any) -> Any:
     return key
 
 
-@array_meaning(operator.getitem)
+@implements_on_arrays(operator.getitem)
 def _item(array: Any, key: Any) -> Any:
     if not is_array(array):
         return NotImplemented
@@ -193,7 +193,7 @@ def _block(table: Any) -> tuple[Any, Any]:
     return np.array(level).reshape(shape), kinds.pop()
 
 
-@array_meaning(operator.setitem)
+@implements_on_arrays(operator.setitem)
 def _set_item(array: Any, key: Any, value: Any) -> Any:
     if type(array) is not Box or not is_array(array):
         return NotImplemented

@@ -13,13 +13,13 @@ from lifelab._rules.graph.build import FALSE, TRUE, and_, not_
 from lifelab._rules.graph.nodes import Node
 from lifelab._rules.python.capture import Defaulting
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import call, means
+from lifelab._rules.symbolic.calling import call, implements
 from lifelab._rules.symbolic.iteration import by_value, slots_of
 from lifelab._rules.symbolic.library.comparing import check_comparable, count_of, matches, same
 from lifelab._rules.symbolic.library.slots import sequence, unpacked
 from lifelab._rules.symbolic.native import FACTORY, MAPPINGS
 from lifelab._rules.symbolic.state import all_of, fail, now, spend, throw
-from lifelab._rules.symbolic.tables import span
+from lifelab._rules.symbolic.tabulation import span
 from lifelab._rules.symbolic.values import (
     Box,
     Slots,
@@ -100,7 +100,7 @@ def with_pair(pairs: Slots, key: Any, value: Any, guard: Node = TRUE) -> Slots:
     return Slots(kept if is_new is FALSE else [*kept, (is_new, (key, value))])
 
 
-@means(dict.get)
+@implements(dict.get)
 def _get(mapping: Any, key: Any, default: Any = None) -> Any:
     if not _is_mapping(mapping):
         return NotImplemented
@@ -108,7 +108,7 @@ def _get(mapping: Any, key: Any, default: Any = None) -> Any:
     return merged(now.path.settled(present), value, default)
 
 
-@means(operator.getitem, dict.__getitem__)
+@implements(operator.getitem, dict.__getitem__)
 def _item(mapping: Any, key: Any) -> Any:
     if not _is_mapping(mapping):
         return NotImplemented
@@ -132,19 +132,19 @@ def _item(mapping: Any, key: Any) -> Any:
     return branch(present, lambda: value, missing)
 
 
-@means(operator.contains)
+@implements(operator.contains)
 def _contains(mapping: Any, key: Any) -> Any:
     return number(found_in(_pairs(mapping), key)[0]) if _is_mapping(mapping) else NotImplemented
 
 
-@means(operator.setitem)
+@implements(operator.setitem)
 def _set_item(mapping: Any, key: Any, value: Any) -> Any:
     if type(mapping) is not Box or not _is_mapping(mapping):
         return NotImplemented
     return mapping.change(with_pair(mapping.place.get(), key, value))
 
 
-@means(dict.setdefault)
+@implements(dict.setdefault)
 def _set_default(mapping: Any, key: Any, default: Any = None) -> Any:
     if type(mapping) is not Box:
         return NotImplemented
@@ -152,7 +152,7 @@ def _set_default(mapping: Any, key: Any, default: Any = None) -> Any:
     return branch(present, lambda: value, lambda: _set_item(mapping, key, default) or default)
 
 
-@means(dict.pop)
+@implements(dict.pop)
 def _pop(mapping: Any, key: Any, *default: Any) -> Any:
     if type(mapping) is not Box:
         return NotImplemented
@@ -173,13 +173,13 @@ def _delete(mapping: Any, key: Any) -> Any:
     return None
 
 
-means(operator.delitem)(_delete)
-means(dict.keys)(lambda mapping: sequence(tuple, _keys(_pairs(mapping))))
-means(dict.items)(lambda mapping: sequence(tuple, _pairs(mapping)))
-means(dict.values)(
+implements(operator.delitem)(_delete)
+implements(dict.keys)(lambda mapping: sequence(tuple, _keys(_pairs(mapping))))
+implements(dict.items)(lambda mapping: sequence(tuple, _pairs(mapping)))
+implements(dict.values)(
     lambda mapping: sequence(tuple, Slots([(g, v) for g, (_, v) in _pairs(mapping)]))
 )
-means(defaultdict)(lambda factory: _defaulting(Box(defaultdict, Slots()), factory))
+implements(defaultdict)(lambda factory: _defaulting(Box(defaultdict, Slots()), factory))
 
 
 def _defaulting(box: Box, factory: Any) -> Box:
@@ -187,7 +187,7 @@ def _defaulting(box: Box, factory: Any) -> Box:
     return box
 
 
-@means(dict)
+@implements(dict)
 def _dict(source: Any = (), /, **named: Any) -> Box:
     given = _pairs(source) if _is_mapping(source) else slots_of(source)
     slots = [
@@ -208,7 +208,7 @@ def _dict(source: Any = (), /, **named: Any) -> Box:
     return Box(dict, pairs)
 
 
-@means(dict.fromkeys)
+@implements(dict.fromkeys)
 def _from_keys(keys: Any, value: Any = None) -> Box:
     return _dict(Box(tuple, Slots([(guard, (key, value)) for guard, key in slots_of(keys)])))
 
@@ -248,7 +248,7 @@ def counts_of(slots: Slots) -> Slots:
     return Slots([(guard, (item, count_of(items, item))) for guard, item in slots])
 
 
-@means(Counter)
+@implements(Counter)
 def _counter(source: Any) -> Any:
     if _is_mapping(source):
         return Box(Counter, _pairs(source))
@@ -258,7 +258,7 @@ def _counter(source: Any) -> Any:
     return Box(Counter, pairs)
 
 
-@means(Counter.most_common)
+@implements(Counter.most_common)
 def _most_common(counter: Any, n: Any = None) -> Any:
     pairs, second = _pairs(counter), operator.itemgetter(1)
     if type(n) is int and n == 1:
@@ -300,7 +300,7 @@ def _new_set(kind: type, slots: Slots) -> Any:
 
 
 for _kind in set, frozenset:
-    means(_kind)(partial(lambda kind, items: _new_set(kind, _members(items)), _kind))
+    implements(_kind)(partial(lambda kind, items: _new_set(kind, _members(items)), _kind))
 
 
 def _in(slots: Slots, item: Any) -> Node:
@@ -335,17 +335,17 @@ def _combined(combine: Any, in_place: bool, needs_sets: bool, a: Any, b: Any) ->
 
 
 for (_operator, _method, _update), _combine in _ALGEBRA.items():
-    means(getattr(operator, f"__{_operator}__"))(partial(_combined, _combine, False, True))
-    means(getattr(operator, f"__i{_operator}__"))(partial(_combined, _combine, True, True))
-    means(getattr(set, _method), getattr(frozenset, _method))(
+    implements(getattr(operator, f"__{_operator}__"))(partial(_combined, _combine, False, True))
+    implements(getattr(operator, f"__i{_operator}__"))(partial(_combined, _combine, True, True))
+    implements(getattr(set, _method), getattr(frozenset, _method))(
         partial(_combined, _combine, False, False)
     )
-    means(getattr(set, _update))(partial(_combined, _combine, True, False))
-means(set.add)(lambda items, item: call(set.update, items, (item,)))
-means(set.discard)(lambda items, item: call(set.difference_update, items, (item,)))
+    implements(getattr(set, _update))(partial(_combined, _combine, True, False))
+implements(set.add)(lambda items, item: call(set.update, items, (item,)))
+implements(set.discard)(lambda items, item: call(set.difference_update, items, (item,)))
 
 
-@means(set.remove)
+@implements(set.remove)
 def _remove(items: Any, item: Any) -> Any:
     fail(not_(_in(_members(items), item)), KeyError)
     return call(set.discard, items, item)
@@ -369,9 +369,11 @@ for _function, _compare in {
     operator.eq: and_,
     operator.ne: lambda inside, round_: not_(and_(inside, round_)),
 }.items():
-    means(_function)(partial(_set_comparison, _compare))
-means(set.issubset, frozenset.issubset)(lambda a, b: number(_within(a, Box(tuple, _members(b)))))
-means(set.issuperset, frozenset.issuperset)(lambda a, b: number(_within(b, a)))
-means(set.isdisjoint, frozenset.isdisjoint)(
+    implements(_function)(partial(_set_comparison, _compare))
+implements(set.issubset, frozenset.issubset)(
+    lambda a, b: number(_within(a, Box(tuple, _members(b))))
+)
+implements(set.issuperset, frozenset.issuperset)(lambda a, b: number(_within(b, a)))
+implements(set.isdisjoint, frozenset.isdisjoint)(
     lambda a, b: number(all_of(not_(g) for g, _ in _kept(_members(a), _members(b), shared=True)))
 )

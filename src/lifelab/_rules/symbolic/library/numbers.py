@@ -18,9 +18,9 @@ from lifelab._rules.graph import build
 from lifelab._rules.graph.build import FALSE, and_, less, not_, or_
 from lifelab._rules.graph.nodes import Node
 from lifelab._rules.symbolic.branching import branch, cases
-from lifelab._rules.symbolic.calling import call, means
+from lifelab._rules.symbolic.calling import call, implements
 from lifelab._rules.symbolic.state import all_of, doubt, fail, now
-from lifelab._rules.symbolic.tables import cases_of, fewest_cases
+from lifelab._rules.symbolic.tabulation import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     EXACT,
     Number,
@@ -45,7 +45,7 @@ def core_of(*functions: Any) -> Callable[[Core], Core]:
     def register(core: Core) -> Core:
         for function in functions:
             CORES[function] = core
-            means(function)(partial(_operate, function))
+            implements(function)(partial(_operate, function))
         return core
 
     return register

@@ -15,7 +15,7 @@ from lifelab._rules.graph.build import and_
 from lifelab._rules.graph.nodes import Op
 from lifelab._rules.python.changing import is_standard
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import call, is_array, means
+from lifelab._rules.symbolic.calling import call, implements, is_array
 from lifelab._rules.symbolic.library.comparing import check_comparable
 from lifelab._rules.symbolic.library.complexes import Complex
 from lifelab._rules.symbolic.library.mappings import found_in, with_pair
@@ -49,7 +49,7 @@ def _is_object(value: Any) -> bool:
     return type(value) is Box and value.kind not in _CONTAINERS
 
 
-@means(getattr)
+@implements(getattr)
 def _attribute(owner: Any, name: Any, *default: Any) -> Any:
     if type(name) is not str or type(owner) in (Stream, Routine):
         return NotImplemented
@@ -92,14 +92,14 @@ def _class_attribute(owner: Any, name: str, *default: Any) -> Any:
     return NotImplemented if inspect.isdatadescriptor(member) or member is _MISSING else member
 
 
-@means(hasattr)
+@implements(hasattr)
 def _has_attribute(owner: Any, name: Any) -> Any:
     return number(
         build.not_(node_of(call(operator.is_, call(getattr, owner, name, _MISSING), _MISSING)))
     )
 
 
-@means(setattr)
+@implements(setattr)
 def _set_attribute(owner: Any, name: Any, value: Any) -> Any:
     if isinstance(owner, tuple) or type(owner) is Number:
         raise MistakeError(
@@ -112,7 +112,7 @@ def _set_attribute(owner: Any, name: Any, value: Any) -> Any:
     return owner.change(with_pair(owner.place.get(), name, value))
 
 
-@means(type)
+@implements(type)
 def _type(value: Any) -> Any:
     if type(value) in (Stream, Routine):
         return NotImplemented
@@ -121,7 +121,7 @@ def _type(value: Any) -> Any:
     return complex if type_of(value) is Complex else type_of(value)
 
 
-@means(isinstance)
+@implements(isinstance)
 def _is_instance(value: Any, kinds: Any) -> Any:
     if type(value) in (Stream, Routine):
         return NotImplemented
@@ -130,10 +130,10 @@ def _is_instance(value: Any, kinds: Any) -> Any:
     return issubclass(_type(value), kinds)
 
 
-means(callable)(lambda value: type(value) is Routine or "__call__" in dir(_class_of(value)))
+implements(callable)(lambda value: type(value) is Routine or "__call__" in dir(_class_of(value)))
 
 
-@means(operator.is_)
+@implements(operator.is_)
 def _is(a: Any, b: Any) -> Any:
     if is_number(a) and is_number(b):
         return _is_same_number(a, b)
@@ -162,7 +162,7 @@ def _is_same_number(a: Any, b: Any) -> Any:
     return number(and_(build.any_of(and_(ours[k], theirs[k]) for k in shared), build.equal(x, y)))
 
 
-@means(bool, operator.truth)
+@implements(bool, operator.truth)
 def _truth(value: Any) -> Any:
     kind = _class_of(value)
     if type(value) is Number:
@@ -205,17 +205,17 @@ def _in_place(name: str, box: Any, other: Any) -> Any:
 
 
 def _register_overloads() -> None:
-    """A class's own operators come last, since the meanings for tuples leave such classes alone."""
+    """A class's own operators come last, since those of tuples leave such classes alone."""
     binary = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split()  # noqa: SIM905
     mirrors = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
     others = dict.fromkeys(["neg", "pos", "invert", "getitem", "setitem", "contains"])
     for name, mirrored in ({name: f"r{name}" for name in binary} | mirrors | others).items():
         function = getattr(operator, f"__{name}__")
-        means(function)(partial(_overloaded, f"__{name}__", mirrored and f"__{mirrored}__"))
+        implements(function)(partial(_overloaded, f"__{name}__", mirrored and f"__{mirrored}__"))
     for name in binary:
-        means(getattr(operator, f"__i{name}__"))(partial(_in_place, name))
+        implements(getattr(operator, f"__i{name}__"))(partial(_in_place, name))
     for function in abs, len, int, float:
-        means(function)(partial(_overloaded, f"__{function.__name__}__", None))
+        implements(function)(partial(_overloaded, f"__{function.__name__}__", None))
 
 
 _register_overloads()

@@ -13,10 +13,10 @@ from lifelab._rules.symbolic.calling import call, is_array
 from lifelab._rules.symbolic.library.folds import is_better_listed, rounded_total
 from lifelab._rules.symbolic.library.grids import (
     UnknownError,
-    array_meaning,
     asked,
     cast,
     grid_of,
+    implements_on_arrays,
     places_in,
     value_of,
     whole_grid,
@@ -77,12 +77,12 @@ for _name, _fold in {
     "argmin": partial(_place_of, min),
 }.items():
     _aliases = {"max": [np.amax], "min": [np.amin]}.get(_name, [])
-    array_meaning(getattr(np, _name), getattr(np.ndarray, _name), *_aliases)(
+    implements_on_arrays(getattr(np, _name), getattr(np.ndarray, _name), *_aliases)(
         partial(_folded, getattr(np, _name), _fold)
     )
 
 
-@array_meaning(np.dot, np.ndarray.dot, np.matmul, operator.matmul)
+@implements_on_arrays(np.dot, np.ndarray.dot, np.matmul, operator.matmul)
 def _dot(left: Any, right: Any) -> Any:
     if not all(is_array(each) or is_sequence(each) for each in (left, right)):
         return NotImplemented
@@ -107,7 +107,7 @@ def _product(xs: list[Any], ys: list[Any], dtype: np.dtype[Any]) -> Any:
     return _total(Slots.of(products), dtype)
 
 
-@array_meaning(np.bincount)
+@implements_on_arrays(np.bincount)
 def _bin_count(value: Any, *, minlength: Any = 0) -> Any:
     grid = grid_of(value)
     slots = grid.slots

@@ -13,7 +13,7 @@ from lifelab._rules.graph.build import FALSE, TRUE, and_, equal, less, not_, or_
 from lifelab._rules.graph.nodes import Node, Op
 from lifelab._rules.python.calls import WRITE_ADVICE
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import is_array, means
+from lifelab._rules.symbolic.calling import implements, is_array
 from lifelab._rules.symbolic.iteration import slots_of, without_effects
 from lifelab._rules.symbolic.library.comparing import matches
 from lifelab._rules.symbolic.library.slots import (
@@ -52,7 +52,7 @@ from lifelab._rules.symbolic.values import (
 )
 
 
-@means(operator.getitem)
+@implements(operator.getitem)
 def _item(items: Any, key: Any) -> Any:
     if type(items) is range and (index := as_index(key)) is not None:
         return number(
@@ -87,7 +87,7 @@ def _hits(slots: Slots, key: Any) -> list[Node] | None:
     return [and_(guard, equal(index, at)) for (guard, _), at in zip(slots, places, strict=True)]
 
 
-@means(operator.setitem)
+@implements(operator.setitem)
 def _set_item(items: Any, key: Any, value: Any) -> Any:
     if isinstance(items, tuple):
         raise MistakeError(f"it writes to a tuple; {WRITE_ADVICE}")
@@ -106,7 +106,7 @@ def _without(box: Box, hits: Iterable[Node]) -> None:
     box.change(Slots([slot for slot in left if slot[0] is not FALSE]))
 
 
-@means(list.pop, deque.pop)
+@implements(list.pop, deque.pop)
 def _pop(items: Any, key: Any = -1) -> Any:
     if not is_list(items) or (hits := _hits(items.place.get(), key)) is None:
         return NotImplemented
@@ -115,17 +115,17 @@ def _pop(items: Any, key: Any = -1) -> Any:
     return item
 
 
-means(deque.popleft)(lambda items: _pop(items, 0))
+implements(deque.popleft)(lambda items: _pop(items, 0))
 
 
-@means(operator.delitem)
+@implements(operator.delitem)
 def _delete(items: Any, key: Any) -> Any:
     if _pop(items, key) is not NotImplemented:
         return None
     return opened(operator.delitem, items, key)
 
 
-@means(list.remove)
+@implements(list.remove)
 def _remove(items: Any, value: Any) -> Any:
     if not is_list(items):
         return NotImplemented
@@ -142,7 +142,7 @@ def _first_equal(slots: Slots, value: Any) -> list[Node]:
     return hits
 
 
-@means(list.index, tuple.index)
+@implements(list.index, tuple.index)
 def _index(items: Any, value: Any) -> Any:
     slots, result = slots_of(items), build.constant(0)
     hits = matches(slots, value)
@@ -152,7 +152,7 @@ def _index(items: Any, value: Any) -> Any:
     return number(result)
 
 
-@means(list.extend, deque.extend)
+@implements(list.extend, deque.extend)
 def _extend(items: Any, more: Any) -> Any:
     if not is_list(items):
         return NotImplemented
@@ -160,7 +160,7 @@ def _extend(items: Any, more: Any) -> Any:
     return items.change(Slots((*items.place.get(), *added)))
 
 
-@means(list.insert)
+@implements(list.insert)
 def _insert(items: Any, key: Any, item: Any) -> Any:
     if not is_list(items) or not is_number(key):
         return NotImplemented
@@ -169,18 +169,20 @@ def _insert(items: Any, key: Any, item: Any) -> Any:
     return items.change(Slots((*before, (TRUE, item), *after)))
 
 
-means(deque.appendleft)(lambda items, item: _insert(items, 0, item))
-means(list.append, deque.append)(lambda items, item: _extend(items, (item,)))
-means(operator.iadd)(lambda items, more: items if _extend(items, more) is None else NotImplemented)
-means(list.reverse)(
+implements(deque.appendleft)(lambda items, item: _insert(items, 0, item))
+implements(list.append, deque.append)(lambda items, item: _extend(items, (item,)))
+implements(operator.iadd)(
+    lambda items, more: items if _extend(items, more) is None else NotImplemented
+)
+implements(list.reverse)(
     lambda box: box.change(Slots(box.place.get()[::-1])) if is_list(box) else NotImplemented
 )
-means(list.copy)(lambda items: Box(list, slots_of(items)))
+implements(list.copy)(lambda items: Box(list, slots_of(items)))
 for _kind in list, tuple, deque:
-    means(_kind)(partial(lambda kind, items: sequence(kind, slots_of(items)), _kind))
+    implements(_kind)(partial(lambda kind, items: sequence(kind, slots_of(items)), _kind))
 
 
-@means(operator.add)
+@implements(operator.add)
 def _joined(a: Any, b: Any) -> Any:
     for kind in tuple, list:
         usual = all(issubclass(type_of(v), kind) and is_sequence(v, "__add__") for v in (a, b))
@@ -189,7 +191,7 @@ def _joined(a: Any, b: Any) -> Any:
     return NotImplemented
 
 
-@means(operator.mul)
+@implements(operator.mul)
 def _repeated(a: Any, b: Any) -> Any:
     items, count = (b, a) if is_number(a) else (a, b)
     usual = is_sequence(items, "__rmul__" if is_number(a) else "__mul__")
@@ -201,7 +203,7 @@ def _repeated(a: Any, b: Any) -> Any:
     return sequence(type_of(items), Slots(copies))
 
 
-@means(len)
+@implements(len)
 def _length(items: Any) -> Any:
     if isinstance(items, tuple) and is_sequence(items, "__len__"):
         return len(items)
@@ -213,7 +215,7 @@ def _length(items: Any) -> Any:
     return NotImplemented
 
 
-@means(reversed)
+@implements(reversed)
 def _reversed(items: Any) -> Any:
     if not (is_sequence(items) or is_array(items)):
         return NotImplemented
@@ -243,7 +245,7 @@ def _in_step(columns: Sequence[Callable[[int], Any]], size: int, make: Any = tup
     return Stream(push)
 
 
-@means(iter)
+@implements(iter)
 def _iterator(items: Any) -> Any:
     """Return an iterator that keeps its place, so that `next` and a loop can share it."""
     if not isinstance(items, tuple):
@@ -263,7 +265,7 @@ def _iterator(items: Any) -> Any:
     return stream
 
 
-@means(zip)
+@implements(zip)
 def _zip(*sources: Any, strict: bool = False) -> Any:
     def is_real(source: Any) -> bool:
         return type(source) is Stream and source.real is not None and not strict
@@ -284,7 +286,7 @@ def _zip(*sources: Any, strict: bool = False) -> Any:
     return _in_step(columns, min(map(len, known.values())))
 
 
-@means(range)
+@implements(range)
 def _range(*ends: Any) -> Any:
     start, stop, step = (*([0] if len(ends) == 1 else []), *ends, 1)[:3]
     first, last = as_index(start), as_index(stop)

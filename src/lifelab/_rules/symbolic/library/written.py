@@ -1,4 +1,4 @@
-"""Meanings that are simplest to say in Python. They are evaluated just as a user's function is."""
+"""Implementations that are simplest to say in Python, and are evaluated as a user's function is."""
 
 import bisect
 import copy
