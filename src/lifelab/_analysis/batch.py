@@ -13,7 +13,7 @@ import numpy as np
 
 from lifelab._analysis.compiled.lists import ROW, Integers, list_boards
 from lifelab._analysis.compiled.tiling import STRIDE
-from lifelab._analysis.engines import parts_of
+from lifelab._analysis.emitters import parts_of
 from lifelab._analysis.fate import Fate, Settled, follow
 from lifelab._analysis.growth import Growth
 from lifelab._analysis.laboratory import Laboratory, Room

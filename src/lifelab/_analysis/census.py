@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lifelab._analysis.engines import is_several, parts_of
+from lifelab._analysis.emitters import is_several, parts_of
 from lifelab._analysis.fate import Settled, Undecided, fate_of
 from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import names_of
@@ -89,7 +89,7 @@ def _growing(growth: Growth) -> tuple[dict[str, list[Box]], tuple[str, ...]]:
     """Return the places of a growing pattern's objects, and what those leave out or merge."""
     if (parts := parts_of(growth)) is None:
         raise TooLargeError("the pattern grows for ever, but is too large to take apart")
-    merged = sorted({engine.code for engine in parts.engines if is_several(engine, growth)})
+    merged = sorted({emitter.code for emitter in parts.emitters if is_several(emitter, growth)})
     return parts.places, (
         "the trail is not counted, nor is any object or second engine close to it or its source",
         *(f"{code} is two or more engines side by side, counted as one" for code in merged),

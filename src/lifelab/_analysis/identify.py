@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from math import gcd
 from typing import Literal
 
-from lifelab._analysis.engines import parts_of, source_of
+from lifelab._analysis.emitters import parts_of, source_of
 from lifelab._analysis.fate import Settled, Undecided, fate_of
 from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import apgcode, names_of

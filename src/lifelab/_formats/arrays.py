@@ -89,8 +89,8 @@ def write_npy(document: Document) -> Iterator[bytes]:
     box = document.frame
     require_few_cells(box.width * box.height, "an array")
     header = io.BytesIO()
-    fields = {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}
-    np.lib.format.write_array_header_1_0(header, fields)
+    entries = {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}
+    np.lib.format.write_array_header_1_0(header, entries)
     yield header.getvalue()
     for states, _ in bands_of(document.cells, box):
         yield states.tobytes()

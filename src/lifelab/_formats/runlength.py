@@ -209,11 +209,11 @@ def _tokens_text(cells: Cells, states: int, left: int, top: int) -> Iterator[byt
         gaps[1:] -= (xs[:-1] + lengths[:-1]) * (rows[1:] == 0)
         if left:
             gaps += np.append(True, rows[1:] != 0) * left
-        fields = [_spelt(rows, b"$"), _spelt(gaps, symbols[0]), _spelt(lengths, b"")]
-        fields.append(symbols.take(run_states))
-        records = np.empty(len(xs), [("", field.dtype) for field in fields])
-        for name, field in zip(records.dtype.names or (), fields, strict=True):
-            records[name] = field
+        columns = [_spelt(rows, b"$"), _spelt(gaps, symbols[0]), _spelt(lengths, b"")]
+        columns.append(symbols.take(run_states))
+        records = np.empty(len(xs), [("", column.dtype) for column in columns])
+        for name, column in zip(records.dtype.names or (), columns, strict=True):
+            records[name] = column
         yield records.tobytes().translate(None, b"\0")
         y = int(ys[-1])
     yield b"!"

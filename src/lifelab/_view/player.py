@@ -14,7 +14,7 @@ from lifelab._simulation import Simulation, resumed, slices, snapshot_of
 from lifelab._view.stills import Still, diagram_rows, with_rule
 from lifelab._view.timeline import Timeline
 
-_CHECKPOINT_WORK = 0.1  # Seconds of evolution between checkpoints: what a step back may cost.
+_KEYFRAME_WORK = 0.1  # Seconds of evolution between keyframes: what a step back may cost.
 _WORK_PER_PREVIEW = 5  # A long step works this many times as long as it spends on showing itself.
 _EARLY = 0.004  # Seconds by which a timer may fire before the step is due.
 
@@ -36,7 +36,7 @@ class Player:
         self._passed: deque[Still] = deque()  # The rows for a diagram, since the last showing.
         self._due = 0.0
         self._next_preview = 0.0
-        self._work_since_checkpoint = 0.0
+        self._work_since_keyframe = 0.0
 
     @property
     def engine(self) -> str | None:
@@ -114,7 +114,7 @@ class Player:
             self.progress = fraction
             if perf_counter() > began + SLICE:
                 break
-        self._work_since_checkpoint += perf_counter() - began
+        self._work_since_keyframe += perf_counter() - began
         assert self._simulation
         reached = self._simulation.generation
         if reached == self.target:
@@ -159,6 +159,6 @@ class Player:
         self.timeline.show(still, self._passed, joined=self.playing or self._last_step > 0)
         self._passed.clear()
         self._next_preview = perf_counter() + _WORK_PER_PREVIEW * (perf_counter() - began)
-        if self._work_since_checkpoint > _CHECKPOINT_WORK:
-            self._work_since_checkpoint = 0
-            self.timeline.keep_checkpoint()
+        if self._work_since_keyframe > _KEYFRAME_WORK:
+            self._work_since_keyframe = 0
+            self.timeline.keep_keyframe()

@@ -1,8 +1,8 @@
 """What a viewer remembers of a board: its edits, and enough of its run to go back.
 
-A rule cannot run backwards, so an earlier generation is found by running on from a checkpoint.
+A rule cannot run backwards, so an earlier generation is found by running on from a keyframe.
 
-Invariant: every checkpoint, and the still on show, evolved from the latest edit, under the rules
+Invariant: every keyframe, and the still on show, evolved from the latest edit, under the rules
 that the schedule gives for the generations between.
 """
 
@@ -31,8 +31,8 @@ from lifelab._view.stills import (
 )
 
 _UNDO_STEPS = 200
-_CHECKPOINTS = 64
-_MEMORY = 128 << 20  # Bytes for the checkpoints, and as many again for undoing.
+_KEYFRAMES = 64
+_MEMORY = 128 << 20  # Bytes for the keyframes, and as many again for undoing.
 _SAMPLES = 240
 
 
@@ -90,7 +90,7 @@ class Timeline:
         self.version = 0  # Changes whenever the still on show does.
         self.edition = 0  # Likewise, but not when the board merely runs.
         self._revisions = count(1)
-        self._checkpoints: list[Still] = []
+        self._keyframes: list[Still] = []
         self._running = False  # Whether the latest thing to undo is a run of steps.
         self.now = _first_moment(opening, fresh_seed())
         self._enter(self.now)
@@ -139,10 +139,10 @@ class Timeline:
             self._keep_for_undo()
         earlier = (change for change in self.now.schedule if change[0] < here)
         self.now = self.now._replace(schedule=(*earlier, (here, rule)))
-        self._checkpoints = [each for each in self._checkpoints if each.generation < here]
+        self._keyframes = [each for each in self._keyframes if each.generation < here]
         self.edition += 1
         self._display(tuned)
-        self.keep_checkpoint()
+        self.keep_keyframe()
 
     def rule_at(self, generation: int) -> tuple[Rule, int | None]:
         """Return the rule of the step from a generation, and where the next one takes over."""
@@ -184,11 +184,11 @@ class Timeline:
             self.now = self.now._replace(trail=tuple(reversed(trail)))
         self._display(still, joined=joined and still.generation > self.shown.generation)
 
-    def keep_checkpoint(self) -> None:
-        """Keep the generation on show. Older checkpoints thin out to make room."""
-        kept = self._checkpoints
+    def keep_keyframe(self) -> None:
+        """Keep the generation on show. Older keyframes thin out to make room."""
+        kept = self._keyframes
         kept.append(self.shown)
-        while len(kept) > 1 and (len(kept) > _CHECKPOINTS or sum(map(bytes_in, kept)) > _MEMORY):
+        while len(kept) > 1 and (len(kept) > _KEYFRAMES or sum(map(bytes_in, kept)) > _MEMORY):
             del kept[-2::-2]
 
     def rewind(self, generation: int) -> Still:
@@ -200,8 +200,8 @@ class Timeline:
                 raise InputError(f"this pattern starts at generation {first}")
             raise InputError(f"the pattern was edited at generation {first}; undo or reset first")
         latest = generation - diagram_rows(edited)
-        self._checkpoints = [each for each in self._checkpoints if each.generation <= latest]
-        return self._checkpoints[-1] if self._checkpoints else edited
+        self._keyframes = [each for each in self._keyframes if each.generation <= latest]
+        return self._keyframes[-1] if self._keyframes else edited
 
     def _keep_for_undo(self) -> None:
         self._running = False
@@ -216,7 +216,7 @@ class Timeline:
             self.samples.clear()
         self.now, self._running = moment, False
         self.edition += 1
-        self._checkpoints.clear()
+        self._keyframes.clear()
         self._display(moment.shown)
 
     def _display(self, still: Still, *, joined: bool = False) -> None:

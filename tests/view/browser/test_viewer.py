@@ -29,8 +29,8 @@ def small_soup(rule="B3/S23:T"):
 
 @pytest.mark.parametrize("rule", ["B3/S23:T", "345/2/4:P", "B01/S2:T"])
 def test_any_generation_can_be_reached_in_any_order(rule, monkeypatch):
-    monkeypatch.setattr(player, "_CHECKPOINT_WORK", 0)
-    monkeypatch.setattr(timeline, "_CHECKPOINTS", 3)
+    monkeypatch.setattr(player, "_KEYFRAME_WORK", 0)
+    monkeypatch.setattr(timeline, "_KEYFRAMES", 3)
     start = small_soup(rule)
     page = Page(start)
     for generation in [1, 2, 3, 9, 12, 11, 4, 7, 0, 5]:
@@ -152,9 +152,9 @@ def noisy_soup():
     return lifelab.soup(32, 24, seed=5, rule=noisy)
 
 
-@pytest.mark.parametrize("checkpoint_work", [0, 1e9])
-def test_going_back_replays_chance_and_each_change_of_parameter(checkpoint_work, monkeypatch):
-    monkeypatch.setattr(player, "_CHECKPOINT_WORK", checkpoint_work)
+@pytest.mark.parametrize("keyframe_work", [0, 1e9])
+def test_going_back_replays_chance_and_each_change_of_parameter(keyframe_work, monkeypatch):
+    monkeypatch.setattr(player, "_KEYFRAME_WORK", keyframe_work)
     page = Page(start := noisy_soup(), seed=7)
     expected, heats = [start], [0.5] * 2 + [0.1] * 3 + [0.0] * 3
     for heat in heats:

@@ -51,9 +51,9 @@ def paint(page, x, y, value, **more):
     return page.do("draw", x=f"{x:x}", y=f"{y:x}", cells=[[0, 0]], state=value, **more)
 
 
-@pytest.mark.parametrize("checkpoint_work", [0, 1e9])
-def test_a_diagram_has_every_generation_however_it_was_reached(checkpoint_work, monkeypatch):
-    monkeypatch.setattr(player, "_CHECKPOINT_WORK", checkpoint_work)
+@pytest.mark.parametrize("keyframe_work", [0, 1e9])
+def test_a_diagram_has_every_generation_however_it_was_reached(keyframe_work, monkeypatch):
+    monkeypatch.setattr(player, "_KEYFRAME_WORK", keyframe_work)
     page, rows = page_of(ROW, rule="Rule 30"), lifelab.spacetime(ROW, 300, rule="Rule 30")
     for generation in [1, 2, 30, 45, 300, 299, 100, 101, 20, 0, 200]:
         page.do("go", text=str(generation))

@@ -89,7 +89,7 @@ def test_stopping_does_not_wait_for_a_request():
 
 
 def test_pausing_a_step_back_stays_where_it_was(monkeypatch):
-    monkeypatch.setattr(player, "_CHECKPOINT_WORK", 1e9)
+    monkeypatch.setattr(player, "_KEYFRAME_WORK", 1e9)
     page = Page(start := lifelab.soup(16, 16, seed=1, rule="B3/S23:T"))
     page.do("go", text="50")
     page.ask("step", forward=False)

@@ -66,9 +66,9 @@ class Transform:
             strict=True,
         )
         self._lengths, self._pieces = lengths, list(product(*pieces))
-        kernel = np.zeros(lengths)
-        np.add.at(kernel, tuple((-offsets[:, axes[::-1]] % lengths).T), weights)
-        self._spectrum = fft.rfftn(kernel).astype(
+        stencil = np.zeros(lengths)
+        np.add.at(stencil, tuple((-offsets[:, axes[::-1]] % lengths).T), weights)
+        self._spectrum = fft.rfftn(stencil).astype(
             np.result_type(world.layout.fields[result].dtype, np.complex64)
         )
 

@@ -85,8 +85,8 @@ class Editor:
         """Return the selection as RLE, or as macrocell where that is far smaller."""
         board = self._timeline.pattern
         cells = algebra.cropped(cells_of(board), self._selection())
-        phase = board.generation % automaton_of(board.rule).period
-        part = pattern_of(Document(cells, board.rule, phase))
+        age = board.generation % automaton_of(board.rule).period
+        part = pattern_of(Document(cells, board.rule, age))
         most = min(max(_FEW_CELLS, 8 * bytes_in(part)), MOST_RLE_CELLS)
         return file_of(part, ".rle" if part.population <= most else ".mc")
 

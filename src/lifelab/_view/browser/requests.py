@@ -19,9 +19,9 @@ def within(request: JsonObject, name: str, least: int, most: int) -> int:
     return value
 
 
-def place(fields: Any) -> tuple[int, int]:
+def place(entries: Any) -> tuple[int, int]:
     """Return the cell that "x" and "y" name."""
-    match fields:
+    match entries:
         case {"x": x, "y": y}:
             return _hexadecimal(x), _hexadecimal(y)
     raise not_understood()

@@ -1,6 +1,6 @@
-"""Take a growing pattern apart, into its engines, their trails, and the objects that are neither.
+"""Take a growing pattern apart, into its emitters, their trails, and the objects that are neither.
 
-An *engine* is a piece that grows when it is alone. Another cluster is an object of its own if it
+An *emitter* is a piece that grows when it is alone. Another cluster is an object of its own if it
 is periodic, keeps pace with an end of the drawing, and does not recur along any of that end's
 streams. Whatever is left belongs to a trail.
 """
@@ -23,10 +23,10 @@ from lifelab._cells import Box
 from lifelab._rules import table_of
 from lifelab._simulation import Simulation
 
-_CUTS = 8  # The widest gaps that are tried, to tell engines that fly side by side.
+_CUTS = 8  # The widest gaps that are tried, to tell emitters that fly side by side.
 
 
-class GrowthEngine(NamedTuple):
+class Emitter(NamedTuple):
     """A gun or a puffer, with whatever of its trail it touches."""
 
     code: str
@@ -37,13 +37,13 @@ class GrowthEngine(NamedTuple):
 class Parts(NamedTuple):
     """What a growing pattern is made of at the generation of its drawing, its trails aside."""
 
-    engines: list[GrowthEngine]
-    places: dict[str, list[Box]]  # Of the engines and the other objects, by apgcode.
+    emitters: list[Emitter]
+    places: dict[str, list[Box]]  # Of the emitters and the other objects, by apgcode.
 
     @property
     def code(self) -> str | None:
-        """The code of all the engines together."""
-        return growth_code(np.sum([engine.populations for engine in self.engines], axis=0))
+        """The code of all the emitters together."""
+        return growth_code(np.sum([emitter.populations for emitter in self.emitters], axis=0))
 
 
 def parts_of(growth: Growth) -> Parts | None:
@@ -53,26 +53,26 @@ def parts_of(growth: Growth) -> Parts | None:
             objects = Ash(_apart_from_trails(pieces.periodic, growth.drawing), 0)
             rest = np.setdiff1d(growth.cells, objects.cells(0), assume_unique=True)
             for division in _divisions(pieces.others, rest, growth.drawing, laboratory):
-                if engines := _engines(division, growth, laboratory):
+                if emitters := _emitters(division, growth, laboratory):
                     places = objects.places(0, table_of(growth.rule))
-                    for engine in engines:
-                        places.setdefault(engine.code, []).append(box_of(engine.cells))
-                    return Parts(engines, places)
+                    for emitter in emitters:
+                        places.setdefault(emitter.code, []).append(box_of(emitter.cells))
+                    return Parts(emitters, places)
     return None
 
 
-def is_several(engine: GrowthEngine, growth: Growth) -> bool:
-    """Tell whether a line along a stream cuts an engine into two that both grow alone."""
-    room = min(4 * len(engine.cells), ROOMS[-1].cells)
+def is_several(emitter: Emitter, growth: Growth) -> bool:
+    """Tell whether a line along a stream cuts an emitter into two that both grow alone."""
+    room = min(4 * len(emitter.cells), ROOMS[-1].cells)
     laboratory, period = next(laboratories(growth.rule, room)), growth.drawing.period
-    whole = growth._replace(gain=int(engine.populations[period] - engine.populations[0]))
+    whole = growth._replace(gain=int(emitter.populations[period] - emitter.populations[0]))
     for a, b in growth.drawing.streams:
-        across = (points_of(engine.cells) * (b - a).conjugate()).imag / abs(b - a)
+        across = (points_of(emitter.cells) * (b - a).conjugate()).imag / abs(b - a)
         lines = np.unique(across)
         gaps = np.diff(lines)
         for gap in np.argsort(-gaps, kind="stable")[:_CUTS]:
-            halves = [engine.cells[across <= lines[gap]], engine.cells[across > lines[gap]]]
-            if gaps[gap] > 1 and len(_engines(halves, whole, laboratory)) == 2:
+            halves = [emitter.cells[across <= lines[gap]], emitter.cells[across > lines[gap]]]
+            if gaps[gap] > 1 and len(_emitters(halves, whole, laboratory)) == 2:
                 return True
     return False
 
@@ -80,7 +80,7 @@ def is_several(engine: GrowthEngine, growth: Growth) -> bool:
 def _divisions(
     aperiodic: list[Integers], rest: Integers, drawing: Drawing, laboratory: Laboratory
 ) -> Iterator[list[Integers]]:
-    """Yield ever coarser guesses at the engines: single clusters, whole ends, and everything."""
+    """Yield ever coarser guesses at the emitters: single clusters, whole ends, and everything."""
     yield aperiodic
     if pieces := laboratory.survey(rest, STRIDE):  # So that no end is cut through an object.
         yield [_near(end, pieces, drawing) for end in drawing.ends if drawing.far_ends(end)]
@@ -93,19 +93,17 @@ def _near(end: complex, pieces: Pieces, drawing: Drawing) -> Integers:
     return np.concatenate([Ash(copies, 0).cells(0), *others])
 
 
-def _engines(
-    division: list[Integers], growth: Growth, laboratory: Laboratory
-) -> list[GrowthEngine]:
+def _emitters(division: list[Integers], growth: Growth, laboratory: Laboratory) -> list[Emitter]:
     """Return those of some pieces that grow steadily, if between them they make the whole gain."""
-    engines, period = [], growth.drawing.period
+    emitters, period = [], growth.drawing.period
     for cells in division:
         laboratory.restart(cells, 1)
         if (later := laboratory.run(4 * period)) is not None:
             populations = np.append(len(cells), later)
             if code := growth_code(populations):
-                engines.append(GrowthEngine(code, cells, populations))
-    gain = sum(int(each.populations[period] - each.populations[0]) for each in engines)
-    return engines if gain == growth.gain else []
+                emitters.append(Emitter(code, cells, populations))
+    gain = sum(int(each.populations[period] - each.populations[0]) for each in emitters)
+    return emitters if gain == growth.gain else []
 
 
 def _apart_from_trails(clusters: list[Copies], drawing: Drawing) -> list[Copies]:
@@ -122,7 +120,7 @@ def _apart_from_trails(clusters: list[Copies], drawing: Drawing) -> list[Copies]
 
 
 def source_of(growth: Growth) -> tuple[int, tuple[int, int]]:
-    """Return the period and the displacement of the gun, or of the puffer's engine.
+    """Return the period and the displacement of the gun, or of the puffer's front.
 
     A stream is ships or ash that keep pace with one end. Seen from the other end, which made them,
     it takes longer to repeat: until the next of them has come to the same place.
