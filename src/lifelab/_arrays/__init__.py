@@ -8,7 +8,6 @@ from typing import Any
 from lifelab._engines.batch import Job, Kind, final_arrays, recorded
 from lifelab._engines.protocol import Resources
 from lifelab._errors import InputError, whole_number
-from lifelab._host.memory import memory_errors
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern
 from lifelab._rules.chance import Seed
@@ -17,7 +16,7 @@ from lifelab._simulation.arguments import (
     Rules,
     checked_rules,
     each_rule,
-    no_parameters,
+    entry_point,
     remember_seed,
     seeded,
     warn_if_draws_repeat,
@@ -28,8 +27,7 @@ from lifelab._simulation.jobs import checked_job
 _LIFE = "B3/S23"
 
 
-@no_parameters
-@memory_errors()
+@entry_point
 def evolve(
     board: Any,
     steps: int = 1,
@@ -61,13 +59,12 @@ def evolve(
     else:
         with progress_bar("Evolving", enabled=progress) as report:
             result = form.given(final_arrays(job, steps, report))
-    if steps:
+    if steps and seed is not None:
         remember_seed(result, seed, job.rules)
     return result
 
 
-@no_parameters
-@memory_errors()
+@entry_point
 def populations(
     boards: Any,
     steps: int,
@@ -104,8 +101,7 @@ def populations(
         return form.given(recorded(job, steps, every, kind, report))
 
 
-@no_parameters
-@memory_errors()
+@entry_point
 def spacetime(
     board: Any,
     steps: int,

@@ -8,7 +8,7 @@ from lifelab._cli.pattern_argument import PatternArgument, is_file
 from lifelab._cli.rule_argument import named_rule, names_in, running_code_of, with_settings
 from lifelab._errors import InputError
 from lifelab._rules import Rule
-from lifelab._simulation import Snapshot, resumed
+from lifelab._simulation import Simulation, Snapshot
 from lifelab._view import starts
 from lifelab._view.stills import with_rule
 from lifelab._view.timeline import Opening, fresh_seed
@@ -56,4 +56,4 @@ def _checked(opening: Opening) -> Opening:
     """Return an opening whose arrays, if it has any, are as its rule needs them."""
     if not isinstance(opening.still, Snapshot):
         return opening
-    return opening._replace(still=starts.present_of(resumed(opening.still)).still)
+    return opening._replace(still=starts.present_of(Simulation(opening.still)).still)

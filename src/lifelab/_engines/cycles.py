@@ -75,7 +75,8 @@ class CycleSkipper:
         self._engine: Engine = engine
         self._keys = keys
         self._skipped = self._period = 0
-        self._sums, self._digests = Sightings[int](_REMEMBERED), Sightings[int](_REMEMBERED)
+        self._sums: Sightings[int] = Sightings(_REMEMBERED)  # Subscripts are slow to call.
+        self._digests: Sightings[int] = Sightings(_REMEMBERED)
 
     @property
     def generation(self) -> int:

@@ -5,6 +5,8 @@ later one. A call that raises leaves it so too. Ctrl-C is held back during `work
 other call short.
 """
 
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
 
@@ -117,14 +119,16 @@ def record(engine: Engine, target: int, samples: Samples) -> float:
     return own(target, samples) if own else record_by_stopping(engine, target, samples)
 
 
-def record_by_stopping(engine: Engine, target: int, samples: Samples) -> float:
-    """Do `record` for one board, in the way that any engine can."""
-    deadline = perf_counter() + SLICE
+def record_by_stopping(
+    engine: Any, target: int, samples: Samples, take: Callable[[int], None] | None = None
+) -> float:
+    """Do `record` in the way that any engine can. `take` writes a sample, if not `take_sample`."""
+    deadline, take = perf_counter() + SLICE, take or partial(take_sample, engine, samples)
     while engine.generation < target and perf_counter() < deadline:
         sample = samples.after(engine.generation)
         engine.work(due := samples.generation(sample))
         if engine.generation == due:
-            take_sample(engine, samples, sample)
+            take(sample)
     return 0
 
 

@@ -1,25 +1,6 @@
 """A board in motion, with its engine kept warm, and the checks of what users ask of one."""
 
 from lifelab._simulation.runs import Snapshot
-from lifelab._simulation.simulation import (
-    Simulation,
-    from_bytes,
-    restore,
-    resumed,
-    saved_bytes,
-    seed_of,
-    slices,
-    snapshot_of,
-)
+from lifelab._simulation.simulation import Simulation, restore, seed_of, slices, snapshot_of
 
-__all__ = [
-    "Simulation",
-    "Snapshot",
-    "from_bytes",
-    "restore",
-    "resumed",
-    "saved_bytes",
-    "seed_of",
-    "slices",
-    "snapshot_of",
-]
+__all__ = ["Simulation", "Snapshot", "restore", "seed_of", "slices", "snapshot_of"]

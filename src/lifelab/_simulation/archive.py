@@ -53,11 +53,6 @@ def is_archive(path: StrPath) -> bool:
     return checked_path(path).suffix.lower() == ".npz"
 
 
-def check_name(path: StrPath) -> None:
-    if not is_archive(path):
-        raise InputError(f"{path}: the name of a saved Simulation ends in .npz")
-
-
 def write(file: IO[bytes], now: Pattern | Snapshot, seed: int, job: str = "") -> None:
     """Write the archive of a moment."""
     if max(now.generation, seed) >= 10**MOST_DIGITS:

@@ -12,6 +12,7 @@ import numpy as np
 
 from lifelab._engines.protocol import Resources
 from lifelab._errors import InputError, quoted, warn
+from lifelab._host.memory import memory_errors
 from lifelab._rules import Rule, RuleLike, automaton_of
 from lifelab._rules.chance import Seed
 
@@ -63,42 +64,46 @@ def seeded(resources: Resources, seed: Seed, rules: Sequence[Rule]) -> Resources
 
 def remember_seed(result: Any, seed: Seed, rules: Sequence[Rule]) -> None:
     """Note a board that `evolve` returns, for `warn_if_draws_repeat`."""
-    if (
-        seed is not None
-        and isinstance(seed, Integral)
-        and not all(automaton_of(rule).deterministic for rule in rules)
-    ):
-        for array in result if isinstance(result, tuple) else [result]:
-            with suppress(TypeError):  # Not every kind of array can be weakly referred to.
-                _returned[id(array), int(seed)] = array
+    with suppress(TypeError):  # Not every kind of array can be weakly referred to.
+        _returned.update(_seeded_arrays(result, seed, rules))
 
 
 def warn_if_draws_repeat(board: Any, seed: Seed, rules: Sequence[Rule]) -> None:
     """Warn if a board that `evolve` returned is to go on with the seed that it came by."""
-    if seed is not None and isinstance(seed, Integral) and _returned:
-        arrays = board if isinstance(board, tuple) else [board]
-        if any((id(array), int(seed)) in _returned for array in arrays) and not all(
-            automaton_of(rule).deterministic for rule in rules
-        ):
-            warn(
-                "this board came from evolve with the same seed, so its random numbers will "
-                "repeat; step a lifelab.Simulation, or give one NumPy Generator as every seed"
-            )
+    if seed is not None and any(key in _returned for key in _seeded_arrays(board, seed, rules)):
+        warn(
+            "this board came from evolve with the same seed, so its random numbers will "
+            "repeat; step a lifelab.Simulation, or give one NumPy Generator as every seed"
+        )
 
 
-def no_parameters(function: Callable[P, T]) -> Callable[P, T]:
-    """Make a function that takes `rule` say where a parameter of that rule belongs."""
+def _seeded_arrays(board: Any, seed: Seed, rules: Sequence[Rule]) -> dict[tuple[int, int], Any]:
+    if not isinstance(seed, Integral) or all(automaton_of(rule).deterministic for rule in rules):
+        return {}
+    return {
+        (id(each), int(seed)): each for each in (board if isinstance(board, tuple) else [board])
+    }
+
+
+def entry_point(function: Callable[P, T]) -> Callable[P, T]:
+    """Make a function explain a lack of memory, and say where a parameter of its `rule` belongs."""
 
     @wraps(function)
-    def checking(*arguments: P.args, **options: P.kwargs) -> T:
-        if options and (unknown := options.keys() - known) and options.get("rule") is not None:
-            rule = each_rule(checked_rules(options["rule"]))[0]  # type: ignore[arg-type]
-            for name in sorted(unknown & rule.parameters.keys()):
-                raise InputError(
-                    f"{name} is a parameter of the rule; write "
-                    f"rule={rule}.with_parameters({name}={quoted(options[name])})"
-                )
-        return function(*arguments, **options)
+    def explaining(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return function(*arguments, **options)
+        except MemoryError:
+            with memory_errors():
+                raise
+        except TypeError:
+            unknown = options.keys() - inspect.signature(function).parameters.keys()
+            if unknown and options.get("rule") is not None:
+                rule = each_rule(checked_rules(options["rule"]))[0]  # type: ignore[arg-type]
+                for name in sorted(unknown & rule.parameters.keys()):
+                    raise InputError(
+                        f"{name} is a parameter of the rule; write "
+                        f"rule={rule}.with_parameters({name}={quoted(options[name])})"
+                    ) from None
+            raise
 
-    known = set(inspect.signature(function).parameters)
-    return checking
+    return explaining

@@ -3,7 +3,6 @@
 Invariant: however a call ends, the simulation is at a whole generation and can go on.
 """
 
-import io
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -26,7 +25,7 @@ from lifelab._simulation.arguments import (
     Rules,
     checked_rules,
     each_rule,
-    no_parameters,
+    entry_point,
     seeded,
     warn_if_draws_repeat,
 )
@@ -45,7 +44,7 @@ class Simulation:
     For a rule with chance, `seed` is an integer, a NumPy Generator to take one from, or None.
     """
 
-    @no_parameters
+    @entry_point
     def __init__(
         self,
         board: Any,
@@ -169,7 +168,8 @@ class Simulation:
         """Write a NumPy archive (.npz), whole or not at all, from which `load` goes on exactly."""
         from lifelab._simulation import archive
 
-        archive.check_name(path)
+        if not archive.is_archive(path):
+            raise InputError(f"{path}: the name of a saved Simulation ends in .npz")
         with write_whole(path) as file:
             archive.write(file, snapshot_of(self), seed_of(self))
 
@@ -196,7 +196,7 @@ class Simulation:
     def __reduce__(self) -> tuple[object, ...]:
         # An engine holds addresses of this process, so a copy opens its own.
         threads, memory, _ = self._resources
-        opening = partial(resumed, engine=self._forced, threads=threads, memory=memory)
+        opening = partial(Simulation, engine=self._forced, threads=threads, memory=memory)
         return partial(opening, progress=self._progress, seed=seed_of(self)), (snapshot_of(self),)
 
     def __repr__(self) -> str:
@@ -226,13 +226,8 @@ def slices(simulation: Simulation, steps: int) -> Iterator[float]:
 
 @memory_errors()
 def snapshot_of(simulation: Simulation) -> Pattern | Snapshot:
-    """Return the present as a value: the cells with their rule, edges and generation."""
+    """Return the cells with their rule, edges and generation, from which a Simulation can go on."""
     return simulation._run.snapshot()
-
-
-def resumed(start: Pattern | Snapshot, **options: Any) -> Simulation:
-    """Return a simulation that goes on from such a value."""
-    return Simulation(start, **options)
 
 
 def restore(simulation: Simulation, start: Pattern | Snapshot, seed: int | None = None) -> None:
@@ -245,19 +240,3 @@ def seed_of(simulation: Simulation) -> int:
     """Return the seed of all its draws, which is settled now if no rule has needed it yet."""
     simulation._seed = seed = checked_seed(simulation._seed)
     return seed
-
-
-def saved_bytes(simulation: Simulation) -> bytes:
-    """Return the file that `save` writes."""
-    from lifelab._simulation import archive
-
-    archive.write(file := io.BytesIO(), snapshot_of(simulation), seed_of(simulation))
-    return file.getvalue()
-
-
-def from_bytes(data: bytes, label: str, rule: Rules | None = None) -> Simulation:
-    """Return what `load` would of such a file. `label` names it in errors."""
-    from lifelab._simulation import archive
-
-    start, seed, _ = archive.read(io.BytesIO(data), label, rule)
-    return Simulation(start, seed=seed)

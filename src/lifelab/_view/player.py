@@ -10,7 +10,7 @@ from time import perf_counter
 
 from lifelab._engines.protocol import SLICE
 from lifelab._rules import Rule
-from lifelab._simulation import Simulation, resumed, slices, snapshot_of
+from lifelab._simulation import Simulation, slices, snapshot_of
 from lifelab._view.stills import Still, diagram_rows, with_rule
 from lifelab._view.timeline import Timeline
 
@@ -134,7 +134,7 @@ class Player:
         self._simulation = None  # Frees the old engine before the new one takes memory.
         self._rule, _ = self.timeline.rule_at(still.generation)
         self._passed = deque(maxlen=diagram_rows(still))
-        return resumed(with_rule(still, self._rule), seed=self.timeline.now.seed)
+        return Simulation(with_rule(still, self._rule), seed=self.timeline.now.seed)
 
     def _legs(self, simulation: Simulation, target: int) -> Iterator[float]:
         """Run to the target, changing rule where the timeline did. Yield the fraction done."""

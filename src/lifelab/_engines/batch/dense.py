@@ -22,7 +22,7 @@ from lifelab._engines.dense.board import Board, require_board
 from lifelab._engines.dense.extent import Extent
 from lifelab._engines.dense.glued import Glued
 from lifelab._engines.dense.plan import takes
-from lifelab._engines.protocol import SLICE, Samples, record
+from lifelab._engines.protocol import SLICE, Engine, Samples, record
 from lifelab._host.counts import ceil_div
 from lifelab._rules import Automaton, rule_of
 
@@ -48,19 +48,14 @@ def boards_per_part(job: Job, workers: int) -> int:
 class DensePart(Part):
     """One board, or several as its rows or layers."""
 
+    _engine: Engine
+
     def __init__(self, job: Job) -> None:
         self._boards, self._width = job.boards, job.arrays[0].shape[-1]
         self._threads = job.resources.threads_for(job.arrays[0].size)
         self._board = board = _opened(job, automaton := job.automaton, self._threads)
         skips = job.engine == "auto" and may_repeat(automaton)
         self._engine = CycleSkipper(board) if skips else board
-
-    @property
-    def generation(self) -> int:
-        return self._engine.generation
-
-    def work(self, target: int) -> float:
-        return self._engine.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
         cells = self._board.view()

@@ -44,15 +44,10 @@ class GpuPart(Part):
         (states,), (wraps_x, wraps_y) = job.arrays, (edge == "wrap" for edge in job.edges)
         device, size = device_of(states), StackSize(job.boards, *job.shape)
         self._cupy = device.cupy
-        self._boards = checked_boards(device, size, job.automaton, (wraps_x, wraps_y))
+        self._boards = self._engine = checked_boards(
+            device, size, job.automaton, (wraps_x, wraps_y)
+        )
         self._boards.pack(self._cupy.asarray(states, order="C"), job.generation)
-
-    @property
-    def generation(self) -> int:
-        return self._boards.generation
-
-    def work(self, target: int) -> float:
-        return self._boards.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
         first, *by_state = outs

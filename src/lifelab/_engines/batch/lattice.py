@@ -32,15 +32,8 @@ class LatticePart(Part):
         skips = job.engine == "auto" and all(map(may_repeat, automata))
         self._engine = CycleSkipper(lattice, _keys) if skips else lattice
 
-    @property
-    def generation(self) -> int:
-        return self._engine.generation
-
     def own_arrays(self) -> list[Any]:
         return self._lattice.arrays
-
-    def work(self, target: int) -> float:
-        return self._engine.work(target)
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
         lattice = self._lattice

@@ -6,7 +6,6 @@ Invariant: a part takes and gives true states.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from enum import Enum
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 
 from lifelab._cells.bitmap import occupied
 from lifelab._cells.tally import by_state
-from lifelab._engines.protocol import SLICE, Samples
+from lifelab._engines.protocol import Advancing, Samples, record_by_stopping
 from lifelab._rules import Automaton
 
 
@@ -35,16 +34,17 @@ class Demand(NamedTuple):
 
 
 class Part(ABC):
-    """Some boards in motion. `name`, `generation` and `work` are those of any engine."""
+    """Some boards on an engine, whose `name`, `generation` and `work` it passes on."""
 
     name = "dense"
+    _engine: Advancing
 
     @property
-    @abstractmethod
-    def generation(self) -> int: ...
+    def generation(self) -> int:
+        return self._engine.generation
 
-    @abstractmethod
-    def work(self, target: int) -> float: ...
+    def work(self, target: int) -> float:
+        return self._engine.work(target)
 
     @abstractmethod
     def take(self, kind: Kind, outs: list[Any]) -> None:
@@ -56,12 +56,9 @@ class Part(ABC):
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         """Do as `work` towards a sample's generation, and take each sample on the way."""
-        deadline = perf_counter() + SLICE
-        while self.generation < target and perf_counter() < deadline:
-            sample = samples.after(self.generation)
-            self.work(due := samples.generation(sample))
-            if self.generation == due:
-                self.take(kind, [table[:, sample] for table in samples.tables])
+        record_by_stopping(
+            self, target, samples, lambda at: self.take(kind, [t[:, at] for t in samples.tables])
+        )
 
     def finishing(self, kind: Kind, target: int, outs: list[Any]) -> Iterator[None]:
         """Work up to a generation, yielding after each slice, and take it."""
@@ -87,23 +84,18 @@ class OnBackground(Part):
     On a :P grid the background lies past the edges, as in Golly, and an engine's edges are 0.
     """
 
+    _engine: Part
+
     def __init__(self, held: Part, automaton: Automaton, cells: int) -> None:
-        self.name, self._held, self._automaton, self._cells = held.name, held, automaton, cells
-
-    @property
-    def generation(self) -> int:
-        return self._held.generation
-
-    def work(self, target: int) -> float:
-        return self._held.work(target)
+        self.name, self._engine, self._automaton, self._cells = held.name, held, automaton, cells
 
     def take(self, kind: Kind, outs: list[Any]) -> None:
-        self._held.take(kind, outs)
+        self._engine.take(kind, outs)
         self._correct(kind, outs, self.generation)
 
     def record(self, kind: Kind, target: int, samples: Samples) -> None:
         first, period = samples.after(self.generation), self._automaton.period
-        self._held.record(kind, target, samples)
+        self._engine.record(kind, target, samples)
         stop = samples.after(self.generation)
         for sample in range(first, min(first + period, stop)):
             alike = [table[:, sample:stop:period] for table in samples.tables]

@@ -129,19 +129,15 @@ def _by_tables(stack: Job, boards: slice, demand: Demand, tables: States) -> Pla
     job = stack.part(boards)
     grouping, workers = Grouping.best(job), _workers(job, Form(tables.shape[1]), demand)
 
-    def opened_part(part: slice) -> Part:
-        own = tables[part.start - boards.start : part.stop - boards.start]
-        return LanesPart(grouping, own, stack.part(part))
+    def maker(part: Job) -> Part:
+        first = part.resources.chance.board - job.resources.chance.board
+        return LanesPart(grouping, tables[first : first + part.boards], part)
 
-    parts = _cut(boards, grouping.boards_per_part(workers))
-    return Plan([(part, partial(opened_part, part)) for part in parts], workers)
+    return _shared(maker, stack, _cut(boards, grouping.boards_per_part(workers)), workers)
 
 
 def _shared(maker: Maker, stack: Job, parts: list[slice], workers: int) -> Plan:
-    def opened_part(boards: slice) -> Part:
-        return opened(maker, stack.part(boards))
-
-    return Plan([(part, partial(opened_part, part)) for part in parts], workers)
+    return Plan([(part, partial(opened, maker, stack.part(part))) for part in parts], workers)
 
 
 def _on_one_thread(job: Job) -> Job:

@@ -32,9 +32,8 @@ def final_arrays(job: Job, steps: int, report: Report) -> list[Any]:
     with home.active():
         if maker := sole_maker(job) if is_one_program(job) else None:
             advance(part := opened(maker, job), target, report)
-            if results := part.own_arrays():
-                return results
-            part.take(Kind.BOARDS, results := _empty(job, home, Kind.BOARDS))
+            if not (results := part.own_arrays()):
+                part.take(Kind.BOARDS, results := _empty(job, home, Kind.BOARDS))
             return home.returned(results)
         results = _empty(job, home, Kind.BOARDS)
 
@@ -119,10 +118,10 @@ class OpenStack:
             return self._home.returned(results)
 
     def _catch_up(self) -> None:
-        waiting = deque(self._parts)
+        waiting = deque(part for _, part in self._parts)
 
         def take_parts(_: int) -> None:
-            for _boards, part in taken_from(waiting):
+            for part in taken_from(waiting):
                 advance(part, self._reached)
 
         in_parallel(take_parts, min(self._workers, len(waiting)))

@@ -14,7 +14,7 @@ from lifelab._errors import InputError, warnings_gathered, whole_number
 from lifelab._formats import encode
 from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, Rule, automaton_of
-from lifelab._simulation import Snapshot, archive, resumed, snapshot_of
+from lifelab._simulation import Simulation, Snapshot, archive, snapshot_of
 from lifelab._sources import named, soup
 from lifelab._sources.catalogue import CATALOGUE
 from lifelab._sources.reading import pattern_in
@@ -60,7 +60,7 @@ def _saved_simulation(file: Upload, known: Sequence[Rule]) -> Opening:
         except InputError as error:
             refusals.append(error)
         else:
-            return Opening(viewable(snapshot_of(resumed(start))), seed, file.name)
+            return Opening(viewable(snapshot_of(Simulation(start))), seed, file.name)
     raise refusals[0]
 
 

@@ -12,7 +12,7 @@ from lifelab._errors import InputError, quoted
 from lifelab._pattern import Pattern, board_box, cells_of, document_of, pattern_of
 from lifelab._rules import Rule, automaton_of, fitted, rule_of
 from lifelab._rules.rule import fills_space
-from lifelab._simulation import resumed, snapshot_of
+from lifelab._simulation import Simulation, snapshot_of
 from lifelab._view.starts import holds_patterns
 from lifelab._view.stills import Still
 
@@ -77,7 +77,7 @@ def has_like_cells(one: Rule, other: Rule) -> bool:
 def carried_over(still: Still, rule: Rule) -> Still:
     """Return the same board under a rule, less any states that it lacks and that are not alive."""
     if not isinstance(still, Pattern):
-        return snapshot_of(resumed(still._replace(rule=rule)))  # Which checks the cells.
+        return snapshot_of(Simulation(still._replace(rule=rule)))  # Which checks the cells.
     return under_rule(still.live_cells() if has_spare_states(still, rule) else still, rule)
 
 
