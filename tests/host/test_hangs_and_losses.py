@@ -91,6 +91,9 @@ def test_a_search_finds_the_workers_that_join_later(monkeypatch):
     clock, queue, longest = [0.0], [], {}
 
     class Simulated(Future):
+        def done(self):
+            return True
+
         def result(self):
             workers = 1 if clock[0] < 5 else 300
             longest[workers] = max(longest.get(workers, 0), len(queue))
