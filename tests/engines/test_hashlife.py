@@ -104,7 +104,7 @@ def test_the_base_case_on_each_instruction_set(target, rule):
 def test_the_base_case_compiles_for_arm():
     neon = next(target for target in TARGETS if target.name == "neon")
     life = automaton_of(Rule("B3/S23"))
-    assert ".16b" in assembly(write_circuit_kernel(life, neon), neon)
+    assert ".2d" in assembly(write_circuit_kernel(1, neon), neon)
     assert "ldr" in assembly(write_tree_kernel(life.tree, LeafShape(2, 1), neon), neon)
 
 

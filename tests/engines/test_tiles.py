@@ -9,7 +9,8 @@ from reference import SAMPLE_RULES, background, random_states, reference_step
 
 import lifelab
 from lifelab._cells import Bitmap, Box, Quadtree, tree_of
-from lifelab._compiler import tile
+from lifelab._compiler import large_tile as tile
+from lifelab._compiler.strips import write_strip_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._engines.protocol import Resources
 from lifelab._engines.tiles import Tiles, pool
@@ -59,7 +60,7 @@ def check_run(states, splits, rule="B3/S23", *, margin=None, generation=0, **opt
     board = np.pad(states, margin) ^ np.uint8(background(rule, generation))
     for steps in splits:
         for _ in range(steps):
-            board = reference_step(board, rule, "dead", generation)
+            board = reference_step(board, rule, "dead", generation, outside=True)
             generation += 1
         assert_holds(advance(engine, steps), board ^ np.uint8(background(rule, generation)))
 
@@ -80,14 +81,28 @@ def test_every_instruction_set(monkeypatch, target, rule):
     check_run(random_states((70, 90), rule), [24, 3, 8], rule)
 
 
+@pytest.mark.parametrize("target", runnable_targets(), ids=lambda target: target.name)
+@pytest.mark.parametrize("rule", ["B3/S23", "B1/S1", "B03/S23", "/2/3"])
+def test_windows_of_every_height_share_the_lanes(monkeypatch, target, rule):
+    monkeypatch.setenv("LIFELAB_ISA", target.name)
+    rng = np.random.default_rng(0)
+    for steps in range(1, 9):
+        states = np.zeros((150, 400), np.uint8)
+        for x in range(0, 400, 70):
+            y, height = rng.integers(90), rng.choice([1, 3, 8, 9, 24, 39, 40, 41, 60])
+            states[y : y + height, x : x + 6] = random_states((height, 6), rule, x)
+        check_run(states, [steps, steps], rule)
+
+
 @pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.name)
 def test_the_kernel_is_vector_code_for_every_target(target):
     register = {"avx512": "%zmm", "avx2": "%ymm", "sse2": "%xmm", "neon": ".16b"}[target.name]
-    assert register in assembly(tile.write_tile_kernel(automaton_of(Rule()), target), target)
+    assert register in assembly(tile.write_tile_kernel(1, target), target)
+    assert register in assembly(write_strip_kernel(automaton_of(Rule()), target), target)
 
 
 def test_the_kernel_and_the_pool_agree_on_a_tile():
-    assert tile.LARGE.side == pool.LARGE_SIDE
+    assert tile.SIDE == pool.LARGE_SIDE
 
 
 @pytest.mark.parametrize("stride", [1, 3, 8])

@@ -144,6 +144,10 @@ class Pointer:
         stored = self.code.constant(0, self.element).like(value)
         self.code.builder.store(stored.ir, (self + index).ir, align=1)
 
+    @property
+    def address(self) -> Value:
+        return Value(self.code, self.code.builder.ptrtoint(self.ir, WORD))
+
     def load_where(self, wanted: Value) -> Value:
         """Return a vector of the words here. Lanes that are not wanted are 0, and are not read."""
         zero = self.code.constant(0, self.code.vector)
@@ -280,6 +284,12 @@ class Code:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         function = module.globals.get(name) or ir.Function(module, signature, name)
         return Value(self, self.builder.call(function, arguments))
+
+    def run(self, address: Operand, *arguments: Operand) -> Value:
+        """Call the kernel at an address."""
+        kernel, *words = (self.constant(0).like(each).ir for each in (address, *arguments))
+        signature = ir.FunctionType(WORD, [WORD] * len(words)).as_pointer()
+        return Value(self, self.builder.call(self.builder.inttoptr(kernel, signature), words))
 
     def intrinsic(self, name: str, *arguments: Value) -> Value:
         """Call a generic intrinsic, such as llvm.ctpop, whose result is typed as its arguments."""

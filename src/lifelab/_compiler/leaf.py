@@ -5,8 +5,7 @@ Every square that has not been met before is computed in full, so cheap cells wa
 and dear ones want small leaves, which repeat more often.
 
 *Circuits* have leaves of 32 x 32, so a row of a square is one word. Each vector lane takes a square
-of its own, and no lane ever needs another's cells. A generation is computed in place: the new state
-of the cell at (x + 1, y + 1) is written at (x, y), which no later cell reads.
+of its own, as one of the rule's `strips`.
 
 *Decision trees* have leaves of 4 x 4. The square is spread out to a byte for each cell, and the
 tree is walked for each cell that the middle depends on.
@@ -19,8 +18,9 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from lifelab._compiler.circuit import Circuit, circuits, has_circuits
-from lifelab._compiler.language import WORD, Code, Operand, Pointer, Value, Variable, transposed
+from lifelab._compiler.circuit import circuits, has_circuits
+from lifelab._compiler.language import WORD, Code, Operand, Pointer, Value, transposed
+from lifelab._compiler.strips import with_strips
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
 from lifelab._rules.tree import Tree
@@ -77,9 +77,7 @@ def leaf_kernel(automaton: Automaton, target: Target) -> LeafKernel:
     """Return the base case of a rule that has circuits or a tree."""
     if has_circuits(automaton) and not _better_as_tree(automaton, target):
         shape = LeafShape(_CIRCUIT_LEVEL, automaton.planes)
-        return LeafKernel(
-            Kernel(write_circuit_kernel(automaton, target), target), shape, _SIDE // 2
-        )
+        return LeafKernel(with_strips(write_circuit_kernel, automaton, target), shape, _SIDE // 2)
     shape, tree = LeafShape(_TREE_LEVEL, automaton.planes), automaton.tree
     assert tree is not None
     kernel = Kernel(write_tree_kernel(tree, shape, target), target)
@@ -156,16 +154,15 @@ def write_tree_kernel(tree: Tree, shape: LeafShape, target: Target) -> ir.Functi
     return code.finish()
 
 
-def write_circuit_kernel(automaton: Automaton, target: Target) -> ir.Function:
-    """Return the IR of the base case for a rule's circuits."""
-    code = Code("advance_squares", target, 6)
-    leaves, squares, count, middles, steps, phase = code.arguments
-    planes, rows = automaton.planes, new_rows(code, automaton.planes)
+def write_circuit_kernel(planes: int, target: Target) -> ir.Function:
+    """Return the IR of the base case for any circuits, which also takes their `strip_kernel`."""
+    code = Code("advance_squares", target, 7)
+    leaves, squares, count, middles, steps, phase, strips = code.arguments
+    rows = new_rows(code, planes)
     margin = _SIDE // 2 - steps  # The rows and columns that the middle does not depend on.
     needed = rows + margin * planes
     with each_group(leaves, squares, count, rows, planes) as group:
-        with code.loop(steps) as age:
-            step_rows(automaton, needed, _SIDE + 2 * (steps - age - 1), phase + age)
+        code.run(strips, needed.address, _SIDE + 2 * (steps - 1), steps, phase, 0)
         results = [middles.pointer() + square * (LEAF_WORDS * planes) for square in group]
         store_leaves(needed, margin, results, planes)
     return code.finish()
@@ -221,33 +218,3 @@ def store_leaves(rows: Pointer, column: Operand, leaves: list[Pointer], planes: 
         words = [row[0] >> column & _LOW_HALF | row[planes] >> column << _SIDE for row in uppers]
         for leaf, vector in zip(leaves, transposed(words), strict=True):
             (leaf + (plane * LEAF_WORDS + first)).of(code.vector)[0] = vector
-
-
-def step_rows(automaton: Automaton, rows: Pointer, height: Value, generation: Value) -> None:
-    """Replace an even number of rows by the next generation of the rows one below them."""
-    code = rows.code
-    for circuit in code.each_phase(circuits(automaton, ternary=code.target.ternary), generation):
-        _step(code, circuit, rows, height, automaton.planes)
-
-
-def _step(code: Code, circuit: Circuit, rows: Pointer, height: Value, planes: int) -> None:
-    def read(row: Pointer) -> tuple[list[Value], list[Value]]:
-        """Return a circuit's row, and the planes, of the cells one place to the right."""
-        cells = [row[plane] for plane in range(planes)]
-        west = circuit.indicators(code.gate, cells)
-        centre, east = ([bits >> by for bits in west] for by in (1, 2))
-        return circuit.row(code.gate, west, centre, east), [plane >> 1 for plane in cells]
-
-    above, _ = read(rows)
-    middle, cells = read(rows + planes)
-    carried = [[Variable(value) for value in part] for part in (above, middle, cells)]
-    with code.loop(height * planes, step=2 * planes) as first:
-        above, middle, cells = ([variable.value for variable in part] for part in carried)
-        for row in (rows + first, rows + first + planes):
-            below, next_cells = read(row + 2 * planes)
-            for plane, new in enumerate(circuit.step(code.gate, (above, middle, below), cells)):
-                row[plane] = new
-            above, middle, cells = middle, below, next_cells
-        for variables, values in zip(carried, (above, middle, cells), strict=True):
-            for variable, value in zip(variables, values, strict=True):
-                variable.value = value

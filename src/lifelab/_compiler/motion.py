@@ -15,7 +15,8 @@ from operator import or_
 from llvmlite import ir
 
 from lifelab._compiler.language import Code, Pointer, Value, Variable, transposed
-from lifelab._compiler.leaf import LEAF_WORDS, each_group, new_rows, step_rows, store_leaves
+from lifelab._compiler.leaf import LEAF_WORDS, each_group, new_rows, store_leaves
+from lifelab._compiler.strips import step_rows
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
 

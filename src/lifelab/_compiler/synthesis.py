@@ -116,8 +116,12 @@ class Synthesiser:
         parts: list[tuple[int, int]] = [goal] if goal.mixed() else []
         for signal in signals:
             sides = self.tables[signal], ~self.tables[signal]
-            halves = ((on & side, off & side) for on, off in parts for side in sides)
-            parts = [(on, off) for on, off in halves if on and off]
+            parts = [
+                (on_side, off_side)
+                for on, off in parts
+                for side in sides
+                if (on_side := on & side) and (off_side := off & side)
+            ]
         return parts
 
     def _peel(self, goal: Goal, pair: Sequence[int]) -> Iterator[Goal]:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from lifelab._cells import Cells
 from lifelab._cells.bitmap import Leaves, Words, occupied
 from lifelab._cells.tally import by_state
+from lifelab._compiler.large_tile import HALO, tile_kernel
 from lifelab._compiler.targets import Kernel, host_target
-from lifelab._compiler.tile import LARGE, tile_kernel
 from lifelab._engines.protocol import SLICE, Resources, Samples, record_by_stopping
 from lifelab._engines.tiles.convert import cells_in, corner_for, least_tiles, leaves_of
 from lifelab._engines.tiles.pool import (
@@ -68,7 +68,7 @@ class Tiles:
         self._curve: Curve = np.zeros((0, 0), np.int64)
         self._visits_per_slice = 10_000
         self._swept_at = 0
-        self._set_stride(LARGE.halo)
+        self._set_stride(HALO)
 
     @property
     def generation(self) -> int:
@@ -83,9 +83,9 @@ class Tiles:
         return int(self._pool.status[name][0])
 
     def work(self, target: int) -> float:
-        """Work for about SLICE towards the later generation `target`, and never pass it."""
+        """Work towards the later generation `target`, in slices that double up to about SLICE."""
         self._keep_sums(0)
-        deadline = perf_counter() + SLICE / 2
+        enough = self._status("visits") + self._visits_per_slice // 2
         while (distance := target - self.generation) > 0:
             stride = self._status("stride")
             if not self._status("visited") and not self._status("restless"):
@@ -95,14 +95,14 @@ class Tiles:
             if (best := _stride_for(distance, stride)) != stride:
                 self._set_stride(best)
             self._run(min(distance // best, 2**40))
-            if perf_counter() > deadline:
+            if self._status("visits") > enough:
                 break
         return 0.0
 
     def record(self, target: int, samples: Samples) -> float:
         """Do as `work`, in rounds that end on every sample, while the kernel keeps count."""
         every = samples.every
-        stride = next(each for each in range(LARGE.halo, 0, -1) if every % each == 0)
+        stride = next(each for each in range(HALO, 0, -1) if every % each == 0)
         if every >= _RARE_SAMPLES:
             return record_by_stopping(self, target, samples)
         if (target - self.generation) % stride:
@@ -167,7 +167,7 @@ class Tiles:
         in_parallel(task, workers)
         visits = self._status("visits") - before
         if visits >= self._visits_per_slice:
-            self._visits_per_slice = 1 + int(visits * SLICE / (perf_counter() - began))
+            self._visits_per_slice = 1 + int(visits * min(SLICE / (perf_counter() - began), 2))
         return full
 
     def _add(self, leaves: Leaves) -> None:
@@ -232,7 +232,7 @@ class Tiles:
 
     def cells(self) -> Cells:
         """Return the present generation: a bitmap if it is compact, else a quadtree."""
-        x, y = (start + LARGE.halo * self._status("buffer") for start in self._origin)
+        x, y = (start + HALO * self._status("buffer") for start in self._origin)
         return cells_in(self._tiles(self._status("buffer")), self._pool.places, x, y)
 
 
@@ -241,7 +241,7 @@ def _stride_for(distance: int, stride: int) -> int:
 
     So a short distance, which a caller is likely to ask for again, is cut into equal rounds.
     """
-    for candidate in (stride, *range(LARGE.halo, 0, -1)):
+    for candidate in (stride, *range(HALO, 0, -1)):
         if distance % candidate == 0 and distance <= _FEW_ROUNDS * candidate:
             return candidate
-    return LARGE.halo
+    return HALO
