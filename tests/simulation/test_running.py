@@ -210,6 +210,26 @@ def test_a_saved_pattern_goes_on_as_if_unbroken():
         assert (other.pattern, other.generation) == (simulation.pattern, 10)
 
 
+def test_a_saved_simulation_carries_its_table():
+    Path("Drift.rule").write_text(
+        "@RULE Drift\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:rotate4\n"
+        "0,1,0,0,0,2\n2,0,0,0,0,1\n"
+    )
+    entries = np.random.default_rng(3).integers(3, size=(3,) * 9)
+    entries.flat[0] = 0
+    rules = [Rule(Path("Drift.rule")), Rule(table=entries)]
+    Path("Drift.rule").unlink()
+    board = random_states((9, 13), rules[0])
+    pattern = lifelab.Pattern.from_numpy(board, rule=rules[0].with_grid("T"))
+    for simulation in Simulation(board, rule=rules, boundary="dead"), Simulation(pattern):
+        simulation.save("run.npz")
+        other = Simulation.load("run.npz")
+        for each in simulation, other:
+            each.advance(3)
+        assert other.rule == simulation.rule
+        assert_array_equal(other.board, simulation.board)
+
+
 def test_only_its_own_rule_resumes_a_file():
     Simulation(random_states((9, 13)), rule=VOTERS.with_parameters(doubt=0.3)).save("run.npz")
 

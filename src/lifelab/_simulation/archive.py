@@ -6,7 +6,8 @@ macrocell file. `_lifelab` is JSON text with the rest:
     version     of this format
     generation, boundary, seed
     rule        for one rule, or in a list for each of a sequence:
-                  text, grid, parameters; `notation` if the text alone gives the rule; and `digest`
+                  text, grid, parameters; `notation` if the text alone gives the rule; `digest`; and
+                  the @RULE section of a `table`
     compiler    who made the digests. Another may give the same rule another, so it trusts the name.
     job         for a checkpoint of the shell, the job that it belongs to
 """
@@ -26,12 +27,14 @@ from lifelab import _formats
 from lifelab._errors import InputError, LifelabError, TooLargeError, quoted, whole_number
 from lifelab._formats.limits import MOST_DIGITS, most_unpacked
 from lifelab._formats.parameters import parameter_data, with_saved_parameters
+from lifelab._formats.rules import saved as saved_rule
 from lifelab._host.files import StrPath, checked_path
 from lifelab._host.memory import require_memory, size_text
 from lifelab._pattern import Pattern, document_of
-from lifelab._rules import Automaton, Rule, automaton_of, rule_of
+from lifelab._rules import Automaton, Rule, automaton_of, rule_files, rule_of
 from lifelab._rules.grid import parse_grid
 from lifelab._rules.parsing import built_in
+from lifelab._rules.places import RuleFile
 from lifelab._rules.program import Stage, UntilStable
 from lifelab._simulation.arguments import Rules, checked_rules, each_rule
 from lifelab._simulation.boards import on_gpu
@@ -164,6 +167,7 @@ def _description(rule: Rule) -> dict[str, Any]:
         "notation": automaton.built_in,
         "parameters": parameter_data(rule),
         "digest": digest(automaton),
+        "table": "" if automaton.model else saved_rule(rule).table,
     }
 
 
@@ -197,6 +201,8 @@ def _rule(saved: dict[str, Any], given: Rule | None, exact: bool, label: str) ->
     text, grid = saved["text"], parse_grid(saved["grid"]) if saved["grid"] else None
     named = rule_of(built_in("".join(text.split()))) if saved["notation"] else None
     if given is None:
+        if saved.get("table"):
+            named = rule_of(rule_files.read(RuleFile(saved["table"], label), built_in))
         if named is None:
             raise InputError(
                 f"{label} was saved under {quoted(text)}, and a file holds no code; "
