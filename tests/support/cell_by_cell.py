@@ -7,40 +7,59 @@ from functools import cache
 
 import numpy as np
 
-ROTATIONS = [(14, 16), (52, 57), (23, 40), (5, 37), (25, 33), (46, 12), (58, 22), (32, 32)]
 WORD = 2**64
 
 
+def times(a, b):
+    """Multiply two bytes as AES does."""
+    return b and (a * (b & 1)) ^ times(a << 1 ^ (0x11B if a & 128 else 0), b >> 1)
+
+
 @cache
-def threefry(key, counter):
-    """Threefry-4x64 with 13 rounds, as its authors define it."""
-    keys = [*key, key[0] ^ key[1] ^ key[2] ^ key[3] ^ 0x1BD11BDAA9FC1A22]
-    x = [(word + part) % WORD for word, part in zip(counter, key, strict=True)]
-    for number in range(13):
-        pairs = [(0, 3), (2, 1)] if number % 2 else [(0, 1), (2, 3)]
-        for (i, j), by in zip(pairs, ROTATIONS[number % 8], strict=True):
-            x[i] = (x[i] + x[j]) % WORD
-            x[j] = (x[j] << by | x[j] >> 64 - by) % WORD ^ x[i]
-        if number % 4 == 3:
-            count = number // 4 + 1
-            x = [(x[i] + keys[(count + i) % 5] + count * (i == 3)) % WORD for i in range(4)]
-    return x
+def substitute(byte):
+    inverse = next((other for other in range(256) if times(byte, other) == 1), 0)
+    bits = [sum(inverse >> (i + j) % 8 for j in (0, 4, 5, 6, 7)) % 2 for i in range(8)]
+    return sum(bit << i for i, bit in enumerate(bits)) ^ 0x63
+
+
+@cache
+def mixed(byte):
+    """What the top byte of a column gives to all four."""
+    return sum(times(substitute(byte), by) << 8 * row for row, by in enumerate((2, 1, 1, 3)))
+
+
+@cache
+def ars(key, counter, rounds=5):
+    """ARS, as its authors define it, on pairs of words."""
+    state = (counter[0] ^ key[0]) + ((counter[1] ^ key[1]) << 64)
+    for number in range(1, rounds + 1):
+        key = (key[0] + 0x9E3779B97F4A7C15) % WORD, (key[1] + 0xBB67AE8584CAA73B) % WORD
+        before, state = state.to_bytes(16, "little"), key[0] + (key[1] << 64)
+        for place, byte in enumerate(before):
+            row = place % 4
+            part = (mixed if number < rounds else substitute)(byte) << 8 * row
+            state ^= (part | part >> 32) % 2**32 << 32 * ((place // 4 - row) % 4)
+    return state % WORD, state >> 64
+
+
+@cache
+def digit_words(key, first, row):
+    return [word for block in range(16) for word in ars(key, ((first + block) % WORD, row))]
 
 
 class Draws:
-    """One cell's random numbers in one generation, as docs/models.md defines them."""
+    """One cell's random numbers in one generation, as `_rules/chance.py` defines them."""
 
     def __init__(self, seed, board, generation, x, y=0, z=0):
         digest = hashlib.sha256(f"{seed:x}".encode()).digest()
-        self.key = (*(int.from_bytes(digest[i : i + 8], "little") for i in (0, 8, 16)), board)
-        self.counter = x // 64 % WORD, (y + (z << 32)) % WORD, generation % WORD
-        self.bit, self.used = x % 64, 0
+        a, b = (int.from_bytes(digest[i : i + 8], "little") for i in (0, 8))
+        self.key = ars((a, (b + board) % WORD), (generation % WORD, 0))
+        self.x, self.row, self.used = x, (y + (z << 32)) % WORD, 0
 
     def next(self):
-        blocks = range(8 * self.used, 8 * self.used + 8)
+        words = digit_words(self.key, self.x // 64 * 16 + (self.used << 40), self.row)
         self.used += 1
-        words = [word for block in blocks for word in threefry(self.key, (*self.counter, block))]
-        return int("".join(str(word >> self.bit & 1) for word in words), 2)
+        return int("".join(str(word >> self.x % 64 & 1) for word in words), 2)
 
     def random(self):
         return self.next() / 2**32

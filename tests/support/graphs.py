@@ -5,7 +5,7 @@ from functools import partial, reduce
 
 import numpy as np
 
-from lifelab._rules.chance import Chance, draws
+from lifelab._rules.chance import Chance, draws, sweep_key
 from lifelab._rules.graph import build
 from lifelab._rules.graph.nodes import Op
 from lifelab._rules.graph.values import values
@@ -146,17 +146,9 @@ def swept(results, arrays, edges, generation=0, parameters=None, seed=0):
             return (*index[::-1], 0, 0)[node.data[0]]
         if node.op is Op.DRAW:
             count, _, x, y, z = arguments
-            key = Chance(seed, index[0] * (axes == 3)).key()
-            return int(
-                draws(
-                    key,
-                    np.uint64([x // 64]),
-                    np.uint64([y + (z << 32)]),
-                    generation,
-                    count,
-                    by_digit=False,
-                )[0, x % 64]
-            )
+            key = sweep_key(Chance(seed, index[0] * (axes == 3)).key(), generation)
+            column, row = np.uint64([x // 64]), np.uint64([y + (z << 32)])
+            return int(draws(key, column, row, count, by_digit=False)[0, x % 64])
         return generation if node.op is Op.GENERATION else parameters[node.data]
 
     later = [np.empty_like(each) for each in arrays]

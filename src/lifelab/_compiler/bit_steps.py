@@ -5,7 +5,7 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
-from lifelab._compiler.draws import Comparison, any_set
+from lifelab._compiler.draws import Comparison, Digits, any_set
 from lifelab._compiler.language import Pointer, Value, Variable
 from lifelab._compiler.logic import NO, YES, Below, Bit, Logic, Shared
 from lifelab._compiler.rows import ceil_divide
@@ -55,17 +55,17 @@ class BitSteps(NamedTuple):
             read_ahead = span + ceil_divide(2 * block.reach[0], 64)
             first, last = _occupied_words(block, words + read_ahead)
             start, words = (first - read_ahead).at_least(0) & -lanes, words.at_most(last)
+        draws = dict.fromkeys(below.draw for below in logic.needs)
+        digits = {draw: Digits(block, draw, generation) for draw in draws}
         if logic.shared:
             with code.loop(words + span + lanes, start=start, step=lanes) as word:
-                vector = _Vector(block, self, logic, {(0, 0): code.constant(0)}, word, generation)
+                vector = _Vector(block, self, logic, {(0, 0): code.constant(0)}, word, digits)
                 for number, digit in enumerate(vector.values(logic.shared)):
                     (vector.shared(number) + word).of(code.vector)[0] = digit
         rows = {row: block.row_of((0, *row)) for row in sorted(read)}
         unrolled = range(0, lanes * (_UNROLLED if self.cost <= CHEAP else 1), lanes)
         with code.loop(words, start=start, step=unrolled.stop) as first:
-            vectors = [
-                _Vector(block, self, logic, rows, first + more, generation) for more in unrolled
-            ]
+            vectors = [_Vector(block, self, logic, rows, first + more, digits) for more in unrolled]
             # Every load comes before any store, since loads are slower behind stores.
             for vector, stores in [(vector, vector.results()) for vector in vectors]:
                 for array, value in stores:
@@ -82,10 +82,10 @@ class _Vector:
         logic: Logic,
         rows: dict[tuple[int, int], Value],
         word: Value,
-        generation: Value,
+        digits: dict[Draw, Digits],
     ) -> None:
         self.block, self.code, self.steps, self.logic = block, block.code, steps, logic
-        self.rows, self.word, self.generation = rows, word, generation
+        self.rows, self.word, self.digits = rows, word, digits
         self.zero = self.code.constant(0, self.code.vector)
         self.known = {NO: self.zero, YES: ~self.zero}
         self.compared: dict[Below, Value] = {}
@@ -130,7 +130,7 @@ class _Vector:
         """Compare a draw with all its bounds, for the cells that need to know."""
         wanted = [below for below in self.logic.needs if below.draw == draw]
         needs = self.values([self.logic.needs[each] for each in wanted])
-        comparison = Comparison(self.block, self.word, self.generation, wanted, needs)
+        comparison = Comparison(self.block, self.word, self.digits[draw], wanted, needs)
         colour = self.steps.colour
         belows = comparison.shared(colour) if colour else comparison.belows()
         self.compared.update(zip(wanted, belows, strict=True))

@@ -10,9 +10,10 @@ from functools import reduce
 from operator import add, mul
 from typing import Generic, NamedTuple, TypeVar
 
+from lifelab._compiler.generator import Generator
 from lifelab._compiler.geometry import Region
 from lifelab._compiler.language import Pointer, Value, Variable
-from lifelab._rules.chance import threefry
+from lifelab._rules.chance import BLOCKS, DRAW_SHIFT, PHASE_SHIFT
 from lifelab._rules.diagram import Parity
 
 T = TypeVar("T", int, Value)
@@ -29,11 +30,10 @@ class PlaceTables(NamedTuple, Generic[T]):
     first_rows: T  # [generation % 2, row]: the number of the first row of its Margolus blocks
     bounds: T  # the digits of the numbers that draws are compared with
     answers: T  # room for the comparisons that one colour of a checkerboard leaves for the other
-    repeat: T  # what the pass of an until_stable adds to the last word of a counter
+    repeat: T  # what the pass of an until_stable adds to a stream
     key_0: T
     key_1: T
-    key_2: T
-    key_3: T
+    board: T
 
 
 class Placing(NamedTuple):
@@ -108,29 +108,25 @@ class Places:
         start = (blocks * array + region.number) * region.layout.array_words
         return (self.tables.answers.pointer() + start + word).of(self._code.vector)
 
-    def random_words(
-        self, word: Value, generation: Value, first: Value, count: int
-    ) -> list[list[Value]]:
-        """Return some blocks of four digits of a draw, as `_rules.chance` defines them.
+    def generator(self, phase: int, generation: Value) -> Generator:
+        stream = self.tables.repeat + (phase << PHASE_SHIFT)
+        return Generator.of_sweep(self.tables[-3:], generation, stream)
 
-        They are computed abreast, in one wide vector, since each is a long chain.
-        """
-        code, lanes = self._code, self._code.target.lanes
-        places = ((each + word).of(code.vector)[0] for each in self._counters)
-        column, row, *before = (each.shuffle([*range(lanes)] * count) for each in places)
-        numbers = code.pack([first + self.tables.repeat + each for each in range(count)])
-        blocks = numbers.shuffle([each for each in range(count) for _ in range(lanes)])
-        words = self._digits(column, row, before, generation, blocks)
-        starts = range(0, count * lanes, lanes)
-        return [[each.shuffle(range(at, at + lanes)) for each in words] for at in starts]
+    def counters(self, word: Value) -> list[Value]:
+        return [(each + word).of(self._code.vector)[0] for each in self._counters]
 
-    def _digits(
-        self, column: Value, row: Value, before: list[Value], generation: Value, block: Value
+    def nibble(
+        self, generator: Generator, place: list[Value], generation: Value, draw: int, number: Value
     ) -> list[Value]:
+        """Return four digits of a draw, for the vector with these `counters`."""
+        code, (column, row, *before) = self._code, place
+
         def digits(column: Value) -> list[Value]:
-            counter = [column, row, row.like(generation), row.like(block)]
-            key = [row.like(part) for part in self.tables[-4:]]
-            return threefry(key, counter, lambda value, by: value.funnel(value, 64 - by))
+            halves = _exchanged(column * BLOCKS + (draw << DRAW_SHIFT), row)
+            steps = (_exchanged(row.like(2 * number + each), row.like(0))[0] for each in (0, 1))
+            counters = [half ^ step for step in steps for half in halves]
+            blocks = generator.blocks(counters)
+            return [*_exchanged(*blocks[:2]), *_exchanged(*blocks[2:])]
 
         if not before:
             return digits(column)
@@ -138,9 +134,16 @@ class Places:
         odd = generation & 1
         firsts = [each & (odd - 1 ^ _ODD_BITS) for each in digits(column)]
         both = [Variable(each | each << 1) for each in firsts]
-        with self._code.when(odd.equals(1)):
+        with code.when(odd.equals(1)):
             (x,) = before
-            earlier = digits(x >> 6 | 0 - (x >> 63) << 58)  # The column of -1 is -1.
+            earlier = digits(x >> 6 | 0 - (x >> 63) << 58)
             for variable, each in zip(both, earlier, strict=True):
                 variable.value |= each >> (x & 63) & 1
         return [each.value for each in both]
+
+
+def _exchanged(one: Value, other: Value) -> list[Value]:
+    """Exchange the odd lanes of one vector for the even of another: words to blocks, and back."""
+    lanes = one.type.count
+    evens = [lane + side for lane in range(0, lanes, 2) for side in (0, lanes)]
+    return [one.shuffle([each + odd for each in evens], other) for odd in (0, 1)]

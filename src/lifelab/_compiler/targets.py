@@ -5,6 +5,7 @@ Compiling a kernel takes some tens of milliseconds, so nothing is cached on disk
 
 import ctypes
 import os
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ class Target(NamedTuple):
     features: tuple[str, ...]  # what the processor must have, in LLVM's names
     ternary: bool = False  # has three-input gates
     registers: int = 16
+    aes_lanes: int = 0  # words in the widest vector that its AES instructions take, if it has any
 
 
 TARGETS = (  # Best first.
@@ -39,12 +41,32 @@ def runnable_targets() -> tuple[Target, ...]:
     """Return the targets that this processor can run, best first."""
     with loading:
         architecture = llvm.get_process_triple().partition("-")[0].replace("arm64", "aarch64")
-        features = llvm.get_host_cpu_features() if architecture == "x86_64" else {}
-    return tuple(
+        features = _host_features()
+    best, *others = [
         target
         for target in TARGETS
         if target.architecture == architecture and all(map(features.get, target.features))
-    ) or (Target("generic", architecture, 2, ()),)
+    ] or [Target("generic", architecture, 2, ())]
+    # Beside a better one, SSE2 stands for a processor that has nothing more.
+    others = [each if each.name == "sse2" else _with_aes(each, features) for each in others]
+    return _with_aes(best, features), *others
+
+
+def _host_features() -> dict[str, bool]:
+    try:
+        return dict(llvm.get_host_cpu_features())
+    except RuntimeError:  # LLVM cannot tell on every system.
+        return {}
+
+
+def _with_aes(target: Target, features: dict[str, bool]) -> Target:
+    """Return a target with the AES instructions that this processor has. All of Apple's do."""
+    if features.get("vaes") and target.lanes > 2:
+        return target._replace(features=(*target.features, "aes", "vaes"), aes_lanes=target.lanes)
+    has_aes = features.get("aes") or features.get("crypto") or sys.platform == "darwin"
+    if has_aes and target.name != "generic":
+        return target._replace(features=(*target.features, "aes"), aes_lanes=2)
+    return target
 
 
 def host_target() -> Target:
@@ -108,7 +130,7 @@ def assembly(function: ir.Function, target: Target) -> str:
 def _machine(target: Target) -> llvm.TargetMachine:
     """Return a code generator. The best target is tuned to this processor and may use all of it."""
     runnable = runnable_targets()
-    if target in runnable:
+    if target.architecture == runnable[0].architecture:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         llvm.initialize_native_asmparser()

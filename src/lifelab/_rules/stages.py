@@ -32,7 +32,7 @@ from lifelab._rules.factoring import factored
 if TYPE_CHECKING:
     from lifelab._rules import program
 
-_DRAWS_PER_PHASE = 1 << 21  # So phase p adds p << 24 to the last word of a draw's counter.
+DRAWS_PER_PHASE = 1 << 21  # The index of a `Draw` in a stage also tells its phase.
 
 
 class Seams(NamedTuple):
@@ -144,7 +144,7 @@ def _moved(test: Test, corner: Offset, phase: int) -> Test:
     """Return a phase's test as it is for the cell in one corner of its block."""
     if isinstance(test, Sum):
         return Sum(_in_order(term._replace(offsets=term.offsets ^ corner)) for term in test.terms)
-    return Draw(test.index + _DRAWS_PER_PHASE * phase) if isinstance(test, Draw) else test
+    return Draw(test.index + DRAWS_PER_PHASE * phase) if isinstance(test, Draw) else test
 
 
 def _in_order(term: Term) -> Term:

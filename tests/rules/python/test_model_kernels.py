@@ -2,7 +2,6 @@
 
 import warnings
 
-import cell_by_cell
 import numpy as np
 import pytest
 from cell_by_cell import history, soup
@@ -57,12 +56,6 @@ def check(function, options, steps=3, shape=None, boundaries=("wrap", "dead"), *
         expected = history(function, options, board, steps, boundary, seed=5)[-1]
         actual = lifelab.evolve(board, steps, rule=rule, boundary=boundary, seed=5, **settings)
         assert_array_equal(actual, expected, strict=True)
-
-
-def test_the_reference_generator_gives_the_published_vectors():
-    zeros, ones = (0,) * 4, (2**64 - 1,) * 4
-    assert cell_by_cell.threefry(zeros, zeros)[::3] == [0x4071FABEE1DC8E05, 0xE21292C3258024BC]
-    assert cell_by_cell.threefry(ones, ones)[1:3] == [0x90994358C429F31C, 0x496381083E07A75B]
 
 
 @every_model

@@ -1,20 +1,23 @@
 """The draws of `_rules.chance`, as a number in each lane.
 
-The generator gives a draw for 64 cells of a row at once. The last few of those groups are kept,
-while the sweep passes over their cells.
+Lanes that lie in order along a row draw at once, if they all want the same draw and it is not by
+digit. Otherwise a draw is made for a *group* of 64 cells, and the last few groups are kept while
+the sweep passes over their cells.
 """
 
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lifelab._compiler.lanes.numbers import LONG, TRUTH, Element, Number, called
+from lifelab._compiler.generator import Generator
+from lifelab._compiler.lanes.numbers import LONG, Element, Number, called
 from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable
 from lifelab._compiler.targets import Kernel, Target
-from lifelab._rules.chance import BLOCKS, threefry
+from lifelab._rules.chance import BLOCKS, DRAW_SHIFT
 from lifelab._rules.graph.nodes import DRAW_BITS
 
 DRAW = Element(DRAW_BITS, "u")
+_PER_BLOCK = 4  # Draws.
 _UNSIGNED = Element(64, "u")
 
 _SLOTS = 16
@@ -24,33 +27,51 @@ _MARGIN = 32  # Words on each side of the slots, which a vector that starts in o
 KEPT_WORDS = 2 * _MARGIN + _SLOTS * _SLOT_WORDS  # They start as zeros.
 
 
-def random_words(
-    key: Sequence[Value], counter: Sequence[Value | Number], lanes: int
-) -> list[Number]:
-    """Return the generator's four words, for a counter that may differ from lane to lane."""
+def draws_along(generator: Generator, x: Value, row: Value, index: Value, count: int) -> Number:
+    """Return one draw of some cells in a row, not by digit. `x` and `count` are whole blocks."""
+    first = (Number.of(x) >> 2).value + (index << DRAW_SHIFT)
+    blocks = generator.run(first, row, count // _PER_BLOCK)
+    return Number(x.code, blocks.ir, _UNSIGNED).bits_as(DRAW)
 
-    def spread(word: Value | Number) -> Number:
-        return (word if isinstance(word, Number) else Number.of(word)).spread(lanes)
 
-    words, keys = [*map(spread, counter)], [*map(spread, key)]
-    return threefry(keys, words, lambda word, by: word.intrinsic("fshl", word, by))
+class Cells:
+    """Writes where the cells in some lanes are, given a DRAW's x, y and z."""
+
+    def __init__(self, place: Sequence[Number], lanes: int) -> None:
+        x, y, z = (each.to(LONG) for each in place)
+        self.x, self.row = x.spread(lanes), (y + (z << 32)).value
+        self.first = Number.of(self.x.value.lane(0)) & -_PER_BLOCK
+        self.astray = self.x.differs(Number.counting(x.code, LONG, lanes) + self.first).any()
 
 
 class Source(NamedTuple):
     """Where the draws of a sweep come from, for one board."""
 
     kept: Pointer  # to KEPT_WORDS
-    key: Pointer
-    board: Value
-    generation: Value
-    stream: Value  # The counter's last word, for the first draw.
+    generator: Generator
     by_digit: bool
 
-    def drawn(self, index: Number, wanted: Number, place: Sequence[Number]) -> Number:
-        """Write a DRAW. Each turn serves the waiting lanes that lie in order in one group."""
+    def drawn(self, index: Number, wanted: Number, cells: Cells) -> Number:
+        """Write a DRAW."""
         code, lanes = self.kept.code, wanted.lanes
-        x, y, z = (each.to(LONG) for each in place)
-        x, row, numbers = x.spread(lanes), (y + (z << 32)).value, Number.counting(code, DRAW, lanes)
+        x, row = cells.x, cells.row
+        empty = Number.constant(code, 0, DRAW, lanes)
+        if self.by_digit or index.lanes > 1 or lanes < _PER_BLOCK:
+            return self._from_groups(index, wanted, x, row)
+        result = Variable(empty.value)
+        with code.when(wanted.any()), code.builder.if_else(cells.astray.ir, likely=False) as ways:
+            out_of_order, in_order = ways
+            with out_of_order:
+                result.value = self._from_groups(index, wanted, x, row).value
+            with in_order:
+                first, count = cells.first.value, index.to(LONG).value
+                result.value = draws_along(self.generator, first, row, count, lanes).value
+        return empty.with_ir(result.value.ir)
+
+    def _from_groups(self, index: Number, wanted: Number, x: Number, row: Value) -> Number:
+        """Each turn serves the waiting lanes that lie in order in one group."""
+        code, lanes = self.kept.code, wanted.lanes
+        numbers = Number.counting(code, DRAW, lanes)
         xs, counts = x.in_memory(), index.spread(lanes).in_memory()
         waiting, empty = Variable(wanted.mask()), Number.constant(code, 0, DRAW, lanes)
         result = Variable(empty.value)
@@ -70,10 +91,8 @@ class Source(NamedTuple):
 
     def _group(self, column: Value, row: Value, index: Value) -> Pointer:
         """Return the draws of 64 cells, which are made unless they have been kept."""
-        code, tag = (
-            column.code,
-            (column, row, self.generation, self.stream + index * BLOCKS, self.board),
-        )
+        code, key = column.code, self.generator.key
+        tag = key.lane(0), key.lane(1), column, row, index
         slot = self.kept + _MARGIN + (index & _SLOTS - 1) * _SLOT_WORDS
         stale = slot[len(tag)].equals(0)
         for place, word in enumerate(tag):
@@ -81,48 +100,19 @@ class Source(NamedTuple):
         with code.when(stale):
             for place, word in enumerate([*tag, code.constant(1)]):
                 slot[place] = word
-            addresses = (code.builder.ptrtoint(each.ir, WORD) for each in (slot, self.key))
-            called(code, _filler(code.target, self.by_digit).address, WORD, *addresses)
+            address = code.builder.ptrtoint(slot.ir, WORD)
+            called(code, _filler(code.target, self.by_digit).address, WORD, address)
         return (slot + _TAG_WORDS).of(DRAW.type())
-
-
-class FirstDraws:
-    """The first draws of the cells in some lanes. Each is fetched once, when one wants it."""
-
-    MOST = _SLOTS
-
-    def __init__(self, code: Code, lanes: int) -> None:
-        self._draws = code.space(DRAW.type(lanes), self.MOST)
-        self._lanes, self._count = lanes, Variable(code.constant(0))
-
-    def drawn(
-        self, source: Source, index: Number, most: int, wanted: Number, place: Sequence[Number]
-    ) -> Number:
-        """Write a DRAW whose index is at `most` that."""
-        code, count, lanes = index.code, self._count, self._lanes
-
-        def lacking() -> Value:
-            fetched = Number.of(count.value).to(index.element)
-            return (wanted & (index >= fetched)).any() & (count.value <= most)
-
-        with code.repeat_while(lacking):
-            every = Number.constant(code, 1, TRUTH, lanes)
-            source.drawn(Number.of(count.value), every, place).store(self._draws + count.value)
-            count.value += 1
-        found = Number.load(self._draws + most, DRAW, lanes)
-        for number in reversed(range(most)):
-            found = (index <= number).choose(Number.load(self._draws + number, DRAW, lanes), found)
-        return found.frozen()
 
 
 @cache
 def _filler(target: Target, by_digit: bool) -> Kernel:
-    """Return kernel(slot, key), which gives a slot the draws that its tag names."""
-    code = Code("fill_draws", target, 2)
-    slot, key = (each.pointer() for each in code.arguments)
-    counter = slot[0], slot[1], slot[2], Number.counting(code, LONG, BLOCKS) + Number.of(slot[3])
-    a, b, c, d = random_words([key[0], key[1], key[2], slot[4]], counter, BLOCKS)
-    words = a.shuffle(range(16), b).shuffle(range(32), c.shuffle(range(16), d)).to(_UNSIGNED)
+    """Return kernel(slot), which gives a slot the draws that its tag names."""
+    code = Code("fill_draws", target, 1)
+    slot = code.arguments[0].pointer()
+    first = slot[2] * BLOCKS + (slot[4] << DRAW_SHIFT)
+    blocks = Generator(code.pack([slot[0], slot[1]])).run(first, slot[3], BLOCKS)
+    words = Number(code, blocks.ir, _UNSIGNED)
     (_transposed(words) if by_digit else words).store(slot + _TAG_WORDS)
     return code.compile()
 
@@ -130,7 +120,7 @@ def _filler(target: Target, by_digit: bool) -> Kernel:
 def _transposed(rows: Number) -> Number:
     """Return 64 draws, given a word for each of their digits."""
     # Each half of a word is a row of a matrix of 32 x 32 bits, and holds this bit of the draws.
-    bits = [DRAW_BITS - 1 - (4 * (lane % BLOCKS) + lane // BLOCKS) for lane in range(32)]
+    bits = range(DRAW_BITS)[::-1]
 
     def each_lane(numbers: Sequence[int]) -> Number:
         return rows.with_ir(rows.ir.type(numbers))

@@ -11,18 +11,18 @@ from typing import Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 
-from lifelab._compiler.lanes.draws import FirstDraws, Source
+from lifelab._compiler.generator import Generator
+from lifelab._compiler.lanes.draws import Cells, Source
 from lifelab._compiler.lanes.expressions import Expressions
 from lifelab._compiler.lanes.numbers import DOUBLE, LONG, Element, Number
 from lifelab._compiler.lanes.script import AXES, DREW, Job, of_block
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.language import Code, Pointer, Value, Variable
 from lifelab._compiler.targets import Target
+from lifelab._rules.chance import REPEAT_SHIFT
 from lifelab._rules.graph.nodes import HERE, Node, Op
 
 T = TypeVar("T", int, Value)
-
-REPEAT_SHIFT = 32  # Of the pass of until_stable, in the last word of the generator's counter.
 
 
 class Arguments(NamedTuple, Generic[T]):
@@ -34,7 +34,7 @@ class Arguments(NamedTuple, Generic[T]):
     coordinates: Sequence[T]  # the place of each axis's list of them
     age: T  # generations since the pass began
     repeat: T  # or passes of until_stable
-    stream: T  # the phase's part of the generator's counter
+    stream: T  # the phase's part of it, as in `_rules.chance`
     marks: T  # a sweep's place for a byte at each cell that faults, or 0; a tally's first total
     arrays: Sequence[T]  # the place of each
 
@@ -71,7 +71,8 @@ class Frame:
         self._row = code.constant(0)
         self._row_builder = code.builder  # It writes just before the loop along the present row.
         self._rows: dict[tuple[object, ...], Pointer] = {}
-        self._first_draws: dict[tuple[Node, ...], FirstDraws] = {}
+        self._source: Source | None = None
+        self._cells: dict[tuple[Node, ...], Cells] = {}  # for the places that have drawn
 
     def cells(
         self, place: Value, element: Element, offset: Sequence[Value | int] = HERE
@@ -119,6 +120,8 @@ class Frame:
         expressions.write(node for node in axes if axes[node] >= dimensions)
         expressions.narrow_steady_floats()
         expressions.tabulate(lambda node: axes[node] < dimensions)
+        if any(node.op is Op.DRAW for node in axes):
+            self._source = self._source_of_board()
         with ExitStack() as loops:
             for axis in reversed(range(1, dimensions)):
                 low, high = lows[axis] - margin[axis], highs[axis] + margin[axis]
@@ -133,13 +136,9 @@ class Frame:
         """Loop along the present row."""
         code, self.lanes = self.code, expressions.lanes
         low, high = self.arguments.lows[0] - margin & -self.lanes, self.arguments.highs[0] + margin
-        self._row_builder, self._rows = ir.IRBuilder(code.builder.block), {}
+        self._row_builder, self._rows, self._cells = ir.IRBuilder(code.builder.block), {}, {}
         with code.loop(high, start=low, step=self.lanes) as self._at[0]:
             self._row_builder.position_before(self._row_builder.block.terminator)
-            places = dict.fromkeys(
-                node.args[2:] for node in expressions.nodes if node.op is Op.DRAW
-            )
-            self._first_draws = {place: FirstDraws(code, self.lanes) for place in places}
             yield
 
     def _coordinate(self, axis: int, step: int = 0) -> Number:
@@ -164,26 +163,24 @@ class Frame:
             case Op.GENERATION:
                 return Number.of(job[Job.GENERATION] + self.arguments.age)
             case Op.DRAW:
-                return self._drawn(
-                    node, arguments[0], arguments[1].spread(self.lanes), arguments[2:]
-                )
+                return self._drawn(node, *arguments)
         assert self.window is not None
         return self.window(node)
 
-    def _drawn(self, node: Node, index: Number, wanted: Number, place: Sequence[Number]) -> Number:
-        job, given, most = self.job, self.arguments, node.args[0].high
+    def _drawn(self, node: Node, index: Number, wanted: Number, *place: Number) -> Number:
+        assert self._source is not None
+        cells = self._cells.get(node.args[2:]) or Cells(place, self.lanes)
+        if not node.loops:  # What a loop writes may not run.
+            self._cells[node.args[2:]] = cells
         self.flags.value |= wanted.any().choose(DREW, 0)
-        source = Source(
-            kept=self._scratch.pointer(),
-            key=job + Job.KEY,
-            board=self._coordinate(3).value,
-            generation=job[Job.GENERATION] + given.age,
-            stream=given.stream + (job[Job.REPEAT] + given.repeat << REPEAT_SHIFT),
-            by_digit=self.draws_by_digit,
-        )
-        if most < FirstDraws.MOST:
-            return self._first_draws[node.args[2:]].drawn(source, index, most, wanted, place)
-        return source.drawn(index, wanted, place)
+        return self._source.drawn(index, wanted.spread(self.lanes), cells)
+
+    def _source_of_board(self) -> Source:
+        job, given = self.job, self.arguments
+        key = job[Job.KEY], job[Job.KEY + 1], self._coordinate(3).value
+        stream = given.stream + (job[Job.REPEAT] + given.repeat << REPEAT_SHIFT)
+        generator = Generator.of_sweep(key, job[Job.GENERATION] + given.age, stream)
+        return Source(self._scratch.pointer(), generator, self.draws_by_digit)
 
 
 def _first_axes(nodes: Sequence[Node]) -> dict[Node, int]:

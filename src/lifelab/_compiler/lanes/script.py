@@ -40,13 +40,13 @@ class Job(IntEnum):
     PARAMETERS = 7  # address of those of the first board
     PARAMETER_STEP = 8  # floats from one board's to the next's
     ARRAYS = 9  # how many
-    KEY = 10  # three words
-    SIDES = 13  # These four have a word for each axis.
-    EDGES = 17
-    FIRSTS = 21  # the coordinate of the first cell
-    TABLES = 25  # or else the address of each cell's
-    BLOCK = 29  # the present block's `Block`
-    FIRST_ARRAY = 37  # The address of each array that is read, then of each that is written.
+    KEY = 10  # two words
+    SIDES = 12  # These four have a word for each axis.
+    EDGES = 16
+    FIRSTS = 20  # the coordinate of the first cell
+    TABLES = 24  # or else the address of each cell's
+    BLOCK = 28  # the present block's `Block`
+    FIRST_ARRAY = 36  # The address of each array that is read, then of each that is written.
 
 
 class Block(NamedTuple, Generic[T]):

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from lifelab._compiler.lanes.expressions import Expressions, either, may_blow_up, not_finite
+from lifelab._compiler.lanes.first_draws import with_fixed_draws
 from lifelab._compiler.lanes.frame import Frame
 from lifelab._compiler.lanes.numbers import BYTE, Number
 from lifelab._compiler.lanes.script import FAULTED
@@ -58,7 +59,7 @@ def sweep_of(
     written = [f for f, node in enumerate(graph.results[0]) if node is not build.read(layout, f)]
     roots = [*(graph.results[0][field] for field in written), graph.fault]
     spares = Spares(fields, Widths(roots[:-1], roots[-1:], floats))
-    *results, fault = spares.without_windows(roots)
+    *results, fault = with_fixed_draws(spares.without_windows(roots))
     widths = Widths(results, [fault], floats)
     lanes = widths.lanes(target)
 

@@ -117,7 +117,8 @@ def _in_whole_draws(comparison: Node, shared: list[bool]) -> Node:
         else build.add(build.function("floor", scaled), 1)
     )
     last = build.as_int(build.minimum(_DRAWS - 1, build.maximum(0, build.subtract(count, 1))))
-    below = build.and_(build.less(0, count), build.at_most(draw, last))
+    some = (build.less if strictly else build.at_most)(0, limit)
+    below = build.and_(some, build.at_most(draw, last))
     return build.and_(build.equal(limit, limit), build.not_(below)) if flipped else below
 
 

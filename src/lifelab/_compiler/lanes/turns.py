@@ -1,12 +1,8 @@
 """The kernel of asynchronous update: the cells of each of some `tiles` take turns, one at a time.
 
-Turn t of a tile takes its numbers from the generator of `_rules.chance`, with
-
-    key     = (three words of the seed's SHA-256, the board's place in its stack)
-    counter = (8 (t // 64) + lane, the tile's name, generation, the phase's stream + slot)
-
-The four words of eight lanes are 64 numbers of 32 bits, in the order [word, lane, half], and the
-turn has number t % 64. Slot 0 picks the cell, and slot i + 1 is its i-th draw.
+Turn t of a tile has the draws of `_rules.chance` for the cell at x = t, in the row whose number is
+the tile's name. They are not by digit. The first *slot* picks the cell, and slot i + 1 is its i-th
+draw.
 
 All that follows from those numbers alone is computed beforehand, in vectors, for the whole group
 of 64 turns. Only what depends on the cells is left for each turn.
@@ -16,7 +12,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import product
 
-from lifelab._compiler.lanes.draws import DRAW, random_words
+from lifelab._compiler.generator import Generator
+from lifelab._compiler.lanes.draws import DRAW, draws_along
 from lifelab._compiler.lanes.expressions import Expressions, either, may_blow_up, not_finite
 from lifelab._compiler.lanes.numbers import BYTE, DOUBLE, LONG, TRUTH, Element, Number
 from lifelab._compiler.lanes.script import Job, coordinate, flushing
@@ -31,7 +28,7 @@ from lifelab._rules.graph.nodes import DRAW_BITS, Node, Offset, Op
 from lifelab._rules.graph.sums import written_out
 from lifelab._rules.program import Graph, Phase, Program
 
-GROUP, LANES = 64, 8  # Turns whose numbers are made together, and the generator's lanes for them.
+GROUP = 64  # Turns whose numbers are made together.
 _READY_SLOTS = 12  # Any later draw is made when it is wanted.
 _EARLY_LANES = 16
 _INDEX = Element(32, "i")
@@ -115,8 +112,8 @@ class _Turns:
         nodes = self._widths.nodes
         indices = [node.args[0].high for node in nodes if node.op is Op.DRAW]
         self._ready = min(max(indices, default=-1) + 2, _READY_SLOTS)
-        self._key = [job[Job.KEY + word] for word in range(3)]
-        self._key.append(coordinate(job, program.dimensions, tile.board))
+        key = job[Job.KEY], job[Job.KEY + 1], coordinate(job, program.dimensions, tile.board)
+        self._generator = Generator.of_sweep(key, job[Job.GENERATION], tile.room.stream)
 
         # For each turn of the group: its numbers, its early nodes, and an inner cell's place or -1.
         self._numbers = code.space(DRAW.type(), GROUP * (self._ready + 1))
@@ -213,11 +210,8 @@ class _Turns:
 
     def _make_numbers(self, slot: Value, row: Value | int) -> None:
         """Put a slot's numbers for the present group of turns into a row of `_numbers`."""
-        first = Number.of(self._group.value // GROUP * LANES)
-        lanes = Number.counting(self._code, LONG, LANES) + first
-        counter = lanes, self._tile.name, self._job[Job.GENERATION], self._tile.room.stream + slot
-        for place, word in enumerate(random_words(self._key, counter, LANES)):
-            word.store(self._numbers + row * GROUP + place * (GROUP // 4))
+        numbers = draws_along(self._generator, self._group.value, self._tile.name, slot, GROUP)
+        numbers.store(self._numbers + row * GROUP)
 
     def _number(self, row: Value | int) -> Number:
         return Number.load(self._numbers + row * GROUP + self._turn.value, DRAW, self._lanes)

@@ -13,7 +13,7 @@ from lifelab._compiler.targets import Kernel
 from lifelab._engines.dense.extent import Extent, Places, Triple
 
 _LANES = 8  # A kernel may read so many columns at once.
-_PLACE_TABLES, _REPEAT = 11, -5  # The numbers in a `places.PlaceTables`, and where one of them is.
+_PLACE_TABLES, _REPEAT = 10, -4  # The numbers in a `places.PlaceTables`, and where one of them is.
 
 
 def layout_of(

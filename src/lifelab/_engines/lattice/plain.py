@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from lifelab._compiler.lanes.frame import REPEAT_SHIFT
-from lifelab._engines.lattice.world import PHASE_SHIFT, Array, Arrays, Moment, Work, World
+from lifelab._engines.lattice.world import Array, Arrays, Moment, Work, World
 from lifelab._errors import LifelabWarning
-from lifelab._rules.chance import BLOCKS, draws
+from lifelab._rules.chance import PHASE_SHIFT, REPEAT_SHIFT, draws, sweep_key
 from lifelab._rules.program import Cases, Phase, Update
 
 _READS_AT_ONCE = 1 << 16
@@ -150,13 +149,12 @@ class Plain:
             (columns, across), (rows, down) = (
                 np.unique(each, return_inverse=True) for each in (x >> 6, y + (z << 32))
             )
-            key = np.append(world.key[:3], last[:1].view(np.uint64))
+            key = np.append(world.key[:2], last[:1].view(np.uint64))
             numbers = draws(
-                key,
+                sweep_key(key, moment.generation, stream),
                 columns.view(np.uint64),
                 rows.view(np.uint64),
-                moment.generation,
-                stream // BLOCKS + index,
+                index,
                 by_digit=world.layout.states > 0,
             )
             return numbers[down, 64 * across + (x & 63)].tolist()

@@ -15,8 +15,9 @@ from lifelab._compiler.targets import Target
 from lifelab._engines.lattice.blocks import Blocks, reach_of
 from lifelab._engines.lattice.room import Room
 from lifelab._engines.lattice.scripts import Script, Span
-from lifelab._engines.lattice.world import PHASE_SHIFT, Array, Shape, address
+from lifelab._engines.lattice.world import Array, Shape, address
 from lifelab._host.counts import ceil_div
+from lifelab._rules.chance import PHASE_SHIFT
 from lifelab._rules.graph import build
 from lifelab._rules.graph.nodes import Node
 from lifelab._rules.layout import Layout

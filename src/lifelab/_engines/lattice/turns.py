@@ -13,14 +13,12 @@ from itertools import product
 
 import numpy as np
 
-from lifelab._compiler.lanes.frame import REPEAT_SHIFT
 from lifelab._compiler.lanes.script import Job
 from lifelab._compiler.lanes.tiles import Room
-from lifelab._compiler.lanes.turns import GROUP, LANES, turns_kernel, writes_of
+from lifelab._compiler.lanes.turns import GROUP, turns_kernel, writes_of
 from lifelab._engines.lattice.passes import shared_out
 from lifelab._engines.lattice.plain import warn_of_faults
 from lifelab._engines.lattice.world import (
-    PHASE_SHIFT,
     Array,
     Arrays,
     Jobs,
@@ -31,7 +29,7 @@ from lifelab._engines.lattice.world import (
     signed,
 )
 from lifelab._host.counts import ceil_div
-from lifelab._rules.chance import threefry
+from lifelab._rules.chance import PHASE_SHIFT, REPEAT_SHIFT, draws, sweep_key
 from lifelab._rules.graph.nodes import DRAW_BITS
 from lifelab._rules.program import Phase, Program
 
@@ -99,7 +97,7 @@ class Turns:
 
     def _origin(self, moment: Moment, part: int) -> list[int]:
         text = " ".join(
-            f"{number:x}" for number in (*self._world.key[:3].tolist(), *moment, self._number, part)
+            f"{number:x}" for number in (*self._world.key[:2].tolist(), *moment, self._number, part)
         )
         return np.frombuffer(hashlib.sha256(text.encode()).digest(), "<u8", 3).tolist()  # type: ignore[no-any-return]
 
@@ -201,14 +199,11 @@ class Turns:
         call = calls.caller(generation, world.parameters_of(board), world.naming(board))
         flats = [memoryview(array[board].reshape(-1)) for array in arrays[: len(self._fields)]]
         empty = tuple(field.kind(0) for field in self._fields)
-        key = np.append(
-            world.key[:3], world.coordinates(shape.dimensions, np.array([board])).view(np.uint64)
-        )
+        place = world.coordinates(shape.dimensions, np.array([board])).view(np.uint64)
+        key = sweep_key(np.append(world.key[:2], place), generation, stream)
         for start in range(turns.start, turns.stop, _PLAIN_TURNS):
             some = range(start, min(start + _PLAIN_TURNS, turns.stop))
-            numbers = cache(
-                lambda slot, some=some: _numbers(key, name, generation, stream + slot, some)
-            )
+            numbers = cache(partial(_numbers, key, name, some))
             positions, reads, writes = self._picked(tile, np.array(numbers(0)))
             for turn, (position, read, write) in enumerate(
                 zip(positions, reads, writes, strict=True)
@@ -240,13 +235,8 @@ class Turns:
         )
 
 
-def _numbers(key: Array, name: int, generation: int, last: int, turns: range) -> list[int]:
+def _numbers(key: Array, name: int, turns: range, slot: int) -> list[int]:
     """Return one slot's number for some turns of a tile, as the kernel's module defines them."""
-    first, stop = turns.start // GROUP, ceil_div(turns.stop, GROUP)
-    lanes = np.arange(first * LANES, stop * LANES, dtype=np.uint64)
-    counter = np.broadcast_arrays(
-        lanes, *np.array([[name], [generation % 2**64], [last]], np.uint64)
-    )
-    words = threefry(list(key[:, None]), counter, lambda x, by: x << by | x >> 64 - by)
-    numbers = np.stack([word.reshape(-1, LANES) for word in words], axis=1).view(np.uint32).ravel()
-    return numbers[turns.start - first * GROUP :][: len(turns)].tolist()  # type: ignore[no-any-return]
+    groups = np.arange(turns.start // GROUP, ceil_div(turns.stop, GROUP), dtype=np.uint64)
+    (numbers,) = draws(key, groups, np.array([name], np.uint64), slot, by_digit=False)
+    return numbers[turns.start % GROUP :][: len(turns)].tolist()  # type: ignore[no-any-return]

@@ -18,8 +18,6 @@ from lifelab._rules.program import Program
 Array: TypeAlias = NDArray[Any]
 Work: TypeAlias = Iterator[float]  # Each item takes a short while, and is the share that is done.
 
-PHASE_SHIFT = 24  # Of a phase's number, in the last word of the generator's counter.
-
 
 class Shape(NamedTuple):
     """A stack of boards. Each tuple has an item for each of `AXES`."""
@@ -162,7 +160,7 @@ class Jobs:
         self._steady = words = np.zeros(Job.FIRST_ARRAY + 2 * arrays, np.int64)
         step = len(world.names) * (len(world.parameters) > 1)
         words[Job.PARAMETERS : Job.KEY] = world.values.ctypes.data, step, arrays
-        words[Job.KEY : Job.SIDES] = world.key[:3].view(np.int64)
+        words[Job.KEY : Job.SIDES] = world.key[:2].view(np.int64)
         words[Job.SIDES : Job.FIRSTS] = *world.shape.sides, *map(EDGES.index, world.shape.edges)
         words[Job.FIRSTS : Job.TABLES] = world.firsts
         for axis, table in enumerate(world.tables):
