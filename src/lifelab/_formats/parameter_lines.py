@@ -58,6 +58,12 @@ def taken_parameters(
     return rule, tuple(comment for comment in comments if not _LINE.fullmatch(comment))
 
 
+def has_parameters_of(comments: tuple[str, ...], rule: Rule) -> bool:
+    """Tell whether some comments give parameters for a function of this rule's name."""
+    name = _function_name(rule)
+    return bool(name) and any(each.startswith(f"{PARAMETER}{name}.") for each in comments)
+
+
 def _function_name(rule: Rule) -> str:
     """Return the name of a rule that has parameters, and else nothing."""
     model = automaton_of(rule).model

@@ -41,7 +41,12 @@ def saved(rule: Rule) -> SavedRule:
 
     if section := rule_section(automaton):
         return SavedRule(section[0] + grid, section[1])
-    return SavedRule(f"Python({re.sub('[^A-Za-z0-9_]', '', automaton.text)}){grid}")
+    return SavedRule(unsaved_text(rule) + grid)
+
+
+def unsaved_text(rule: Rule) -> str:
+    """Return what a file says of a rule that it cannot hold."""
+    return "Python({})".format(re.sub(r"\W", "", automaton_of(rule).text))
 
 
 def is_plain_life(rule: Rule) -> bool:

@@ -17,6 +17,7 @@ import io
 import json
 import sys
 import zipfile
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -124,6 +125,13 @@ def has_fields(rule: Rule) -> bool:
 def is_saved(arrays: dict[str, NDArray[Any]]) -> bool:
     """Tell whether an archive is a Simulation's, and not just some arrays."""
     return _FACTS in arrays
+
+
+def has_parameters(arrays: dict[str, NDArray[Any]]) -> bool:
+    """Tell whether an archive of one rule was saved with any parameters."""
+    with suppress(AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        return bool(json.loads(arrays[_FACTS].item())["rule"]["parameters"])
+    return False
 
 
 def read(file: IO[bytes], label: str, rule: Rules | None) -> Saved:

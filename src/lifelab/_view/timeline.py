@@ -71,6 +71,13 @@ class Moment(NamedTuple):
     selection: Box | None = None
     revision: int = 0  # Names the user's latest change to what was opened, if there is one.
 
+    @property
+    def described(self) -> Still:
+        """What is on show, with what is written about it if it is a Pattern."""
+        if isinstance(self.shown, Pattern):
+            return self.shown.with_metadata(**self.metadata._asdict())
+        return self.shown
+
 
 class Sample(NamedTuple):
     """The counts of a generation that was on show."""

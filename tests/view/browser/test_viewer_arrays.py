@@ -243,3 +243,50 @@ def test_rule_30_plays_in_the_page(view):
         )
         assert_array_equal(saved["board"], rows[-1])
     eventually(lambda: len(user.painted((0, 0, 9999, 9999, 1))), rows.sum())
+
+
+@lifelab.rule
+def like_life(state, neighbours, *, level=3):
+    return sum(neighbours) == level or (state and sum(neighbours) == 2)
+
+
+@lifelab.rule(states=3)
+def stepping(state, neighbours, *, level=3):
+    return (state + 1) % 3 if neighbours.count(1) >= level else state
+
+
+@lifelab.rule(states=3)
+def été(state, neighbours, random, *, level=3):
+    return state if random.random() * 8 < level else neighbours[0]
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".rle", ".mc"])
+@pytest.mark.parametrize("rule", [like_life, stepping, été])
+def test_a_model_keeps_its_sliders_however_the_file_holds_it(rule, suffix):
+    page = Page(lifelab.loads("3o!", rule=rule.with_grid("T8,8")))
+    tuned = page.do("tune", name="level", value=4)
+    page.ask("save", suffix=suffix)
+    saved = page.payload
+    page.do("named", name="glider")
+    again = page.do("open", saved, name=f"run{suffix}")
+    assert (again, again.rule.parameters, again.comments) == (tuned, {"level": 4}, ())
+
+
+@pytest.mark.parametrize("suffix", [".npz", ".rle"])
+def test_a_model_at_hand_does_not_take_over_a_file_of_another_rule(suffix):
+    left_over = ("lifelab parameter like_life.level = 3",)
+    for rule, comments in ("B3/S23", ()), ("B36/S23", left_over):
+        other = Page(lifelab.named("glider", rule=rule).with_metadata(comments=comments))
+        other.ask("save", suffix=suffix)
+        page = Page(lifelab.loads("3o!", rule=like_life))
+        opened = page.do("open", other.payload, name=f"run{suffix}").rule
+        assert (str(opened), opened.parameters) == (rule, {})
+
+
+def test_a_new_name_alone_reaches_the_simulation():
+    simulation = lifelab.Simulation(lifelab.named("glider"))
+    session = Session(present_of(simulation))
+    tie = Tie(simulation, session)
+    session.answer({"do": "describe", "name": "Mine"})
+    tie.to_simulation()
+    assert simulation.pattern.name == "Mine"

@@ -5,13 +5,16 @@ The page's text goes only to `pattern_in`, `named` and `Rule`, none of which tak
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 from lifelab._errors import InputError, warnings_gathered, whole_number
 from lifelab._formats import encode
+from lifelab._formats.parameter_lines import PARAMETER, has_parameters_of
+from lifelab._formats.rules import unsaved_text
 from lifelab._pattern import Pattern, document_of
 from lifelab._rules import Grid, Rule, automaton_of
 from lifelab._simulation import Simulation, Snapshot, archive, snapshot_of
@@ -42,26 +45,38 @@ class Upload(NamedTuple):
 
 
 def reopened(file: Upload, known: Sequence[Rule]) -> Opening:
-    """Return what a file holds. A Python rule that it names must be `known`, or in the library."""
+    """Return what a file holds. A Python rule that it names must be `known`, or in the library.
+
+    One that it holds as a notation or a table is looked for too, for the sake of its parameters.
+    """
     if file.name.lower().endswith(".npz"):
         return _saved_simulation(file, known)
     for rule in _at_hand(known) if b"Python(" in file.data else ():
-        if f"Python({automaton_of(rule).text})".encode() in file.data:
+        if unsaved_text(rule).encode() in file.data:
             return Opening(file.read(rule))
-    return Opening(file.read())
+    plain = file.read()
+    for rule in _at_hand(known) if PARAMETER.encode() in file.data else ():
+        if has_parameters_of(plain.comments, rule):
+            with suppress(InputError):
+                pattern = file.read(rule.with_grid(plain.rule.grid))
+                if pattern.rule == plain.rule:
+                    return Opening(pattern)
+    return Opening(plain)
 
 
 def _saved_simulation(file: Upload, known: Sequence[Rule]) -> Opening:
-    arrays, refusals = archive.arrays_in(io.BytesIO(file.data), file.name), []
-    for rule in chain([None], _at_hand(known)):
+    arrays, refusals = archive.arrays_in(io.BytesIO(file.data), file.name), {}
+    # None stands for any notation or table in the file, which has no parameters to adjust.
+    choices: list[Iterable[Rule | None]] = [[None], _at_hand(known)]
+    for rule in chain(*choices[:: -1 if archive.has_parameters(arrays) else 1]):
         try:
             with warnings_gathered():  # Those about another rule are beside the point.
                 start, seed, _ = archive.saved_in(dict(arrays), file.name, rule)
         except InputError as error:
-            refusals.append(error)
+            refusals[rule] = error
         else:
             return Opening(viewable(snapshot_of(Simulation(start))), seed, file.name)
-    raise refusals[0]
+    raise refusals[None]
 
 
 def _at_hand(known: Sequence[Rule]) -> Iterator[Rule]:

@@ -1,6 +1,6 @@
 """Changes of rule: from typed text to a Rule, and from a Rule to the same cells under it."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -19,14 +19,14 @@ from lifelab._view.stills import Still
 _LARGEST_PARAMETER = 1e15  # A browser holds whole numbers up to this exactly.
 
 
-def typed_rule(text: str, present: Rule, known: Iterable[Rule]) -> Rule:
+def typed_rule(text: str, present: Rule, known: Mapping[str, Rule]) -> Rule:
     """Return the rule that was typed. A bare ":T" or ":P" keeps the present grid's size.
 
     Another rule with no suffix keeps the grid. The plane is a bare ":", or the suffix deleted.
     A rule in Python has no notation, so those that are `known` answer to their names.
     """
     name, colon, suffix = text.partition(":")
-    named = next((each for each in known if automaton_of(each).text == name.strip()), None)
+    named = {**known, automaton_of(present).text: present}.get(name.strip())
     rule = named.with_grid(suffix) if named else Rule(text if suffix.strip() else name)
     if not holds_patterns(rule):
         return rule

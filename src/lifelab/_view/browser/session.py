@@ -173,14 +173,11 @@ class Session:
         return is_moved or self._timeline.now.revision not in self._saved
 
     def _save(self, suffix: str) -> bytes:
-        now, still = self.now, self.now.shown
-        if isinstance(still, Pattern):
-            still = still.with_metadata(**now.metadata._asdict())
-        data = (
-            opening.archive_of(still, now.seed)
-            if suffix == ".npz"
-            else opening.file_of(still, suffix)
-        )
+        now = self.now
+        if suffix == ".npz":
+            data = opening.archive_of(now.described, now.seed)
+        else:
+            data = opening.file_of(now.described, suffix)
         self._saved.add(now.revision)
         if self._editor.piece:
             warn("What floats is not in the file, since it has not been placed.")
@@ -287,7 +284,7 @@ class Session:
 
     def _change_rule(self, text: str, *, live: bool) -> JsonObject:
         still = self.now.shown
-        rule = rules.typed_rule(text, still.rule, self._known_rules)
+        rule = rules.typed_rule(text, still.rule, self._models)
         if not rules.has_like_cells(still.rule, rule):
             self._open(starts.suited_to(rule, self.now.seed))
         elif rules.has_spare_states(still, rule) and not live:
@@ -326,7 +323,9 @@ class Session:
             case {"do": "open", "pasted": True}:
                 return Opening(opening.pasted(self._upload(request, payload), rule))
             case {"do": "open"}:
-                return opening.reopened(self._upload(request, payload), self._known_rules)
+                return opening.reopened(
+                    self._upload(request, payload), [rule, *self._models.values()]
+                )
             case {"do": "named", "name": str(name)}:
                 return Opening(named(name))
             case {"do": "model", "name": str(name)}:
@@ -344,18 +343,16 @@ class Session:
         self._begin(other)
 
     def _begin(self, other: Opening) -> None:
-        if not (automaton := automaton_of(other.still.rule)).built_in:
-            self._models[automaton.text] = other.still.rule
+        automaton = automaton_of(other.still.rule)
+        if automaton.model or not automaton.built_in:
+            name = automaton.model.name if automaton.model else automaton.text
+            self._models[name] = other.still.rule
         if other.every or self._is_paced:
             stride = min(1 << (other.every or 1).bit_length() - 1, _LONGEST_FIRST_STRIDE)
             self._player.set_speed(60 if stride > 1 else 30, stride)
         self._is_paced = other.every > 1
         if other.every:
             self._player.play()
-
-    @property
-    def _known_rules(self) -> list[Rule]:
-        return [self.now.shown.rule, *self._models.values()]
 
     def _upload(self, request: JsonObject, payload: bytes) -> opening.Upload:
         if not isinstance(name := request.get("name"), str):

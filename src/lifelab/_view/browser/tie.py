@@ -17,18 +17,15 @@ from lifelab._view.stills import Still, arrays_of
 class Tie:
     def __init__(self, simulation: Simulation, session: Session) -> None:
         self._simulation, self._session = weakref.ref(simulation), session
-        self._agreed = session.now.shown
+        self._agreed, self._metadata = session.now.shown, session.now.metadata
 
     def to_simulation(self) -> None:
         """Give the simulation what is on show, if the page has changed that."""
         self._session.settle()
         now, simulation = self._session.now, self._simulation()
-        if simulation and now.shown is not self._agreed:
-            still = now.shown
-            if isinstance(still, Pattern):
-                still = still.with_metadata(**now.metadata._asdict())
-            restore(simulation, still, now.seed)
-            self._agreed = now.shown
+        if simulation and (now.shown is not self._agreed or now.metadata != self._metadata):
+            restore(simulation, now.described, now.seed)
+            self._agreed, self._metadata = now.shown, now.metadata
 
     def to_page(self) -> bool:
         """Show the simulation if Python has changed it, and tell whether it has."""
@@ -39,7 +36,7 @@ class Tie:
         if _same(present.still, self._agreed):
             return False
         self._session.replace(present._replace(name=now.metadata.name, field=now.field))
-        self._agreed = present.still
+        self._agreed, self._metadata = present.still, self._session.now.metadata
         return True
 
 
