@@ -229,6 +229,21 @@ def test_plaintext_keeps_the_lattice_or_refuses(tmp_path):
         ball.evolve(1).save(tmp_path / "a.cells")
 
 
+@pytest.mark.parametrize("rule", ["BBM", "B1/S12LE"])
+@pytest.mark.parametrize("shift", [(0, 0), (1, 0), (0, 1), (1, 1)])
+def test_an_array_file_keeps_the_lattice(tmp_path, rule, shift):
+    pattern = loads("2o$o!", rule=rule).translate(*shift)
+    pattern.save(tmp_path / "a.npy")
+    again = lifelab.load(tmp_path / "a.npy", rule=rule)
+    assert_array_equal(again.evolve(6).to_numpy(), pattern.evolve(6).to_numpy())
+
+
+def test_blocks_in_python_need_their_generation_too(tmp_path):
+    rule = lifelab.rule(neighbourhood="margolus")(lambda block: block[::-1])
+    with pytest.raises(LifelabError, match="holds no generation"):
+        loads("o!", rule=rule).evolve(1).save(tmp_path / "a.lif")
+
+
 def test_rules_that_alternate_have_no_one_table():
     assert Rule("Life|Seeds").table is None
     with pytest.raises(LifelabError, match="two alternate"):

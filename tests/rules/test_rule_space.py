@@ -11,6 +11,7 @@ import lifelab
 from lifelab import LifelabError, Rule
 from lifelab._compiler.targets import runnable_targets
 from lifelab._engines.batch import planning
+from lifelab._rules.explain import explain
 
 COIN = lifelab.rule(lambda state, neighbours, random: random.random() < 0.5)
 
@@ -182,3 +183,11 @@ def test_a_wolfram_list_is_still_one_rule():
 def test_a_bad_sequence_is_named(rules, cause):
     with pytest.raises(LifelabError, match=cause):
         lifelab.evolve(np.full((2, 4, 4), 2), rule=rules)
+
+
+def test_a_rule_of_numbers_is_not_taken_for_one_of_no_states():
+    rule = lifelab.rule(states=float, dimensions=1)(lambda value, neighbours: sum(neighbours) / 2)
+    assert rule.table is None
+    assert explain(rule, "")["description"] == ["A 1-D rule of radius 1 whose cells hold float64."]
+    with pytest.raises(LifelabError, match="rule of states"):
+        lifelab.coarse_grain(rule, 2)

@@ -4,7 +4,7 @@ import base64
 import io
 import re
 import sys
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -337,3 +337,15 @@ def test_the_command_draws_numbers_or_frames_that_have_no_rule(array, tmp_path, 
     np.save("a.npy", array)
     assert CliRunner().invoke(application, "render a.npy --output a.png").exit_code == 0
     assert (tmp_path / "a.png").read_bytes() == bytes(render(array, format="png"))
+
+
+class Moving(IntFlag):
+    LEFT = 1
+    RIGHT = 2
+
+
+def test_a_field_of_flags_has_a_key_for_each_set_of_them():
+    gas = NamedTuple("Gas", [("moving", Moving)])(np.array([[0, 1], [2, 3]]))
+    drawing = ElementTree.fromstring(bytes(render(gas, format="svg")))
+    texts = [each.text for each in drawing.iter(f"{SVG}text")]
+    assert texts == ["moving", "0", "LEFT", "RIGHT", "LEFT|RIGHT"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+import lifelab
 from lifelab import LifelabError, Pattern, named, soup
 from lifelab._cells import tree_of
 from lifelab._cli.find import command
@@ -193,3 +194,19 @@ def test_bad_input_is_refused(job, message):
 def test_two_places_that_wrap_into_one_are_one():
     pair = Pattern.from_cells([(-2, 0), (0, 2)], rule="B3/S23:T4,8")
     assert pair.find(pair, orientations=True) == [pair]
+
+
+def test_a_part_that_rests_for_a_step_under_rules_that_alternate_has_all_its_phases():
+    row = Pattern.from_numpy([[1, 1, 1]], rule="B/S012345678|B3/S23")
+    for generation in range(4):
+        whole = row.evolve(generation)
+        assert [model(each) for each in whole.find(row, phases=True)] == [model(whole)]
+
+
+def test_a_part_of_blocks_has_come_back_only_where_the_blocks_fall_alike():
+    rule = lifelab.rule(neighbourhood="margolus")(
+        lambda block: block[::-1] if any(block) else block
+    )
+    ball = Pattern.from_numpy([[1]], rule=rule)
+    for generation in range(3):
+        assert len(ball.evolve(generation).find(ball, phases=True)) == 1

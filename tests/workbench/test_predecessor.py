@@ -123,3 +123,9 @@ def test_the_command_prints_saves_or_says_that_there_is_none(tmp_path):
     none = run("blinker", "--margin", "0")
     assert (none.exit_code, none.stdout) == (1, "")
     assert "no parent" in none.stderr
+
+
+@pytest.mark.parametrize("rule", ["Critters", "B3/S23|B36/S23", "B1/S1LE"])
+def test_a_rule_that_varies_with_place_or_time_is_refused_for_that(rule):
+    with pytest.raises(LifelabError, match="same in every place and generation"):
+        loads("2o$o!", rule=rule).predecessor()

@@ -8,7 +8,6 @@ from lifelab._errors import InputError
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, cells_of, document_of
 from lifelab._rules import automaton_of
-from lifelab._rules.program import Update
 from lifelab._simulation import Simulation
 
 _AREA_A_STEP = 1 << 18  # Cells that the budget allows for at each step.
@@ -33,10 +32,6 @@ def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence
             "again; it has no period to find"
         )
     lattice = 1 if automaton.uniform else 2  # Some rules tell odd rows or columns from even ones.
-    steps_differ = automaton.program and any(
-        phase.update is Update.BLOCKS for phase in automaton.program.phases
-    )
-    beat = 2 if steps_differ else automaton.period  # Blocks shift at each step.
     seen = Sightings[tuple[int, int, int]](steps + 1)
     area = steps * _AREA_A_STEP
     with progress_bar("Settling", enabled=progress) as report:
@@ -48,7 +43,7 @@ def recurrence_of(pattern: Pattern, steps: int, *, progress: bool) -> Recurrence
             if area < 0 or box.width * box.height > _LARGEST_AREA:
                 return Undecided(age, "it is too large to compare generation by generation")
             place = box[:2] if automaton.reads_position else (box.x % lattice, box.y % lattice)
-            key = digest(cells_of(frame).bitmap(box), place, age % beat)
+            key = digest(cells_of(frame).bitmap(box), place, age % automaton.beat)
             if first := seen.earlier(key, (age, box.x, box.y)):
                 since, x, y = first
                 return Recurrence(since, age - since, (box.x - x, box.y - y))

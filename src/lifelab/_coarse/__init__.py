@@ -69,6 +69,8 @@ def _as_a_line(rule: Rule) -> Rule:
 
 def _check(rule: Rule, size: int, states: int | None) -> None:
     """Refuse a search that has no meaning, or is past the limits."""
+    if not rule.states:
+        raise InputError(f"coarse-graining takes a rule of states, and {rule} is one of numbers")
     if not automaton_of(rule).uniform:
         raise InputError(f"{rule} depends on chance or on position, so no rule predicts it exactly")
     if automaton_of(rule).alternates:

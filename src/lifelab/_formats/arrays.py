@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lifelab._cells import Bitmap, Box, Cells, checked_states
 from lifelab._errors import InputError, warn
+from lifelab._formats.alignment import with_margin
 from lifelab._formats.document import Document
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.source import Source, top_left_on
@@ -85,8 +86,8 @@ def read_npy(source: Source, data: bytes) -> Document:
 
 
 def write_npy(document: Document) -> Iterator[bytes]:
-    """Yield the array that to_numpy gives, without ever holding it whole."""
-    box = document.frame
+    """Yield the array that to_numpy gives, and any margin, without ever holding it whole."""
+    box = with_margin(document.frame, document.rule, document.generation)
     require_few_cells(box.width * box.height, "an array")
     header = io.BytesIO()
     entries = {"descr": "|u1", "fortran_order": False, "shape": (box.height, box.width)}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lifelab._cells import Box
-from lifelab._formats.alignment import misalignment
+from lifelab._formats.alignment import with_margin
 from lifelab._formats.arrays import bands_of
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import require_few_cells
@@ -19,8 +19,7 @@ from lifelab._formats.rules import is_plain_life, saved
 def write(document: Document) -> Iterator[bytes]:
     """Yield the file. It opens with a comment, since that is how programs tell the format."""
     box = document.frame if document.cells.population else Box(0, 0, 1, 1)
-    left, top = misalignment(document.rule, 0, box.x, box.y)
-    box = Box(box.x - left, box.y - top, box.width + left, box.height + top)
+    box = with_margin(box, document.rule, document.generation)
     require_few_cells(box.width * box.height, "plaintext")
     header = credit_lines(document, "!Name:", "!Author:", "!")
     if not is_plain_life(document.rule):

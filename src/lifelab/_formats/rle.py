@@ -7,7 +7,7 @@ from lifelab._cells import Box
 from lifelab._cells.text import number_text
 from lifelab._errors import quoted
 from lifelab._formats import runlength
-from lifelab._formats.alignment import aligned, as_from, misalignment
+from lifelab._formats.alignment import aligned, as_from, with_margin
 from lifelab._formats.document import Document, credit_lines
 from lifelab._formats.limits import require_few_cells
 from lifelab._formats.rules import saved
@@ -127,13 +127,12 @@ def write(document: Document) -> Iterator[bytes]:
     """Yield the file. Golly looks for #CXRLE only at the very top."""
     cells, rule = document.cells, saved(as_from(document.rule, document.generation))
     require_few_cells(cells.population, "RLE")
-    x, y, width, height = cells.bounding_box or Box(0, 0, 0, 0)
-    left, top = misalignment(document.rule, document.generation, x, y)
-    x, y, width, height = x - left, y - top, width + left, height + top
+    box = cells.bounding_box or Box(0, 0, 0, 0)
+    x, y, width, height = with_margin(box, document.rule, document.generation)
     generation = f" Gen={document.generation}" if document.generation else ""
     yield f"#CXRLE Pos={x},{y}{generation}\n".encode()
     yield credit_lines(document, "#N", "#O", "#C")
     yield f"x = {width}, y = {height}, rule = {rule.text}\n".encode()
-    yield from runlength.encode(cells, document.rule.states, left, top)
+    yield from runlength.encode(cells, document.rule.states, box.x - x, box.y - y)
     if rule.table:
         yield f"\n{rule.table}".encode(errors="replace")

@@ -69,7 +69,7 @@ def chunks(document: Document, path: str) -> Iterator[bytes]:
     """Return the file that this name would get, to be taken a chunk at a time."""
     rule, generation = document.rule, document.generation
     form = _format_for(path, rule)
-    if not form.holds_generation and generation % automaton_of(rule).period:
+    if not form.holds_generation and generation % automaton_of(rule).beat:
         raise InputError(
             f"cannot write {path}: {form.name} holds no generation, and under {rule} the cells of "
             "an odd one mean something else; use .rle or .mc"

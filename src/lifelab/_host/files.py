@@ -41,6 +41,8 @@ def text_of(data: bytes) -> str:
     A byte order mark decides, and else the first encoding that fits. Nothing is left to statistics,
     by which RLE is no language at all.
     """
+    if not data:  # UnicodeDammit would log that it could not be decoded.
+        return ""
     preload("bs4")
     from bs4 import UnicodeDammit
 

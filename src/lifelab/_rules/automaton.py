@@ -92,6 +92,11 @@ class Automaton:
         return len(self.backgrounds)
 
     @property
+    def beat(self) -> int:
+        """The `period`, or 2 if a function takes Margolus blocks, which shift at each step."""
+        return 2 if self.program and self.program.has_blocks else self.period
+
+    @property
     def alternates(self) -> bool:
         """Whether odd and even generations take different steps, other than by a flashing."""
         return self.period > 1 and not any(self.backgrounds)
@@ -160,16 +165,12 @@ class Automaton:
     @property
     def reads_position(self) -> bool:
         """Whether a function takes `position`, so that a pattern's fate depends on where it is."""
-        return self._is_given("position")
+        return bool(self.model and self.model.program.takes("position"))
 
     @property
     def reads_generation(self) -> bool:
         """Whether a function takes `generation`, so that a board that comes back proves nothing."""
-        return self._is_given("generation")
-
-    def _is_given(self, extra: str) -> bool:
-        phases = self.model.program.phases if self.model else ()
-        return any(phase.calls and extra in phase.calls.extras for phase in phases)
+        return bool(self.model and self.model.program.takes("generation"))
 
     @property
     def bounded_reach(self) -> bool:

@@ -76,12 +76,10 @@ def _name_of(*texts: str) -> str | None:
 def _general_words(rule: Rule) -> list[str]:
     """Return what can be said of any automaton."""
     automaton = automaton_of(rule)
-    names = "".join(f", {state} {name}" for state, name in enumerate(automaton.about.names))
-    words = [
-        f"A {rule.dimensions}-D rule of radius {rule.radius} with {rule.states} states"
-        + names.replace(",", ":", 1)
-        + "."
-    ]
+    cell = f"with {rule.states} states" if rule.states else f"whose cells hold {automaton.layout}"
+    if names := automaton.about.names:
+        cell += ": " + ", ".join(f"{state} {name}" for state, name in enumerate(names))
+    words = [f"A {rule.dimensions}-D rule of radius {rule.radius} {cell}."]
     if not automaton.deterministic:
         words.append("It uses chance; a seed repeats a run.")
     if not automaton.keeps_empty and rule.dimensions == 2:

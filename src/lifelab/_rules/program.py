@@ -146,11 +146,9 @@ class Phase:
     def draws(self) -> bool:
         if self.update is Update.ASYNCHRONOUS:
             return True
-        return (
-            Op.DRAW in self.graph.operations
-            if self.graph
-            else bool(self.calls and self.calls.draws)
-        )
+        if self.graph:
+            return Op.DRAW in self.graph.operations
+        return bool(self.calls and self.calls.draws)
 
     @cached_property
     def reach(self) -> Offset:
@@ -206,6 +204,10 @@ class Program:
         )
 
     @property
+    def has_blocks(self) -> bool:
+        return any(phase.update is Update.BLOCKS for phase in self.phases)
+
+    @property
     def is_one_sweep(self) -> bool:
         """Whether a step is one synchronous phase."""
         first, *others = self.stages
@@ -221,7 +223,6 @@ class Program:
                         f"has {side} cells along {name}"
                     )
 
-    @property
-    def reads_position(self) -> bool:
-        """Whether a function may compute with `position`, beyond drawing by it."""
-        return any(phase.calls and "position" in phase.calls.extras for phase in self.phases)
+    def takes(self, extra: str) -> bool:
+        """Tell whether any function takes `random`, `position` or `generation`."""
+        return any(phase.calls and extra in phase.calls.extras for phase in self.phases)

@@ -44,9 +44,7 @@ class Programmed:
 
     @property
     def _only_phase(self) -> Phase | None:
-        first, *others = self.program.stages
-        alone = isinstance(first, Phase) and first.update is Update.SYNCHRONOUS and not others
-        return first if alone else None  # type: ignore[return-value]
+        return self.program.phases[0] if self.program.is_one_sweep else None
 
     @cached_property
     def draws(self) -> bool:
@@ -59,14 +57,10 @@ class Programmed:
     @property
     def uniform(self) -> bool:
         """Whether a cell's neighbourhood alone settles its next value."""
-        return (
-            not self.draws
-            and all(
-                phase.update is Update.SYNCHRONOUS and not _reads_place_or_time(phase)
-                for phase in self.program.phases
-            )
-            and self.program.bounded_reach
-        )
+        phases = self.program.phases
+        if self.draws or any(map(_reads_place_or_time, phases)) or not self.program.bounded_reach:
+            return False
+        return all(phase.update is Update.SYNCHRONOUS for phase in phases)
 
     def keeps_empty(self) -> bool:
         return all(map(self._keeps_empty, self.program.phases))

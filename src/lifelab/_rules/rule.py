@@ -28,7 +28,7 @@ class Rule:
     """An immutable rule, such as Rule("B36/S23"), Rule("Brian's Brain") or Rule("23/3:T64,64").
 
     Rule(births=[3], survivals=[2, 3]) and Rule(table=...) take what those properties give.
-    Rules are equal when they behave alike on the same grid. str(rule) is text that Golly reads.
+    Equal rules behave alike on the same grid. str(rule) is text that Golly reads, if there is any.
     """
 
     _automaton: Automaton
@@ -107,7 +107,8 @@ class Rule:
     def table(self) -> NDArray[np.uint8] | None:
         """The next states, as [left, cell, right] or with nine axes in reading order.
 
-        None if the rule has chance, a radius over 1, three dimensions or over 2^24 entries.
+        None if a cell is not one of a few states, or its neighbours within radius 1 do not settle
+        its next state, or there would be over 2^24 entries.
         """
         return table_if_any(self._automaton)
 

@@ -38,7 +38,9 @@ def counts_of(automaton: Automaton, state: int) -> frozenset[int] | None:
 
 def table_if_any(automaton: Automaton) -> NDArray[np.uint8] | None:
     """Return a rule's `next_states`, unless chance, place, time or size rules that out."""
-    small = automaton.radius == 1 and automaton.states**3**automaton.dimensions <= _LARGEST_TABLE
+    small = (
+        automaton.radius == 1 and 0 < automaton.states**3**automaton.dimensions <= _LARGEST_TABLE
+    )
     steady = small and automaton.uniform and not automaton.alternates
     return next_states(automaton) if steady and (automaton.model or automaton.diagrams) else None
 

@@ -7,7 +7,6 @@ rule or its type says which. An array with neither holds states if every value i
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from enum import EnumType
 from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
@@ -21,6 +20,7 @@ from lifelab._pictures.palette import ColourScheme, scheme_for, theme_named
 from lifelab._pictures.picture import Frame
 from lifelab._pictures.scales import ColourScale, checked_limits, colour_map, scale_for
 from lifelab._rules import Automaton
+from lifelab._rules.about import member_names
 from lifelab._simulation.boards import on_gpu
 
 Shot = Sequence[Frame]  # One board: a frame of each field that is drawn.
@@ -164,12 +164,8 @@ class _Field:
             colour_map(style.colours)  # A wrong name is refused before a long run.
         if self._limits:
             return
-        members = (
-            {it.value: it.name for it in list[Any](hint)} if isinstance(hint, EnumType) else {}
-        )
-        if members and all(state in range(256) for state in members):
-            self._names = [members.get(state, "") for state in range(max(*members, 1) + 1)]
-            self._subject = len(self._names)
+        if names := member_names(hint):
+            self._subject, self._names = len(names), names
         elif automaton and automaton.layout.states:
             self._subject = automaton
         elif dtype == np.bool_ and (style.field or automaton):

@@ -27,11 +27,11 @@ def find(whole: Document, part: Document, *, orientations: bool, phases: bool) -
     _require_plain_edges(whole, "find")
     forms = [part.cells]
     if phases:
-        background = whole.rule.background(whole.generation)
+        beat = automaton_of(whole.rule).beat
         forms = [
             running.cells()
             for running in islice(_generations(part), _period(part))
-            if part.rule.background(running.generation) == background
+            if running.generation % beat == whole.generation % beat
         ]
     ways = SYMMETRIES if orientations else SYMMETRIES[:1]
     shapes = algebra.distinct(placed_at(turned(form, way), 0, 0) for form in forms for way in ways)
@@ -49,17 +49,21 @@ def _generations(start: Document) -> Iterator[Engine]:
 
 def _period(part: Document) -> int:
     """Return the generations until a part comes back, perhaps in another place."""
-    rule, automaton = part.rule, automaton_of(part.rule)
+    automaton = automaton_of(part.rule)
     if not (may_repeat(automaton) and automaton.keeps_empty):
         raise InputError(
             "phases=True needs a rule without chance or `generation` that leaves empty space empty"
         )
-    start = placed_at(part.cells, 0, 0)
-    for running in islice(_generations(part), 1, LONGEST_PERIOD + 1):
-        if (
-            running.population() == start.population
-            and rule.background(running.generation) == rule.background(part.generation)
-            and algebra.equal(placed_at(running.cells(), 0, 0), start)
+    lattice = 1 if automaton.uniform else 2  # Some rules tell odd rows or columns from even ones.
+
+    def shape(cells: Cells) -> Cells:
+        x, y, _, _ = cells.bounding_box or (0, 0, 0, 0)
+        return placed_at(cells, x % lattice, y % lattice)
+
+    start, beat = shape(part.cells), automaton.beat
+    for running in islice(_generations(part), beat, LONGEST_PERIOD + 1, beat):
+        if running.population() == start.population and algebra.equal(
+            shape(running.cells()), start
         ):
             return running.generation - part.generation
     raise InputError(

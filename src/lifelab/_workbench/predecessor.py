@@ -46,6 +46,11 @@ def predecessor(child: Document, *, margin: int | None, timeout: float | None) -
     if not automaton.deterministic or automaton.radius > 1:
         cause = f"radius {automaton.radius}" if automaton.deterministic else "chance"
         raise InputError(f"a predecessor needs a rule of radius 1 without chance, not with {cause}")
+    if not automaton.uniform or automaton.alternates:
+        raise InputError(
+            f"a predecessor needs a rule that is the same in every place and generation, "
+            f"unlike {child.rule}"
+        )
     if not (automaton.keeps_empty or (grid and grid.finite)):
         raise InputError(f"{child.rule} fills empty space, so it needs a grid, such as :T64,64")
     check_time = _time_limit(timeout)

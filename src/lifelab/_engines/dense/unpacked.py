@@ -38,7 +38,7 @@ class Unpacked:
         )
         corner = (box.x - grid.left, box.y - grid.top) if grid else (box.x, box.y)
         program = program_of(automaton)
-        if max(map(abs, corner)) > FARTHEST // 2 and program.reads_position:
+        if max(map(abs, corner)) > FARTHEST // 2 and program.takes("position"):
             raise TooLargeError(
                 f"{rule} reads its position, so it runs only within 2^39 cells of the origin"
             )

@@ -85,7 +85,7 @@ class Editor:
         """Return the selection as RLE, or as macrocell where that is far smaller."""
         board = self._timeline.pattern
         cells = algebra.cropped(cells_of(board), self._selection())
-        age = board.generation % automaton_of(board.rule).period
+        age = board.generation % automaton_of(board.rule).beat
         part = pattern_of(Document(cells, board.rule, age))
         most = min(max(_FEW_CELLS, 8 * bytes_in(part)), MOST_RLE_CELLS)
         return file_of(part, ".rle" if part.population <= most else ".mc")
@@ -96,9 +96,8 @@ class Editor:
 
     def turn(self, symmetry: Symmetry) -> None:
         """Turn the floating piece, or else the selection, which floats if it leaves its box."""
-        piece = (self.piece or Floating.of(self._timeline.pattern, self._selection())).turned(
-            symmetry
-        )
+        piece = self.piece or Floating.of(self._timeline.pattern, self._selection())
+        piece = piece.turned(symmetry)
         if self.piece:
             self.hold(piece)
         elif piece.box == piece.hole:

@@ -6,7 +6,6 @@ sheet is a space-time diagram, with the present as its last row.
 
 import math
 from collections.abc import Sequence
-from enum import EnumType
 from functools import cached_property
 from typing import Any, get_type_hints
 
@@ -22,6 +21,7 @@ from lifelab._pictures.palette import ColourScheme, scheme_for, theme_named
 from lifelab._pictures.scales import checked_limits, scale_for
 from lifelab._pictures.viewport import Viewport
 from lifelab._rules import Automaton, automaton_of
+from lifelab._rules.about import member_names
 from lifelab._simulation import Snapshot
 from lifelab._view.browser import pictures
 from lifelab._view.browser.drawing import Stroke, drawn, painted
@@ -138,9 +138,7 @@ class ArraySheet:
 
     @property
     def scheme(self) -> ColourScheme:
-        return scheme_for(
-            self._automaton if self._automaton.layout.states else self.states, self.theme
-        )
+        return scheme_for(self._automaton if self._automaton.states else self.states, self.theme)
 
     @property
     def names(self) -> Sequence[str]:
@@ -206,15 +204,13 @@ def _state_names(automaton: Automaton, index: int) -> Sequence[str]:
     field, record = automaton.layout.fields[index], automaton.layout.record
     if field.kind is bool:
         return ["False", "True"]
-    members: dict[int, str] = {}
     if record:
-        if isinstance(hint := get_type_hints(record)[field.name], EnumType):
-            members = {int(each): each.name for each in list[Any](hint)}
-    elif automaton.about.names:
+        return member_names(get_type_hints(record)[field.name])
+    if automaton.about.names:
         return automaton.about.names
-    elif field.states == 2 or (automaton.overlay and automaton.overlay.family == "Generations"):
+    if field.states == 2 or (automaton.overlay and automaton.overlay.family == "Generations"):
         return ["dead", "alive", *(f"dying {age}" for age in range(1, field.states - 1))]
-    return [members.get(state, f"state {state}") for state in range(field.states)]
+    return [f"state {state}" for state in range(field.states)]
 
 
 def _halves(box: Box, axis: int) -> tuple[Box, Box]:
