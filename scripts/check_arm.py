@@ -9,15 +9,16 @@ emulation takes several minutes. Nothing here says anything about speed.
 
 import subprocess
 import sys
+from functools import partial
 
-from same_results import JOBS, arguments, compare, install_needs
+from same_results import JOBS, arguments, compare, install_needs, run_python
 
 SUITE, PYTHON = "bookworm", "3.11"
 WHEELS = ("manylinux_2_28_aarch64", "manylinux2014_aarch64")
 
 
 def arm_python(folder):
-    """Return the command that starts Python for Arm, installing it if need be."""
+    """Return a function that runs Python for Arm, installing that if need be."""
     system, packages = folder / "system", folder / "system/usr/lib/python3/dist-packages"
     if not system.exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -25,7 +26,7 @@ def arm_python(folder):
         subprocess.run(["mmdebstrap", *options, SUITE, system], check=True)
     if not (packages / "numba").exists():
         install_needs(packages, PYTHON, WHEELS, platform_machine="aarch64")
-    return ["qemu-aarch64", "-L", system, system / f"usr/bin/python{PYTHON}"]
+    return partial(run_python, ["qemu-aarch64", "-L", system, system / f"usr/bin/python{PYTHON}"])
 
 
 if __name__ == "__main__":

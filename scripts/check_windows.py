@@ -4,17 +4,16 @@
     python scripts/check_windows.py FOLDER [JOB ...]
 
 The first run puts conda-forge's Python for Windows in FOLDER, with micromamba, and then lifelab's
-dependencies. Wine is not Windows: this tries neither its console, nor its Ctrl-C, nor its speed.
+dependencies. Wine is not Windows: this tries neither its console and keys, nor its speed.
 """
 
 import os
 import shutil
 import subprocess
 import sys
-from subprocess import DEVNULL, PIPE
-from tempfile import TemporaryFile
+from functools import partial
 
-from same_results import JOBS, ROOT, arguments, compare, install_needs
+from same_results import JOBS, ROOT, arguments, compare, install_needs, run_python
 
 PYTHON = "3.12"
 PATIENCE = 300  # Seconds, after which a command counts as endless.
@@ -22,7 +21,7 @@ TESTS = ("test_checkpoint.py", "test_host.py")
 
 
 def windows_python(folder):
-    """Return the command that starts Python for Windows and its settings, installing if need be."""
+    """Return a function that runs Python for Windows, installing that if need be."""
     home, packages = folder / "python", folder / "python/Lib/site-packages"
     if not home.exists():
         create = ["micromamba", "create", "--yes", "--quiet", "--channel=conda-forge", "--prefix"]
@@ -40,29 +39,42 @@ def windows_python(folder):
         "PYTHONPATH": f"Z:{ROOT / 'src'}",
     }
     kept = {name: text for name, text in os.environ.items() if not name.startswith("PYTHON")}
-    return ["wine", home / "python.exe"], kept | settings
+    return partial(run_python, ["wine", home / "python.exe"], env=kept | settings)
 
 
-def shell(python, settings):
-    """Send the output to a file, to nowhere, and into a pipe whose reader has gone."""
-    lifelab, options = [*python, "-m", "lifelab"], {"env": settings, "timeout": PATIENCE}
-    with TemporaryFile() as file:
-        subprocess.run([*lifelab, "show", "glider"], stdout=file, check=True, **options)
-        file.seek(0)
-        frame = file.read().decode()
-    assert "?" not in frame, frame
-    assert not frame.isascii(), frame
-
-    # The pipe and NUL must be Windows's own, so its Python makes them.
-    for program in TO_NOWHERE, CLOSED_PIPE:
-        subprocess.run([*python, "-c", program], stdin=DEVNULL, stdout=PIPE, check=True, **options)
+def shell(run):
+    """Try the shell's output and Python's waits. Files and pipes must be made on Windows's side."""
+    for program in TO_A_FILE, TO_NOWHERE, CLOSED_PIPE, INTERRUPTED:
+        run("-c", program, timeout=PATIENCE)
 
 
+TO_A_FILE = """
+import subprocess, sys, tempfile
+with tempfile.TemporaryFile() as file:
+    subprocess.run([sys.executable, "-m", "lifelab", "show", "glider"], stdout=file, check=True)
+    file.seek(0)
+    frame = file.read().decode()
+assert "?" not in frame and not frame.isascii(), ascii(frame)
+"""
 TO_NOWHERE = """
 import subprocess, sys
 with open("NUL", "w") as nowhere:
     command = [sys.executable, "-m", "lifelab", "show", "glider"]
     subprocess.run(command, stdout=nowhere, check=True, timeout=120)
+"""
+INTERRUPTED = """
+import concurrent.futures, signal, sys, threading, lifelab
+alarm = threading.Timer(1, signal.raise_signal, [signal.SIGINT])
+class Stalled(concurrent.futures.Executor):
+    def submit(self, *job):
+        if alarm.ident is None:
+            alarm.start()
+        return concurrent.futures.Future()
+try:
+    lifelab.search(100, executor=Stalled())
+except KeyboardInterrupt:
+    sys.exit()
+sys.exit("the search ended by itself")
 """
 CLOSED_PIPE = """
 import os, subprocess, sys
@@ -75,23 +87,22 @@ for words in "patterns", "--help", "run glider --steps 1", "convert glider -", "
 """
 
 
-def tests(python, settings):
+def tests(run):
     """Run the tests of what differs most between systems."""
     files = [
         str(file.relative_to(ROOT)) for name in TESTS for file in ROOT.glob(f"tests/**/{name}")
     ]
     assert len(files) == len(TESTS), files
-    command = [*python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files]
-    subprocess.run(command, cwd=ROOT, env=settings, check=True)
+    run("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, cwd=ROOT)
 
 
 def main():
     own = {"shell": shell, "tests": tests}
     folder, jobs = arguments(__doc__, JOBS | own)
-    python, settings = windows_python(folder)
-    failed = compare(python, "Windows AMD64", [job for job in jobs if job not in own], settings)
+    run = windows_python(folder)
+    failed = compare(run, "Windows AMD64", [job for job in jobs if job not in own])
     for job in filter(own.get, jobs):
-        own[job](python, settings)
+        own[job](run)
         print(f"ok: {job}", flush=True)
     sys.exit(bool(failed))
 

@@ -14,6 +14,7 @@ import tomllib
 import warnings
 from importlib import import_module
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -140,14 +141,23 @@ def agree(ours, theirs):
     return np.allclose(ours, theirs, rtol=slack, atol=slack)
 
 
-def compare(python, system, jobs, settings=os.environ):
-    """Run jobs here and with the command `python`, on `system`. Return those that differ."""
+def run_python(command, *arguments, **options):
+    """Run another system's Python. It gets pipes, since Wine's cannot write to a file of ours."""
+    streams = {"stdin": DEVNULL, "stdout": PIPE, "stderr": STDOUT}
+    done = subprocess.run([*command, *arguments], check=False, **streams, **options)
+    print(done.stdout.decode(errors="replace"), end="", flush=True)
+    done.check_returncode()
+
+
+def compare(run, system, jobs):
+    """Run jobs here and with the Python that `run` starts on `system`. Return those that differ."""
     failed = []
     for job in jobs:
         with TemporaryDirectory() as folder:
-            done = subprocess.run([*python, __file__, job], cwd=folder, env=settings, check=False)
-            if done.returncode:
-                differing = [f"status {done.returncode}"]
+            try:
+                run(__file__, job, cwd=folder)
+            except subprocess.CalledProcessError as error:
+                differing = [f"status {error.returncode}"]
             else:
                 where, theirs = pickle.loads(Path(folder, "results").read_bytes())
                 assert where == system, where
