@@ -10,11 +10,13 @@ from sample_models import MODELS, contact, forest, generated, voter
 
 import lifelab
 from lifelab import Pattern
-from lifelab._compiler import steppers
+from lifelab._compiler import logic, steppers
 from lifelab._compiler.geometry import Variant
 from lifelab._compiler.lanes.running_sums import cheapest_taps
 from lifelab._compiler.stencil import write_stencil_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
+from lifelab._engines.batch.dense import DensePart
+from lifelab._engines.batch.lattice import LatticePart
 from lifelab._engines.dense import plan, stencil_plan
 from lifelab._rules import automaton_of
 from lifelab._rules.diagram import Sum
@@ -30,20 +32,27 @@ every_model = pytest.mark.parametrize(
 def use(monkeypatch):
     """Give a function that forces a back end, or blocks so small that a test board has many."""
 
+    def forbid(part):
+        monkeypatch.setattr(part, "__init__", lambda *_: pytest.fail(f"ran as a {part.__name__}"))
+
     def force(*ways):
+        if "bits" in ways:
+            monkeypatch.setattr(logic, "_MOST_GATES", logic._MOST_ATTEMPTS)
+            forbid(LatticePart)
         if "lanes" in ways:
             monkeypatch.setattr(steppers, "logic_of", lambda diagram: None)
+            forbid(DensePart)
         if "blocks" in ways:
             for name in ("_CACHE_WORDS", "_NEAR_CACHE_WORDS", "_WIDEST_BLOCK", "_WORK_PER_THREAD"):
                 monkeypatch.setattr(stencil_plan, name, 1)
             monkeypatch.setattr("lifelab._engines.protocol._SMALL_BOARD", 0)
-        for module in "dense.plan", "batch.dense":
+        for module in "dense.plan", "batch.dense", "batch.planning":
             monkeypatch.setattr(f"lifelab._engines.{module}.has_circuits", lambda automaton: False)
         clear()
 
-    def clear(choose=steppers.stencils_for):
-        choose.cache_clear()
-        plan.plans_for.cache_clear()
+    def clear():
+        for remembered in logic.logic_of, steppers.stencils_for, plan.plans_for:
+            remembered.cache_clear()
 
     yield force
     clear()
