@@ -34,7 +34,8 @@ def windows_python(folder):
     settings = {
         "WINEPREFIX": str(folder / "wine"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",  # The last is Microsoft's C library.
+        # Wine's WMI aborts when `platform` asks it. And take Microsoft's own C library.
+        "WINEDLLOVERRIDES": "mscoree,mshtml,wbemprox=;ucrtbase=n,b",
         "WINEPATH": f"Z:{home / 'Library/bin'}",
         "PYTHONPATH": f"Z:{ROOT / 'src'}",
     }
