@@ -5,7 +5,6 @@ Integers and seeded runs must be identical. Floats may differ by rounding.
 
 import argparse
 import math
-import os
 import pickle
 import platform
 import subprocess
