@@ -4,11 +4,11 @@ A page is a list of patches, texts and panels, placed in pixels, so every format
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import get_data_path
 from PIL import ImageFont
 
 from lifelab._host.counts import ceil_div
@@ -17,8 +17,7 @@ from lifelab._pictures.picture import Canvas, printable
 from lifelab._pictures.scales import ColourScale
 from lifelab._rules.about import Colour
 from lifelab._view.fields import Key
-
-FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")  # It has Greek and mathematics.
+from lifelab._view.fonts import font_for
 
 _FONT_SIZE, _SIDE_FOR_FONT = 14, 800  # Beside a larger panel, text grows to match.
 _MOST_NAMED_STATES = 32  # More are shown as a bar.
@@ -52,6 +51,11 @@ class Panel(NamedTuple):
     board: int
 
 
+@lru_cache(maxsize=16)
+def sized(font: Path, em: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font, em)
+
+
 class Page:
     """For each field, the same view of so many boards. There is room for each of the `labels`."""
 
@@ -67,7 +71,6 @@ class Page:
         self.canvases, self.look = canvases, look
         width, height = map(max, zip(*(canvas.size for canvas in canvases), strict=True))
         self.em = em = max(_FONT_SIZE, _FONT_SIZE * max(width, height) // _SIDE_FOR_FONT)
-        self.font = ImageFont.truetype(FONT, em)
         self.patches, self.texts, self.panels = list[Patch](), list[Text](), list[Panel]()
 
         widest = max(width, *map(self._length, {*labels, *(key.field for key in keys)}))
@@ -105,7 +108,8 @@ class Page:
                 yield Text(x + width // 2, foot, printable(labels[board]), centred=True)
 
     def _length(self, text: str) -> int:
-        return int(self.font.getlength(printable(text)))
+        text = printable(text)
+        return int(sized(font_for(text), self.em).getlength(text))
 
     def _reach(self, marks: Sequence[Patch | Text]) -> tuple[int, int]:
         """Return the width and height of some marks, with a margin."""

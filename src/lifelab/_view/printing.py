@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw
 from lifelab._pictures.palette import blend
 from lifelab._pictures.picture import escaped, hex_colour, image_of
 from lifelab._view.fields import Shot
-from lifelab._view.page import FONT, Page, Text
+from lifelab._view.fonts import font_for, font_to_draw
+from lifelab._view.page import Page, Text, sized
 
 _SHADES = 16  # From the paper to the ink, for the edges of letters.
 _DPI = 96  # A pixel is as large in a PDF as in a browser.
@@ -55,7 +56,8 @@ class Raster:
         rows = pixels[top : text.y + em // 2]
         line = Image.new("L", rows.shape[::-1])
         anchor = "ms" if text.centred else "ls"
-        ImageDraw.Draw(line).text((text.x, text.y - top), text.text, 255, self._page.font, anchor)
+        font = sized(font_to_draw(text.text), em)
+        ImageDraw.Draw(line).text((text.x, text.y - top), text.text, 255, font, anchor)
         shades = np.asarray(line) // (256 // _SHADES)
         np.copyto(rows, self._shades.take(shades), where=shades > 0)
 
@@ -84,9 +86,11 @@ def pdf(page: Page, shots: Sequence[Shot], labels: Sequence[str]) -> bytes:
     from matplotlib.patches import Rectangle
 
     (across, down), file = page.size, io.BytesIO()
-    # Journals refuse Matplotlib's usual Type 3 fonts. A user's own settings are for other figures.
-    settings = {"pdf.fonttype": 42, "text.parse_math": False, "image.composite_image": False}
-    with style.context(["default", settings]):
+    texts = [*page.texts, *page.labels(labels)]
+    # Journals refuse Matplotlib's usual Type 3 fonts, but only TrueType can be embedded as Type 42.
+    kind = 42 if all(font_for(each.text).suffix.lower() == ".ttf" for each in texts) else 3
+    settings = {"pdf.fonttype": kind, "text.parse_math": False, "image.composite_image": False}
+    with style.context(["default", settings]):  # A user's own settings are for other figures.
         figure = Figure((across / _DPI, down / _DPI), facecolor=hex_colour(page.look.background))
         axes = figure.add_axes((0, 0, 1, 1))
         for x, y, width, height, colour in page.patches:
@@ -96,8 +100,9 @@ def pdf(page: Page, shots: Sequence[Shot], labels: Sequence[str]) -> bytes:
             extent = x, x + image.width, y + image.height, y
             axes.imshow(image, extent=extent, interpolation="none", aspect="auto", zorder=2)
         ink, size = hex_colour(page.look.alive), page.em * 72 / _DPI
-        for x, y, text, centred in [*page.texts, *page.labels(labels)]:
-            axes.text(x, y, text, font=FONT, size=size, c=ink, ha="center" if centred else "left")
+        for x, y, text, centred in texts:
+            side = "center" if centred else "left"
+            axes.text(x, y, text, font=font_to_draw(text), size=size, c=ink, ha=side)
         axes.set(xlim=(0, across), ylim=(down, 0))
         axes.set_axis_off()
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})
