@@ -8,12 +8,16 @@ import lifelab
 from lifelab import Rule, named
 from lifelab._analysis import batch
 from lifelab._analysis.compiled import entry, settling
+from lifelab._analysis.compiled.rounds import write_rounds_kernel
 from lifelab._analysis.laboratory import ROOMS, Laboratory, Room
 from lifelab._analysis.packed import as_pattern, packed, placed
-from lifelab._compiler.targets import runnable_targets
+from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._pattern import cells_of
+from lifelab._rules import automaton_of
 
 GLIDER = named("glider")
+# LLVM splits vectors that are too wide for the processor, so any can run the widest layout.
+LAYOUTS = [*runnable_targets(), runnable_targets()[-1]._replace(name="wide", lanes=8)]
 
 
 def run(start, stride, rounds, tiles=1 << 10):
@@ -24,17 +28,25 @@ def run(start, stride, rounds, tiles=1 << 10):
     return as_pattern(laboratory.cells(), start.rule), populations, laboratory._universe
 
 
-@pytest.mark.parametrize("target", runnable_targets(), ids=lambda target: target.name)
+@pytest.mark.parametrize("target", LAYOUTS, ids=lambda target: target.name)
 @pytest.mark.parametrize(
     ("rule", "stride"), [("B3/S23", 4), ("B2/S", 4), ("B2-a/S12", 3), ("B2/S34H", 1)]
 )
 def test_the_universe_evolves_as_the_reference_does(monkeypatch, target, rule, stride):
-    monkeypatch.setenv("LIFELAB_ISA", target.name)
+    monkeypatch.setattr("lifelab._analysis.laboratory.host_target", lambda: target)
     start = lifelab.soup(101, 50, seed=stride, rule=rule)
     actual, _, _ = run(start, stride, 11)
     box, states = reference_pattern(start, 11 * stride)
     assert actual.population == states.sum()
     assert np.array_equal(actual.to_numpy(box), states)
+
+
+@pytest.mark.parametrize(("name", "register"), [("avx512", "zmm"), ("neon", ".16b")])
+@pytest.mark.parametrize("envelope", [False, True])
+def test_the_kernel_compiles_for_other_processors(name, register, envelope):
+    [target] = (target for target in TARGETS if target.name == name)
+    function = write_rounds_kernel(automaton_of(Rule()), target, envelope=envelope)
+    assert register in assembly(function, target)
 
 
 @pytest.mark.parametrize(
@@ -54,13 +66,13 @@ def test_carried_ships_are_put_back_for_every_collision(rule, ships):
         frames = list(lifelab.Simulation(start).frames(4 * rounds, every=4 * rounds // 6))
         assert actual == frames[-1]
         assert populations[rounds // 6 - 1 :: rounds // 6] == [f.population for f in frames[1:]]
-        carried += space.totals["carried"][0]
+        carried += space.carried
     assert carried > 40
 
 
 def test_a_carried_ship_costs_no_visits():
     _, _, space = run(GLIDER.translate(8, 8), 4, 10_000)
-    assert space.tiling.pool.status["visits"][0] < 100
+    assert space.pool.visits < 100
 
 
 def test_the_wake_of_a_ship_that_is_not_carried_is_swept_up():
@@ -102,11 +114,9 @@ def test_a_memo_that_fills_makes_no_difference():
         laboratory = Laboratory(Rule(), room)
         memo, settled = laboratory._survey.memo, laboratory.start(cells, ends)
         if room == small:
-            laboratory._survey = laboratory._survey._replace(
-                memo=memo._replace(shapes=memo.shapes[:50])
-            )
+            memo.most = 49
         laboratory.settle(1 << 17, 1 << 25)
-        return laboratory.tally(), settled.tolist(), laboratory._survey.memo.store is memo.store
+        return laboratory.tally(), settled.tolist(), laboratory._survey.memo is memo
 
     small = Room(1 << 12, 1 << 13)
     assert tally(small) == (*tally(ROOMS[0])[:2], False)

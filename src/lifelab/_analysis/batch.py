@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifelab._analysis.compiled.lists import ROW, Integers, list_boards
-from lifelab._analysis.compiled.tiling import STRIDE
+from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.emitters import parts_of
 from lifelab._analysis.fate import Fate, Settled, follow
 from lifelab._analysis.growth import Growth

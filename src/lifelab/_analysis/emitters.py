@@ -12,7 +12,7 @@ import numpy as np
 
 from lifelab._analysis.ash import Ash, Copies
 from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.tiling import STRIDE
+from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.drawing import Drawing, Generation, moves, points_of, shift_of
 from lifelab._analysis.growth import Growth, generation_at
 from lifelab._analysis.laboratory import ROOMS, Laboratory, laboratories

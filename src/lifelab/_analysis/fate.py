@@ -6,9 +6,9 @@ import numpy as np
 
 from lifelab._analysis.ash import Ash
 from lifelab._analysis.compiled.lists import Integers
+from lifelab._analysis.compiled.pool import SIDE, STRIDE
 from lifelab._analysis.compiled.settling import OUT_OF_WORK, SETTLED
 from lifelab._analysis.compiled.survey import TOO_LARGE
-from lifelab._analysis.compiled.tiling import SMALL_SIDE, STRIDE
 from lifelab._analysis.growth import Growth, prove_growth, steady_gain
 from lifelab._analysis.laboratory import ROOMS, Laboratory, laboratories
 from lifelab._analysis.lifespan import lifespan_of
@@ -50,14 +50,12 @@ def fate_of(pattern: Pattern, steps: int, *, progress: bool) -> Fate:
             laboratory.watch = lambda: report(laboratory.generation / steps)  # noqa: B023
             cells = packed(cells_of(pattern))
             xs, ys = unpacked(cells)
-            tiles = len(np.unique(ys // SMALL_SIDE * WIDEST + xs // SMALL_SIDE))
+            tiles = len(np.unique(ys // SIDE * WIDEST + xs // SIDE))
             if fate := follow(cells, laboratory, steps, _BUSY_TILES + 2 * tiles):
                 return fate
             age = laboratory.generation
     tiles, population = ROOMS[-1]
-    limits = (
-        f"over {population:,} cells, or spreads over some {tiles:,} squares of side {SMALL_SIDE}"
-    )
+    limits = f"over {population:,} cells, or spreads over some {tiles:,} squares of side {SIDE}"
     return Undecided(age, f"it is too large to follow: it has {limits}")
 
 

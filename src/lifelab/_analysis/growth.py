@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.tiling import STRIDE
+from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.drawing import Drawing, Generation, guess_drawing, proves_growth
 from lifelab._analysis.packed import WIDEST, as_pattern, box_of, placed
 from lifelab._pattern import Pattern, cells_of

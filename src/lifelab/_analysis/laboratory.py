@@ -16,15 +16,15 @@ import numpy as np
 
 from lifelab._analysis.compiled import entry
 from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.settling import HISTORY, new_worklist
+from lifelab._analysis.compiled.pool import STRIDE
+from lifelab._analysis.compiled.rounds import rounds_kernel
+from lifelab._analysis.compiled.settling import HISTORY, Worklist
 from lifelab._analysis.compiled.shapes import new_memo
 from lifelab._analysis.compiled.survey import MEMO_FULL, TOO_LARGE, new_survey
-from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.compiled.universe import new_universe
 from lifelab._analysis.pieces import Pieces, pieces_of
 from lifelab._analysis.tally import Tally
 from lifelab._compiler.targets import host_target
-from lifelab._compiler.tile import SMALL, tile_kernel
 from lifelab._host.threads import Threads
 from lifelab._rules import Rule, automaton_of, table_of
 
@@ -54,7 +54,7 @@ class Laboratory:
         self.stop: Integers | None = None
         self.watch: Callable[[], object] = lambda: None
         plain, enveloping = self._kernels = [
-            tile_kernel(automaton_of(rule), host_target(), SMALL, envelope=envelope)
+            rounds_kernel(automaton_of(rule), host_target(), envelope=envelope)
             for envelope in (False, True)
         ]
         self._universe = new_universe(room.tiles, plain.address)
@@ -69,16 +69,25 @@ class Laboratory:
         Return an array that will give a generation by which each had settled, or -1.
         """
         ends = np.array([0, len(cells)], np.int64) if ends is None else ends
-        self._work = new_worklist(cells, ends, self._history)
+        settled = np.zeros(len(ends) - 1, np.int64)
+        self._work = Worklist(
+            cells=np.ascontiguousarray(cells, np.int64),
+            ends=ends,
+            settled=settled,
+            patterns=len(settled),
+            universe=self._universe,
+            survey=self._survey,
+            populations=self._history,
+        )
         self._tally.reset(self._survey.memo)
-        return self._work.settled
+        return settled
 
     def settle(self, steps: int, visits: int) -> int:
         """Run each pattern within a budget of generations and of visits to tiles.
 
         Return how the last one ended. If its budget ran out, a larger one takes it further.
         """
-        self._work.progress["rounds"], self._work.progress["visits"] = -(-steps // STRIDE), visits
+        self._work.rounds, self._work.visits = -(-steps // STRIDE), visits
         return self._long_job(entry.SETTLE, _NO_CELLS, 0)
 
     def tally(self) -> tuple[Counter[str], dict[str, int]]:
@@ -89,7 +98,7 @@ class Laboratory:
     @property
     def generation(self) -> int:
         """How far `settle` has taken the last pattern."""
-        return int(self._universe.totals["rounds"][0]) * STRIDE
+        return self._universe.rounds * STRIDE
 
     def history(self) -> Integers:
         """Return its latest populations in `settle`, one for each stride, oldest first."""
@@ -111,7 +120,7 @@ class Laboratory:
     def run(self, rounds: int) -> Integers | None:
         """Run some rounds, and return the population after each, or None for want of room."""
         populations, done = np.zeros(rounds, np.int64), 0
-        while not self._universe.tiling.totals["full"][0]:
+        while not self._universe.pool.full:
             if done == rounds:
                 return populations
             self.check()
@@ -120,7 +129,7 @@ class Laboratory:
 
     def cells(self) -> Integers:
         """Return the present cells of the pattern that ran last, in no particular order."""
-        cells = np.empty(self._universe.totals["population"][0], np.int64)
+        cells = np.empty(self._universe.population, np.int64)
         self._job(entry.LIST, cells, 0)
         return cells
 
@@ -129,9 +138,8 @@ class Laboratory:
         if self.stop is not None and self.stop[0]:
             raise CancelledError
 
-    def _job(self, job: int, numbers: Integers, amount: int, stop: Integers | None = None) -> int:
-        survey = self._survey if stop is None else self._survey._replace(stop=stop)
-        return entry.do_job(job, numbers, amount, self._work, self._universe, survey)
+    def _job(self, job: int, numbers: Integers, amount: int) -> int:
+        return entry.do_job(job, numbers, amount, self._work.record)
 
     def _long_job(self, job: int, numbers: Integers, amount: int) -> int:
         """Do a job that can be stopped, with a new memo whenever it fills one."""
@@ -139,20 +147,21 @@ class Laboratory:
             if self.stop is None:
                 outcome = self._watched(job, numbers, amount)
             else:
-                outcome = self._job(job, numbers, amount, self.stop)
+                self._survey.stop = self.stop
+                outcome = self._job(job, numbers, amount)
                 self.check()
             if outcome != MEMO_FULL:
                 return outcome
             self._tally.collect(self._survey.memo)
             self._tally.forget_shapes()
-            self._survey = self._survey._replace(memo=new_memo(self.room.cells))
+            self._survey.memo = new_memo(self.room.cells)
 
     def _watched(self, job: int, numbers: Integers, amount: int) -> int:
         self._job(entry.NOTHING, numbers, amount)  # Any compiling is done where Ctrl-C reaches.
-        stop = np.zeros(1, np.int64)
+        stop = self._survey.stop = np.zeros(1, np.int64)
         with Threads(1, "lifelab-analysis") as executor:
             try:
-                future = executor.submit(self._job, job, numbers, amount, stop)
+                future = executor.submit(self._job, job, numbers, amount)
                 while wait([future], _GLANCE).not_done:
                     self.watch()
             finally:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifelab._analysis.ash import Ash
 from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.tiling import STRIDE
+from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.laboratory import Laboratory
 
 

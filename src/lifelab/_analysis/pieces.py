@@ -19,8 +19,7 @@ class Pieces(NamedTuple):
 
 
 def pieces_of(survey: Survey) -> Pieces:
-    table, entries, _ = survey.clusters
-    table = table[: survey.totals["clusters"][0]]
+    table, entries = survey.clusters.table[: survey.clusters.count], survey.clusters.entries
     table = table[np.argsort(table["shape"], kind="stable")]
     shapes, starts = np.unique(table["shape"], return_index=True)
     groups = zip(shapes.tolist(), np.split(table["origin"], starts[1:]), strict=False)

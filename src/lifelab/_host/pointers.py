@@ -8,6 +8,8 @@ kernels are quicker both to compile and to run. It knows no length, so its user 
     task = tasks[3]            # of records or rows: a pointer to that one, like `tasks + 3`
     task.parts[0] = task.row   # a member that is an array is a pointer to its first item
 
+A `Shared` object gathers numbers, arrays and others of its kind behind one such pointer.
+
 Invariant: every integer is read as an int64, except a uint64. So none is ever promoted to a float.
 """
 
@@ -15,18 +17,69 @@ Invariant: every integer is read as an int64, except a uint64. So none is ever p
 
 import math
 import operator
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
+from numpy.typing import NDArray
 
 Pointer = Any  # Only Numba knows what one points to.
 
+_TARGET = "points to"  # An empty member beside an address, which gives the type of its items.
+
+
+class Shared:
+    """The members that a subclass annotates, in one `record` that Python and kernels both use.
+
+    Each is an integer, at first 0, or else a C-contiguous array or another Shared, of which a
+    kernel sees a pointer. Only Python may replace those.
+    """
+
+    record: NDArray[Any]
+
+    def __init__(self, **members: Any) -> None:
+        arrays = {name: getattr(value, "record", value) for name, value in members.items()}
+        items = [arrays.get(name) for name in type(self).__annotations__]
+        layout = _layout(
+            type(self), *(i.dtype if isinstance(i, np.ndarray) else None for i in items)
+        )
+        vars(self)["record"] = np.zeros(1, layout)
+        for name, value in members.items():
+            setattr(self, name, value)
+
+    @classmethod
+    def place_of(cls, name: str) -> int:
+        """Return which word of the record a member is."""
+        return list(cls.__annotations__).index(name)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name not in type(self).__annotations__:
+                raise AttributeError(name)
+            return self.record[name].item()
+
+        def __setattr__(self, name, value):
+            if isinstance(array := getattr(value, "record", value), np.ndarray):
+                vars(self)[name] = value
+                self.record[name]["address"] = array.ctypes.data
+            else:
+                self.record[name] = value
+
+
+@cache
+def _layout(kind: type, *items: np.dtype[Any] | None) -> np.dtype[np.void]:
+    """Numba knows a dtype by its address, and would work out and keep a type for each new one."""
+    words = ("i8" if i is None else [("address", "u8"), (_TARGET, i, (0,))] for i in items)
+    return np.dtype(list(zip(kind.__annotations__, words, strict=True)))
+
 
 class PointerType(types.Type):  # type: ignore[misc]
-    """The type of a pointer, whose `item` is an integer, a record or a row."""
+    """The type of a pointer, whose `item` is a number, a record or a row."""
 
     def __init__(self, item: Any) -> None:
         self.item = item
@@ -43,6 +96,7 @@ if TYPE_CHECKING:
 
     def pointer(array: Any) -> Pointer: ...
     def view(address: Pointer, dtype: Any) -> Pointer: ...
+    def copy(target: Pointer, source: Pointer) -> None: ...
     def prefetch(address: Pointer) -> None: ...
 
 else:
@@ -65,6 +119,16 @@ else:
         return PointerType(dtype.dtype)(address, dtype), _same_address
 
     @extending.intrinsic
+    def copy(typing, target, source):
+        """Copy one whole record to another, or to itself."""
+
+        def emit(context, builder, signature, values):
+            cgutils.raw_memcpy(builder, *values, cgutils.intp_t(1), _size(target.item))
+            return context.get_dummy_value()
+
+        return types.none(target, target), emit
+
+    @extending.intrinsic
     def prefetch(typing, address):
         """Start to load the cache line at an address. One that is out of bounds does no harm."""
 
@@ -82,9 +146,10 @@ def _same_address(context: Any, builder: Any, signature: Any, values: Any) -> An
     return builder.bitcast(values[0], cgutils.voidptr_t)
 
 
-def typed(builder: Any, address: Any, integer: Any) -> Any:
-    """Return an address as LLVM's pointer to a type of integer."""
-    return builder.bitcast(address, ir.IntType(integer.bitwidth).as_pointer())
+def typed(builder: Any, address: Any, number: Any) -> Any:
+    """Return an address as LLVM's pointer to a type of number."""
+    item = ir.DoubleType() if number == types.float64 else ir.IntType(number.bitwidth)
+    return builder.bitcast(address, item.as_pointer())
 
 
 def as_read(item: Any) -> Any:
@@ -93,8 +158,8 @@ def as_read(item: Any) -> Any:
         row = item.shape[1:]
         return PointerType(types.NestedArray(item.dtype, row) if row else item.dtype)
     if isinstance(item, types.Record):
-        return PointerType(item)
-    return item if item == types.uint64 else types.int64
+        return PointerType(item.typeof(_TARGET).dtype if _TARGET in item.fields else item)
+    return item if item in (types.uint64, types.float64) else types.int64
 
 
 def _size(item: Any) -> int:
@@ -104,7 +169,9 @@ def _size(item: Any) -> int:
 
 
 def _read(context: Any, builder: Any, address: Any, item: Any) -> Any:
-    if not isinstance(item, types.Integer):
+    if isinstance(item, types.Record) and _TARGET in item.fields:
+        return builder.load(builder.bitcast(address, cgutils.voidptr_t.as_pointer()))
+    if not isinstance(item, types.Number):
         return address
     value = builder.load(typed(builder, address, item), align=1)
     return context.cast(builder, value, item, as_read(item))
@@ -153,7 +220,7 @@ def _get_item(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return _read(context, builder, address, signature.args[0].item)
 
 
-@extending.lower_builtin(operator.setitem, PointerType, types.Integer, types.Integer)
+@extending.lower_builtin(operator.setitem, PointerType, types.Integer, types.Number)
 def _set_item(context: Any, builder: Any, signature: Any, values: Any) -> None:
     address = _item_address(context, builder, signature, values)
     _write(context, builder, address, signature.args[0].item, values[2])

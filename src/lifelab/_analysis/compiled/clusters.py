@@ -7,137 +7,146 @@ Invariant: a cluster is its sorted *entries*, each 2 * cell + 1 for a cell that 
 span's start or 2 * cell for any other. Cells count from the cluster's `origin`, the first.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from lifelab._analysis.compiled.lists import ROW, Integers, Records, coordinates, records, sort
-from lifelab._analysis.compiled.tiling import (
+from lifelab._analysis.compiled.lists import ROW, record_type, sort, x_of, y_of
+from lifelab._analysis.compiled.pool import (
     ANYWHERE,
     ENVELOPE_PLANE,
-    SMALL_SIDE,
+    SIDE,
     START_PLANE,
-    corner_of,
+    Pool,
+    find_tile,
     rows_meeting,
 )
-from lifelab._engines.tiles.pool import Pool, find_tile
+from lifelab._analysis.compiled.tiling import corner_of
 from lifelab._host.jit import helper, trailing_zeros
-from lifelab._host.structs import struct
+from lifelab._host.pointers import Pointer, Shared, copy
 
 TOUCHING, REACH = 1, 2
-TOO_MANY = -1
 
 _NEIGHBOURING = 10  # Cells between the origins of two parts of an object.
+_SLACK = 64  # More than one step of a flood can add to a list.
+
+# `start` and `size` give a stretch of `entries`. `shape` is filled in later.
+_CLUSTER = record_type("start", "size", "origin", "shape")
 
 
-@struct
-class Clusters(NamedTuple):
+class Clusters(Shared):
     """The clusters of one span."""
 
-    table: Records  # `start` and `size` give a stretch of `entries`; `shape` is filled in later
-    entries: Integers
-    scratch: Integers
+    table: Pointer
+    count: int
+    entries: Pointer
+    scratch: Pointer
+    room: int  # In each of those two. The table has a quarter of it.
 
 
 def new_clusters(cells: int) -> Clusters:
     """Return room for the clusters of this many cells."""
-    table = records(cells // 4, "start", "size", "origin", "shape")
-    return Clusters(table, np.zeros(cells + 32, np.int64), np.zeros(cells + 32, np.int64))
+    entries, scratch = (np.zeros(cells + _SLACK, np.int64) for _ in range(2))
+    table = np.zeros(cells // 4, _CLUSTER)
+    return Clusters(table=table, entries=entries, scratch=scratch, room=cells)
 
 
 @helper
-def find_clusters(pool: Pool, clusters: Clusters, reach: int) -> int:
-    """Use up a pool's envelope, and return the number of clusters, or TOO_MANY.
+def find_clusters(pool: Pool, clusters: Clusters, reach: int) -> bool:
+    """Use up a pool's envelope to find its clusters, and tell whether there was room.
 
     Only TOUCHING clusters have entries for the cells that were dead.
     """
-    buffer, count, used = pool.buffers[pool.status[0].buffer], 0, 0
-    for tile in range(1, pool.status[0].count):
-        occupied = rows_meeting(buffer[tile], ENVELOPE_PLANE * SMALL_SIDE, ANYWHERE)
-        while occupied:
-            y = trailing_zeros(occupied)
-            occupied &= occupied - 1
-            while buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y]:
-                if count == len(clusters.table):
-                    return TOO_MANY
-                x = trailing_zeros(buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y])
-                buffer[tile, ENVELOPE_PLANE * SMALL_SIDE + y] ^= 1 << x
-                clusters.scratch[0] = tile << 10 | y << 5 | x
-                cluster = clusters.table[count]
-                cluster.start = used
-                if not _flood(pool, clusters, cluster, reach):
-                    return TOO_MANY
-                used += cluster.size
-                count += 1
-    return count
-
-
-@helper
-def _flood(pool: Pool, clusters: Clusters, cluster: Any, reach: int) -> bool:
-    """Gather the cluster of the one cell on the stack. A cell is erased as it is stacked."""
-    present, places = pool.status[0].buffer, pool.places
-    buffer, stack, entries = pool.buffers[present], clusters.scratch, clusters.entries
-    seed = corner_of(places, stack[0] >> 10, present)
-    depth, end = 1, cluster.start
-    while depth:
-        if max(depth, end) + 32 > len(stack):
-            return False
-        depth -= 1
-        tile, y, x = stack[depth] >> 10, stack[depth] >> 5 & 31, stack[depth] & 31
-        lived = buffer[tile, START_PLANE * SMALL_SIDE + y] >> x & 1
-        entries[end] = 2 * (corner_of(places, tile, present) + y * ROW + x - seed) + lived
-        end += lived | (reach == TOUCHING)
-        for down in range(-(y < reach), 1 + (y >= SMALL_SIDE - reach)):
-            for across in range(-(x < reach), 1 + (x >= SMALL_SIDE - reach)):
-                other = tile
-                if down or across:
-                    column, row = places[tile, 0] + across, places[tile, 1] + down
-                    other = find_tile(pool.by_place, places, column, row)
-                near_x, near_y = x - across * SMALL_SIDE, y - down * SMALL_SIDE
-                nearby = (2 << 2 * reach) - 1 << near_x + reach >> 2 * reach
-                for line in range(max(near_y - reach, 0), min(near_y + reach + 1, SMALL_SIDE)):
-                    found = buffer[other, ENVELOPE_PLANE * SMALL_SIDE + line] & nearby
-                    buffer[other, ENVELOPE_PLANE * SMALL_SIDE + line] ^= found
-                    while found:
-                        stack[depth] = other << 10 | line << 5 | trailing_zeros(found)
-                        depth += 1
-                        found &= found - 1
-    cluster.size, cluster.origin = end - cluster.start, seed
-    _normalise(cluster, entries)
+    clusters.count = used = 0
+    for tile in range(pool.planes, pool.count, pool.planes):
+        rows = pool.tiles[tile + ENVELOPE_PLANE].rows[pool.buffer]
+        while rows_meeting(rows, ANYWHERE):
+            if clusters.count == clusters.room // 4:
+                return False
+            y, cluster = (
+                trailing_zeros(rows_meeting(rows, ANYWHERE)),
+                clusters.table[clusters.count],
+            )
+            first_run = rows[y] & ~(rows[y] + (rows[y] & -rows[y]))
+            rows[y] ^= first_run
+            clusters.scratch[0] = tile << 32 | y << SIDE | first_run
+            cluster.start, cluster.origin = used, corner_of(pool, tile)
+            used = _flood(pool, clusters, cluster, reach)
+            if used > clusters.room:
+                return False
+            _normalise(cluster, clusters.entries, used)
+            clusters.count += 1
     return True
 
 
 @helper
-def _normalise(cluster: Any, entries: Integers) -> None:
-    own = entries[cluster.start : cluster.start + cluster.size]
-    sort(own)
+def _flood(pool: Pool, clusters: Clusters, cluster: Pointer, reach: int) -> int:
+    """Gather the cluster of the cells on the stack, and return where its entries end.
+
+    An item of the stack is a tile, a row, and some of its cells, which are erased as it is stacked.
+    """
+    stack, depth = clusters.scratch, 1
+    end: int = cluster.start
+    while depth:
+        if max(depth, end) > clusters.room:
+            return clusters.room + 1
+        depth -= 1
+        tile, y, cells = stack[depth] >> 32, stack[depth] >> SIDE & 255, stack[depth] & ANYWHERE
+        own = pool.tiles[tile]
+        near = cells << 1 | cells << 2 | cells << 3  # Two columns are added at each side.
+        near |= (cells | cells << 4) * (reach == REACH)
+
+        lived = own[START_PLANE].rows[pool.buffer][y]
+        west = corner_of(pool, tile) + y * ROW - cluster.origin
+        while cells:
+            x = trailing_zeros(cells)
+            cells &= cells - 1
+            clusters.entries[end] = 2 * (west + x) + (lived >> x & 1)
+            end += lived >> x & 1 | (reach == TOUCHING)
+
+        for line in range(y - reach, y + reach + 1):
+            down = (line >= SIDE) - (line < 0)
+            for across in range(-(near & 3 != 0), 1 + (near >> SIDE + 2 != 0)):
+                other = tile
+                if down | across:
+                    other = find_tile(pool, own.column + across, own.row + down)
+                row = pool.tiles[other + ENVELOPE_PLANE].rows[pool.buffer] + (line - down * SIDE)
+                found = row[0] & near << SIDE >> SIDE + 2 + across * SIDE
+                row[0] ^= found
+                stack[depth] = other << 32 | line - down * SIDE << SIDE | found
+                depth += found != 0
+    return end
+
+
+@helper
+def _normalise(cluster: Pointer, entries: Pointer, end: int) -> None:
+    own, cluster.size = entries + cluster.start, end - cluster.start
+    sort(own, cluster.size)
     first = own[0] >> 1
-    for index in range(len(own)):
+    for index in range(cluster.size):
         own[index] -= 2 * first
     cluster.origin, cluster.shape = cluster.origin + first, 0
 
 
 @helper
-def join_shapeless(clusters: Clusters, count: int) -> int:
-    """Join neighbouring clusters that have no shape. Return how many are left, or TOO_MANY."""
+def join_shapeless(clusters: Clusters) -> bool:
+    """Join neighbouring clusters that have no shape, and tell whether there was room."""
     table, entries = clusters.table, clusters.entries
-    end = table[count - 1].start + table[count - 1].size
-    for index in range(count):
+    end = table[clusters.count - 1].start + table[clusters.count - 1].size
+    for index in range(clusters.count):
         cluster, start = table[index], end
-        if index >= count or cluster.shape:
+        if index >= clusters.count or cluster.shape:
             continue
-        for other in range(count - 1, index - 1, -1):
+        for other in range(clusters.count - 1, index - 1, -1):
             part = table[other]
-            dx, dy = coordinates(part.origin - cluster.origin)
-            if not part.shape and max(abs(dx), abs(dy)) <= _NEIGHBOURING:
-                if end + part.size > len(entries):
-                    return TOO_MANY
-                for entry in entries[part.start : part.start + part.size]:
-                    entries[end] = entry + 2 * (part.origin - cluster.origin)
-                    end += 1
+            shift = part.origin - cluster.origin
+            if not part.shape and max(abs(x_of(shift)), abs(y_of(shift))) <= _NEIGHBOURING:
+                if end + part.size > clusters.room:
+                    return False
+                for entry in range(part.size):
+                    entries[end + entry] = entries[part.start + entry] + 2 * shift
+                end += part.size
                 if other > index:
-                    count -= 1
-                    table[other] = table[count]
-        cluster.start, cluster.size = start, end - start
-        _normalise(cluster, entries)
-    return count
+                    clusters.count -= 1
+                    copy(part, table[clusters.count])
+        cluster.start = start
+        _normalise(cluster, entries, end)
+    return True

@@ -6,15 +6,10 @@ over several boxes makes a box that holds them all for ever. A binary tree of su
 pass over whole regions and fleets at once.
 """
 
-import numpy as np
-from numpy.typing import NDArray
-
-from lifelab._analysis.compiled.clusters import REACH
-from lifelab._analysis.compiled.lists import Integers, Records, coordinates, sort
-from lifelab._analysis.compiled.shapes import Memo
+from lifelab._analysis.compiled.clusters import REACH, Clusters
+from lifelab._analysis.compiled.lists import sort, x_of, y_of
 from lifelab._host.jit import helper
-
-Boxes = NDArray[np.float64]
+from lifelab._host.pointers import Pointer
 
 NEVER = 1 << 62
 
@@ -23,30 +18,30 @@ _INDEX = (1 << 22) - 1  # The low bits of a sorting key, which hold its cluster'
 
 @helper
 def some_contact(
-    table: Records, memo: Memo, span: int, tree: Boxes, order: Integers, stop: Integers
+    clusters: Clusters, shapes: Pointer, span: int, tree: Pointer, stop: Pointer
 ) -> int:
     """Return a generation from which some ship may meet another cluster, or NEVER.
 
-    The clusters are known to leave each other alone for the span. `tree` and `order` are scratch.
+    The clusters are known to leave each other alone for the span. `tree` is scratch.
     """
-    count = len(table)
-    _plant(table, memo, tree, order[:count])
+    table, count, order = clusters.table, clusters.count, clusters.scratch
+    _plant(clusters, shapes, tree)
     for leaf in range(count):
-        ship, own = memo.shapes[table[order[leaf] & _INDEX].shape], count + leaf
-        node = 1 if ship.dx or ship.dy else 0
+        ship, own = shapes[table[order[leaf] & _INDEX].shape], tree + 8 * (count + leaf)
+        node = 1 if ship.dx | ship.dy else 0
         while node:
-            contact = _contact(tree, own, node)
-            if contact != NEVER and node < count:
-                node *= 2
-                continue
+            box = tree + 8 * node
+            contact = _contact(own, box)
             if contact != NEVER:
-                other = memo.shapes[table[order[node - count] & _INDEX].shape]
-                abreast = tree[own, 4] == tree[node, 4] and tree[own, 5] == tree[node, 5]
+                if node < count:
+                    node *= 2
+                    continue
+                other = shapes[table[order[node - count] & _INDEX].shape]
                 together = ship.period  # The least multiple of both periods, if the span holds it.
                 while together <= span and together % other.period:
                     together += ship.period
                 # Ships that keep abreast may already have done all that they ever do side by side.
-                if not (abreast and together <= span) or stop[0]:
+                if (own[4] != box[4]) | (own[5] != box[5]) | (together > span) | stop[0]:
                     return contact
             while node & 1:  # On to the next node that is not below this one.
                 node >>= 1
@@ -55,35 +50,37 @@ def some_contact(
 
 
 @helper
-def _plant(table: Records, memo: Memo, tree: Boxes, order: Integers) -> None:
+def _plant(clusters: Clusters, shapes: Pointer, tree: Pointer) -> None:
     """Fill a tree in which node n holds nodes 2n and 2n + 1, with the clusters as its leaves.
 
     They are put in order of velocity and then of place, which keeps the boxes small.
     """
-    for index, cluster in enumerate(table):
-        x, y = coordinates(cluster.origin)
-        box = memo.boxes[cluster.shape]
+    table, count, order = clusters.table, clusters.count, clusters.scratch
+    for index in range(count):
+        origin, box = table[index].origin, shapes[table[index].shape].box
         velocity = int(4 * box[4] + 4.5) * 9 + int(4 * box[5] + 4.5)
-        order[index] = velocity << 54 | (y >> 6 & 0xFFFF) << 38 | (x >> 4 & 0xFFFF) << 22 | index
-    sort(order)
-    for leaf, key in enumerate(order):
-        cluster = table[key & _INDEX]
-        x, y = coordinates(cluster.origin)
-        for number, offset in enumerate((x, y, -x, -y, 0, 0, 0, 0)):
-            tree[len(table) + leaf, number] = memo.boxes[cluster.shape, number] + offset
-    for node in range(len(table) - 1, 0, -1):
+        place = (y_of(origin) >> 6 & 0xFFFF) << 16 | x_of(origin) >> 4 & 0xFFFF
+        order[index] = velocity << 54 | place << 22 | index
+    sort(order, count)
+    for leaf in range(count):
+        cluster, box = table[order[leaf] & _INDEX], tree + 8 * (count + leaf)
         for number in range(8):
-            tree[node, number] = min(tree[2 * node, number], tree[2 * node + 1, number])
+            box[number] = shapes[cluster.shape].box[number]
+        x, y = x_of(cluster.origin), y_of(cluster.origin)
+        box[0], box[1], box[2], box[3] = box[0] + x, box[1] + y, box[2] - x, box[3] - y
+    for number in range(8 * count - 1, 7, -1):
+        child = number + (number & -8)
+        tree[number] = min(tree[child], tree[child + 8])
 
 
 @helper
-def _contact(tree: Boxes, one: int, other: int) -> int:
+def _contact(one: Pointer, other: Pointer) -> int:
     """Return the first generation at which two boxes are within reach, or NEVER."""
-    first, last = 0.0, float(NEVER)
+    first, last = 0.0, 1.0 * NEVER
     for side in range(4):
         # The half covers rounding. Cells are whole numbers apart, so it admits no more of them.
-        gap = tree[one, side] + tree[other, side ^ 2] - REACH - 0.5
-        opening = tree[one, side + 4] + tree[other, (side ^ 2) + 4]
+        gap = one[side] + other[side ^ 2] - REACH - 0.5
+        opening = one[side + 4] + other[(side ^ 2) + 4]
         if opening < 0:
             first = max(first, -gap / opening)
         elif gap > 0:

@@ -5,28 +5,28 @@ helpers, so a kernel for each would make the first use wait for the same code se
 """
 
 from lifelab._analysis.compiled.clusters import REACH
-from lifelab._analysis.compiled.lists import Integers
-from lifelab._analysis.compiled.settling import Worklist, settle_all
-from lifelab._analysis.compiled.survey import Survey, take_survey
-from lifelab._analysis.compiled.universe import Universe, list_all, run, start
+from lifelab._analysis.compiled.lists import Integers, Records
+from lifelab._analysis.compiled.settling import settle_all
+from lifelab._analysis.compiled.survey import take_survey
+from lifelab._analysis.compiled.universe import list_all, run, start
 from lifelab._host.jit import kernel
+from lifelab._host.pointers import pointer
 
 NOTHING, SETTLE, SURVEY, START, RUN, LIST = range(6)
 
 
 @kernel
-def do_job(
-    job: int, numbers: Integers, amount: int, work: Worklist, universe: Universe, survey: Survey
-) -> int:
-    """Do one job. Its helper tells what `numbers`, `amount` and the result mean."""
+def do_job(job: int, array: Integers, amount: int, worklist: Records) -> int:
+    """Do one job. Its helper tells what `array`, `amount` and the result mean."""
+    work, numbers, count = pointer(worklist), pointer(array), len(array)
     if job == SETTLE:
-        return settle_all(work, universe, survey)
+        return settle_all(work)
     if job == SURVEY:
-        return take_survey(survey, numbers, amount, REACH, True)
+        return take_survey(work.survey, numbers, count, amount, REACH, True)
     if job == RUN:
-        return run(universe, numbers)
+        return run(work.universe, numbers, count)
     if job == START:
-        start(universe, numbers, amount)
+        start(work.universe, numbers, count, amount)
     if job == LIST:
-        list_all(universe, numbers)
+        list_all(work.universe, numbers)
     return 0

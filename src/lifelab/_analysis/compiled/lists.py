@@ -1,47 +1,46 @@
 """Lists of cells. A cell is one integer, y * ROW + x: to move is to add, and to sort is to read."""
 
-from collections.abc import Callable
-from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifelab._host.jit import helper, kernel
+from lifelab._host.pointers import Pointer
 
 Integers = NDArray[np.int64]
 Records = NDArray[Any]
 
 ROW = 1 << 32
 
-int64 = cast(Callable[[Any], int], np.int64)  # For an unsigned number that meets signed ones.
+
+def record_type(*names: str, **others: Any) -> np.dtype[np.void]:
+    """Return the type of a record with an int64 of each name, and then other members."""
+    return np.dtype([*((name, np.int64) for name in names), *others.items()], align=True)
 
 
-def records(count: int, *names: str) -> Records:
-    """Return zeroed records with an int64 of each name."""
-    return np.zeros(count, _record_type(names))
-
-
-@cache
-def _record_type(names: tuple[str, ...]) -> np.dtype[np.void]:
-    """Numba knows a dtype by its address, and would work out and keep a type for each new one."""
-    return np.dtype([(name, np.int64) for name in names], align=True)
+def new_buckets(records: int) -> NDArray[np.uint32]:
+    """Return a hash table for so many records, from 1 on. Each names the `next` in its bucket."""
+    return np.zeros(2 << (records - 1).bit_length(), np.uint32)
 
 
 @helper
-def coordinates(cell: int) -> tuple[int, int]:
-    """Return a cell's x and y."""
-    y = (cell + ROW // 2) >> 32
-    return cell - y * ROW, y
+def y_of(cell: int) -> int:
+    return (cell + ROW // 2) >> 32
 
 
 @helper
-def sort(numbers: Integers) -> None:
+def x_of(cell: int) -> int:
+    return cell << 32 >> 32
+
+
+@helper
+def sort(numbers: Pointer, count: int) -> None:
     """Shell-sort in place, since a kernel cannot allocate."""
-    gap = len(numbers)
+    gap = count
     while gap > 1:
         gap = gap * 5 // 11 if gap > 12 else 1
-        for index in range(gap, len(numbers)):
+        for index in range(gap, count):
             number, place = numbers[index], index
             while place >= gap and numbers[place - gap] > number:
                 numbers[place] = numbers[place - gap]
@@ -50,12 +49,12 @@ def sort(numbers: Integers) -> None:
 
 
 @helper
-def same(some: Integers, others: Integers, shift: int) -> bool:
-    """Tell whether `others` begins with `some`, moved by `shift`."""
-    difference = 0
-    for index in range(len(some)):
-        difference |= some[index] + shift ^ others[index]
-    return difference == 0
+def same(some: Pointer, others: Pointer, count: int, shift: int) -> bool:
+    """Tell whether `others` are `some`, moved by `shift`."""
+    index = 0
+    while index < count and some[index] + shift == others[index]:
+        index += 1
+    return index == count
 
 
 @kernel

@@ -6,26 +6,20 @@ be wrong: only the survey counts.
 Invariant: a run that has ended can be called again, with a larger budget or an emptied memo.
 """
 
-from typing import Any, NamedTuple
-
-import numpy as np
-
 from lifelab._analysis.compiled.clusters import REACH, TOUCHING
-from lifelab._analysis.compiled.contacts import NEVER
-from lifelab._analysis.compiled.lists import Integers, Records, records
+from lifelab._analysis.compiled.contacts import NEVER, some_contact
+from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.compiled.survey import (
     MEMO_FULL,
     NOT_PERIODIC,
     PERIODIC,
     TOO_LARGE,
     Survey,
-    next_contact,
     take_survey,
 )
-from lifelab._analysis.compiled.tiling import STRIDE
 from lifelab._analysis.compiled.universe import LEAP, Universe, leap, list_all, start
 from lifelab._host.jit import helper
-from lifelab._host.structs import struct
+from lifelab._host.pointers import Pointer, Shared
 
 # How a run ends, beside a survey's TOO_LARGE and MEMO_FULL.
 SETTLED, OUT_OF_STEPS, OUT_OF_WORK, STOPPED = range(4, 8)
@@ -40,114 +34,114 @@ _LONGEST_SPAN, _LONGEST_TOUCHING = 1 << 16, 256
 _GRACE = 48  # For a meeting to take its course.
 
 
-@struct
-class Worklist(NamedTuple):
-    """The patterns `cells[ends[i] : ends[i + 1]]`."""
+class Worklist(Shared):
+    """The patterns `cells[ends[i] : ends[i + 1]]`, and the memory in which they are run."""
 
-    cells: Integers
-    ends: Integers
-    settled: Integers  # for each pattern, a generation by which it had settled, or -1
-    populations: Integers  # of the present pattern after each round, in a ring
-    progress: Records  # one record
+    cells: Pointer
+    ends: Pointer
+    settled: Pointer  # For each pattern, a generation by which it had settled, or -1.
+    patterns: int
+    rounds: int  # These two are the budget of each.
+    visits: int
 
-
-def new_worklist(cells: Integers, ends: Integers, populations: Integers) -> Worklist:
-    progress = records(
-        1,
-        *("rounds", "visits"),  # the budget of each pattern
-        *("pattern", "started"),  # the present one, and whether it is in the universe
-        *("retry", "failures"),  # no survey comes before this generation; each doubles the span
-    )
-    return Worklist(cells, ends, np.zeros(len(ends) - 1, np.int64), populations, progress)
+    universe: Universe
+    survey: Survey
+    pattern: int  # The present one, and whether it is in the universe.
+    started: int
+    populations: Pointer  # After each of its rounds, in a ring.
+    retry: int  # No survey comes before this generation.
+    failures: int  # Each doubles the span.
 
 
 @helper
-def settle_all(work: Worklist, universe: Universe, survey: Survey) -> int:
+def settle_all(work: Worklist) -> int:
     """Run the patterns, count their shapes in the memo, and return how the last one ended."""
-    progress = work.progress[0]
+    clusters = work.survey.clusters
     while True:
-        index = progress.pattern
-        if not progress.started:
-            start(universe, work.cells[work.ends[index] : work.ends[index + 1]], STRIDE)
-            progress.started, progress.retry, progress.failures = True, 0, 0
-        outcome = _settle(work, universe, survey)
-        if survey.stop[0]:
+        index = work.pattern
+        if not work.started:
+            first = work.ends[index]
+            start(work.universe, work.cells + first, work.ends[index + 1] - first, STRIDE)
+            work.started, work.retry, work.failures = 1, 0, 0
+        outcome = _settle(work)
+        if work.survey.stop[0]:
             return STOPPED
         if outcome == MEMO_FULL:
             return outcome
-        work.settled[index] = universe.totals[0].rounds * STRIDE if outcome == SETTLED else -1
+        work.settled[index] = -1
         if outcome == SETTLED:
-            for cluster in survey.clusters.table[: survey.totals[0].clusters]:
-                shape = survey.memo.shapes[cluster.shape]
+            work.settled[index] = work.universe.rounds * STRIDE
+            for cluster in range(clusters.count):
+                shape = work.survey.memo.shapes[clusters.table[cluster].shape]
                 shape.first = shape.first if shape.count else index
                 shape.count += 1
-        if index == len(work.settled) - 1:
+        if index == work.patterns - 1:
             return outcome
-        progress.pattern, progress.started = index + 1, False
+        work.pattern, work.started = index + 1, 0
 
 
 @helper
-def _settle(work: Worklist, universe: Universe, survey: Survey) -> int:
-    progress, totals, status = work.progress[0], universe.totals[0], universe.tiling.pool.status[0]
-    while not survey.stop[0]:
-        if universe.tiling.totals[0].full or totals.population > len(survey.clusters.scratch):
+def _settle(work: Worklist) -> int:
+    universe = work.universe
+    while not work.survey.stop[0]:
+        if universe.pool.full | (universe.population > work.survey.clusters.room):
             return TOO_LARGE
-        asleep = not (status.visited or status.restless)
-        span = _hinted_span(progress, work.populations, totals.rounds, asleep)
+        now = universe.rounds
+        span = _hinted_span(work, now)
         if span:
-            outcome = _try_proof(progress, universe, survey, span)
+            outcome = _try_proof(work, span)
             if outcome != NOT_PERIODIC:
                 return outcome
-        if totals.rounds >= progress.rounds:
+        if now >= work.rounds:
             return OUT_OF_STEPS
-        if status.visits > progress.visits:
+        if universe.pool.visits > work.visits:
             return OUT_OF_WORK
-        rounds = min(LEAP - totals.rounds % LEAP, progress.rounds - totals.rounds)
-        leap(universe, work.populations[totals.rounds % HISTORY :][:rounds])
+        leap(universe, work.populations + now % HISTORY, min(LEAP - now % LEAP, work.rounds - now))
     return STOPPED
 
 
 @helper
-def _try_proof(progress: Any, universe: Universe, survey: Survey, span: int) -> int:
+def _try_proof(work: Worklist, span: int) -> int:
     """Return SETTLED, a lack of room, or else NOT_PERIODIC with the next try set."""
-    generation, contact = universe.totals[0].rounds * STRIDE, 0
-    cells = survey.clusters.scratch[: universe.totals[0].population]
+    universe, survey = work.universe, work.survey
+    generation, contact, cells = universe.rounds * STRIDE, 0, survey.clusters.scratch
     for reach in range(TOUCHING if span <= _LONGEST_TOUCHING else REACH, REACH + 1):
         list_all(universe, cells)
-        finding = take_survey(survey, cells, span, reach, False)
+        finding = take_survey(survey, cells, universe.population, span, reach, False)
         if finding == PERIODIC:
-            contact = next_contact(survey, span)
+            shapes = survey.memo.shapes
+            contact = some_contact(survey.clusters, shapes, span, survey.tree, survey.stop)
             break
         if finding != NOT_PERIODIC:
             return finding
     if contact == NEVER:
         return SETTLED
-    progress.failures += not contact  # The true period may be a multiple of the hinted one.
+    work.failures += contact == 0  # The true period may be a multiple of the hinted one.
     # An earlier meeting may forestall the one that was found, so no wait is very long.
-    progress.retry = generation + (min(contact, generation + 1024) + _GRACE if contact else span)
+    work.retry = generation + (min(contact, generation + 1024) + _GRACE if contact else span)
     return NOT_PERIODIC
 
 
 @helper
-def _hinted_span(progress: Any, populations: Integers, now: int, asleep: bool) -> int:
+def _hinted_span(work: Worklist, now: int) -> int:
     """Return the generations to survey for at this round, or 0 if it is too soon."""
-    last_chance = now >= progress.rounds
-    if now * STRIDE < progress.retry and not last_chance:
+    last_chance = now >= work.rounds
+    if now * STRIDE < work.retry and not last_chance:
         return 0
-    if asleep:
+    if not work.universe.pool.due:
         lag = 1
     elif last_chance or now % _SELDOM == 0:
-        lag = _lag(populations, now - 1, _LONGEST_LAG)
-        progress.failures = progress.failures if lag else 0
+        lag = _lag(work.populations, now - 1, _LONGEST_LAG)
+        work.failures = work.failures if lag else 0
     else:
-        lag = _lag(populations, now - 1, _SHORT_LAG) if now % _OFTEN == 0 else 0
+        lag = _lag(work.populations, now - 1, _SHORT_LAG) if now % _OFTEN == 0 else 0
     if not lag and now >= _PATIENCE and now & now - 1 == 0:
         lag = now // 8
-    return int(min(lag * STRIDE << min(progress.failures, 16), _LONGEST_SPAN))
+    return min(lag * STRIDE << min(work.failures, 16), _LONGEST_SPAN)
 
 
 @helper
-def _lag(populations: Integers, now: int, longest: int) -> int:
+def _lag(populations: Pointer, now: int, longest: int) -> int:
     """Return the least lag at which the populations up to `now` repeat, or 0."""
     for lag in range(1, min(longest, (now - _CONVINCING) // 2) + 1):
         then = now

@@ -5,178 +5,171 @@ A *shape* is a cluster's entries, wherever it lies. The memo holds only those th
 Invariant: an answer depends on the cluster and the span, and never on what the memo holds.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from lifelab._analysis.compiled.lists import (
-    Integers,
     Records,
-    coordinates,
-    int64,
-    records,
+    new_buckets,
+    record_type,
     same,
     sort,
+    x_of,
+    y_of,
 )
-from lifelab._analysis.compiled.tiling import (
-    ENVELOPE_PLANE,
-    LIVE_PLANE,
-    Tiling,
-    advance,
-    list_cells,
-    load,
-)
-from lifelab._engines.tiles.hash_index import HashIndex, new_index, slot_finder
+from lifelab._analysis.compiled.pool import ENVELOPE_PLANE, LIVE_PLANE, Pool
+from lifelab._analysis.compiled.tiling import advance, list_cells, load
 from lifelab._host.jit import helper
-from lifelab._host.structs import struct
+from lifelab._host.pointers import Pointer, Shared
 
 APERIODIC, NO_ROOM = 0, -1  # In place of a shape's index.
 
 _BULKIEST = 1 << 23  # Cells in all the forms of a shape together.
-_SHAPE = (
+_SHAPE = record_type(
     *("start", "size", "span"),  # its key: a stretch of `store`, and the span of its envelope or 0
+    "next",  # in its bucket
     *("period", "dx", "dy"),
     *("count", "first"),  # how many were left, and the first pattern to leave one
+    box=("f8", 8),  # as `contacts` describes
 )
 
 
-@struct
-class Memo(NamedTuple):
+class Memo(Shared):
     """The periodic shapes seen so far, from index 1."""
 
-    by_key: HashIndex  # the shapes by their entries and span
-    shapes: Records
-    boxes: NDArray[np.float64]  # of each shape, as `contacts` describes
-    store: Integers  # for each shape its entries, and then each form as its population and cells
-    totals: Records  # one record: how much of `shapes` and of `store` is used
+    shapes: Pointer
+    count: int
+    most: int
+    buckets: Pointer
+    last_bucket: int
+    store: Pointer  # For each shape its entries, and then each form as its population and cells.
+    stored: int
+    room: int
 
     def known(self) -> Records:
         """Return the part of `shapes` that is in use. This is not for kernels."""
-        return self.shapes[: self.totals["shapes"][0] + 1]
+        return np.asarray(self.shapes[: self.count + 1])
 
 
 def new_memo(cells: int) -> Memo:
     """Return a memo with room for all the shapes of any one pattern of about this many cells."""
-    count, totals = cells // 4, records(1, "shapes", "stored")
+    shapes, buckets = np.zeros(cells // 4, _SHAPE), new_buckets(cells // 4)
     store = np.zeros(min(16 * cells, 4 * cells + _BULKIEST), np.int64)
-    return Memo(new_index(count), records(count, *_SHAPE), np.zeros((count, 8)), store, totals)
+    return Memo(
+        shapes=shapes,
+        most=len(shapes) - 1,
+        buckets=buckets,
+        last_bucket=len(buckets) - 1,
+        store=store,
+        room=len(store),
+    )
 
 
 @helper
-def recall(memo: Memo, entries: Integers, span: int) -> int:
-    """Return the index of a shape in the memo, or APERIODIC."""
-    return int64(memo.by_key[_slot(memo, entries, span)])
-
-
-@helper
-def _has_key(index: int, key: tuple[Memo, Integers, int]) -> bool:
-    memo, entries, span = key
-    shape = memo.shapes[index]
-    alike = shape.size == len(entries) and shape.span == span
-    return alike and same(entries, memo.store[shape.start :], 0)
-
-
-_find_slot = slot_finder(_has_key)
-
-
-@helper
-def _slot(memo: Memo, entries: Integers, span: int) -> int:
+def _bucket(memo: Memo, entries: Pointer, size: int, span: int) -> Pointer:
     digest = span
-    for entry in entries:
-        digest = (digest + entry + (entry >> 24)) * 0x2545F4914F6CDD1D
-    return _find_slot(memo.by_key, digest, (memo, entries, span))
+    for index in range(size):
+        digest = (digest + entries[index] + (entries[index] >> 24)) * 0x2545F4914F6CDD1D
+    return memo.buckets + (digest >> 32 & memo.last_bucket)
+
+
+@helper
+def recall(memo: Memo, entries: Pointer, size: int, span: int) -> int:
+    """Return the index of a shape in the memo, or APERIODIC."""
+    index: int = _bucket(memo, entries, size, span)[0]
+    while index:
+        shape = memo.shapes[index]
+        alike = (shape.size == size) & (shape.span == span)
+        if alike and same(entries, memo.store + shape.start, size, 0):
+            break
+        index = shape.next
+    return index
 
 
 @helper
 def study(
     memo: Memo,
-    trial: Tiling,
-    entries: Integers,
+    trial: Pool,
+    entries: Pointer,
+    size: int,
     span: int,
     touching: bool,
-    scratch: Integers,
-    stop: Integers,
+    scratch: Pointer,
+    stop: Pointer,
 ) -> int:
     """Run a new shape alone, and return its index in the memo, or APERIODIC or NO_ROOM.
 
     It must recur within the span. A `touching` cluster must also have the same envelope.
     """
-    totals = memo.totals[0]
-    if totals.shapes + 1 == len(memo.shapes) or totals.stored + 2 * len(entries) > len(memo.store):
+    if (memo.count == memo.most) | (memo.stored + 2 * size > memo.room):
         return NO_ROOM
-    shape, key = memo.shapes[totals.shapes + 1], memo.store[totals.stored :]
-    shape.start, shape.size, shape.span, shape.count = totals.stored, len(entries), 0, 0
-    cells, population = key[len(entries) :], 0
-    for index, entry in enumerate(entries):
-        key[index], cells[population] = entry, entry >> 1
-        population += entry & 1
-    cells = cells[:population]
+    shape, key = memo.shapes[memo.count + 1], memo.store + memo.stored
+    shape.start, shape.size, shape.span, shape.count = memo.stored, size, span * touching, 0
+    cells, population = key + size, 0
+    for index in range(size):
+        key[index], cells[population] = entries[index], entries[index] >> 1
+        population += entries[index] & 1
 
-    bulk = _find_period(trial, cells, span, shape, scratch, stop)
+    load(trial, cells, population, 1)
+    bulk = size + _find_period(trial, cells, span, shape, scratch, stop)
     if not shape.period:
         return APERIODIC
     if touching:
-        shape.span = span
-        advance(trial, scratch[: span - shape.period])
-        if not _has_envelope(trial, entries, scratch):
+        advance(trial, scratch, span - shape.period)
+        if not _has_envelope(trial, entries, size, scratch):
             return APERIODIC
-    if len(entries) + bulk > len(key):
+    if memo.stored + bulk > memo.room:
         return NO_ROOM
-    totals.shapes += 1
-    totals.stored += len(entries) + bulk
-    load(trial, cells, 1)
-    _record_forms(trial, shape, key[len(entries) :], memo.boxes[totals.shapes], scratch)
-    memo.by_key[_slot(memo, entries, shape.span)] = totals.shapes
-    return int(totals.shapes)
+    memo.count += 1
+    memo.stored += bulk
+    load(trial, cells, population, 1)
+    _record_forms(trial, shape, cells, scratch)
+    bucket = _bucket(memo, entries, size, shape.span)
+    shape.next, bucket[0] = bucket[0], memo.count
+    return memo.count
 
 
 @helper
 def _find_period(
-    trial: Tiling, cells: Integers, span: int, shape: Any, scratch: Integers, stop: Integers
+    trial: Pool, cells: Pointer, span: int, shape: Pointer, scratch: Pointer, stop: Pointer
 ) -> int:
     """Fill in a shape's period, or 0, and its motion. Return the store that its forms need."""
-    totals, bulk, shape.period = trial.totals[0], 0, 0
-    load(trial, cells, 1)
+    population, bulk, shape.period = trial.population, 0, 0
     for generation in range(1, span + 1):
-        advance(trial, scratch[:1])
-        bulk += 1 + totals.population
-        if totals.full or bulk > _BULKIEST or not totals.population or stop[0]:
+        advance(trial, scratch, 1)
+        bulk += 1 + trial.population
+        if trial.full | (bulk > _BULKIEST) | (trial.population == 0) | stop[0]:
             break
-        if totals.population == len(cells):
-            sort(scratch[: list_cells(trial, LIVE_PLANE, scratch)])
-            if same(cells, scratch, scratch[0] - cells[0]):
-                shape.period = generation
-                shape.dx, shape.dy = coordinates(scratch[0] - cells[0])
+        if trial.population == population:
+            sort(scratch, list_cells(trial, LIVE_PLANE, scratch, population))
+            shift = scratch[0] - cells[0]
+            if same(cells, scratch, population, shift):
+                shape.period, shape.dx, shape.dy = generation, x_of(shift), y_of(shift)
                 break
     return bulk
 
 
 @helper
-def _has_envelope(trial: Tiling, entries: Integers, scratch: Integers) -> bool:
-    if list_cells(trial, ENVELOPE_PLANE, scratch) != len(entries):
+def _has_envelope(trial: Pool, entries: Pointer, size: int, scratch: Pointer) -> bool:
+    if list_cells(trial, ENVELOPE_PLANE, scratch, size) != size:
         return False
-    sort(scratch[: len(entries)])
-    difference = trial.totals[0].full
-    for index, entry in enumerate(entries):
-        difference |= scratch[index] ^ entry >> 1
-    return not difference
+    sort(scratch, size)
+    difference = trial.full
+    for index in range(size):
+        difference |= scratch[index] ^ entries[index] >> 1
+    return difference == 0
 
 
 @helper
-def _record_forms(
-    trial: Tiling, shape: Any, store: Integers, box: NDArray[np.float64], scratch: Integers
-) -> None:
+def _record_forms(trial: Pool, shape: Pointer, store: Pointer, scratch: Pointer) -> None:
     """Run one period, to store each form and to find the box that glides along with them."""
-    vx, vy, end = shape.dx / shape.period, shape.dy / shape.period, 0
+    vx, vy, box = shape.dx / shape.period, shape.dy / shape.period, shape.box
     box[0] = box[1] = box[2] = box[3] = np.inf
     box[4], box[5], box[6], box[7] = vx, vy, -vx, -vy
     for generation in range(shape.period):
-        store[end] = list_cells(trial, LIVE_PLANE, store[end + 1 :])
-        for cell in store[end + 1 : end + 1 + store[end]]:
-            column, row = coordinates(cell)
-            x, y = column - vx * generation, row - vy * generation
+        store[0] = list_cells(trial, LIVE_PLANE, store + 1, trial.population)
+        for index in range(1, store[0] + 1):
+            x, y = x_of(store[index]) - vx * generation, y_of(store[index]) - vy * generation
             box[0], box[1] = min(box[0], x), min(box[1], y)
             box[2], box[3] = min(box[2], -x), min(box[3], -y)
-        end += 1 + store[end]
-        advance(trial, scratch[:1])
+        store = store + (store[0] + 1)
+        advance(trial, scratch, 1)

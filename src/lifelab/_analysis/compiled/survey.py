@@ -9,25 +9,21 @@ neighbours at rest will ever do to each other.
 That holds as well for several such clusters taken as one, such as the quarters of a pulsar.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from lifelab._analysis.compiled.clusters import (
     REACH,
-    TOO_MANY,
     TOUCHING,
     Clusters,
     find_clusters,
     join_shapeless,
     new_clusters,
 )
-from lifelab._analysis.compiled.contacts import Boxes, some_contact
-from lifelab._analysis.compiled.lists import Integers, Records, records
+from lifelab._analysis.compiled.pool import STRIDE, Pool, new_pool
 from lifelab._analysis.compiled.shapes import APERIODIC, NO_ROOM, Memo, new_memo, recall, study
-from lifelab._analysis.compiled.tiling import STRIDE, Tiling, advance, load, new_tiling
+from lifelab._analysis.compiled.tiling import advance, load
 from lifelab._host.jit import helper
-from lifelab._host.structs import struct
+from lifelab._host.pointers import Pointer, Shared
 
 # What a survey finds.
 PERIODIC, NOT_PERIODIC, TOO_LARGE, MEMO_FULL = range(4)
@@ -35,76 +31,70 @@ PERIODIC, NOT_PERIODIC, TOO_LARGE, MEMO_FULL = range(4)
 _MOST_PARTS = 64  # TOUCHING clusters that fail alone, and get a second try with their neighbours.
 
 
-@struct
-class Survey(NamedTuple):
+class Survey(Shared):
     """The memory for surveys, and the clusters of the latest."""
 
-    tiling: Tiling  # whose kernel keeps an envelope
+    pool: Pool  # It keeps an envelope.
     clusters: Clusters
     memo: Memo
-    tree: Boxes
-    totals: Records  # one record
-    stop: Integers  # Another thread sets this one number to end the work. The result is then void.
+    tree: Pointer  # For `contacts`.
+    stop: Pointer  # Another thread sets this one number to end the work. The result is then void.
 
 
 def new_survey(tiles: int, cells: int, kernel_address: int) -> Survey:
-    tiling, clusters = new_tiling(tiles, kernel_address, envelope=True), new_clusters(cells)
-    tree, stop = np.zeros((2 * len(clusters.table), 8)), np.zeros(1, np.int64)
-    return Survey(tiling, clusters, new_memo(cells), tree, records(1, "clusters"), stop)
+    clusters = new_clusters(cells)
+    return Survey(
+        pool=new_pool(tiles, kernel_address, envelope=True),
+        clusters=clusters,
+        memo=new_memo(cells),
+        tree=np.zeros((2 * len(clusters.table), 8)),
+        stop=np.zeros(1, np.int64),
+    )
 
 
 @helper
-def take_survey(survey: Survey, cells: Integers, span: int, reach: int, whole: bool) -> int:
+def take_survey(
+    survey: Survey, cells: Pointer, count: int, span: int, reach: int, whole: bool
+) -> int:
     """Find the clusters of some cells, and the shape of each. The span is in whole strides.
 
     Unless the `whole` is wanted, this ends once it is clear that some are not periodic.
     """
-    tiling, clusters, memo, totals = survey.tiling, survey.clusters, survey.memo, survey.totals[0]
-    load(tiling, cells, STRIDE)
+    pool, clusters = survey.pool, survey.clusters
+    load(pool, cells, count, STRIDE)
     for _ in range(span // STRIDE):
-        if not survey.stop[0]:
-            advance(tiling, clusters.scratch[:1])
-    if tiling.totals[0].full or survey.stop[0]:
-        return TOO_LARGE
-    totals.clusters = find_clusters(tiling.pool, clusters, reach)
-    if totals.clusters == TOO_MANY:
+        advance(pool, clusters.scratch, 1)
+        if pool.full | survey.stop[0]:
+            return TOO_LARGE
+    if not find_clusters(pool, clusters, reach):
         return TOO_LARGE
 
-    was_empty = not memo.totals[0].shapes
-    for last_try in (reach == REACH, True):
-        shapeless, tolerance = 0, totals.clusters if whole else 0 if last_try else _MOST_PARTS
-        for cluster in clusters.table[: totals.clusters]:
+    no_room, last_try = MEMO_FULL if survey.memo.count else TOO_LARGE, reach == REACH
+    while True:
+        shapeless, tolerance = 0, clusters.count if whole else 0 if last_try else _MOST_PARTS
+        for index in range(clusters.count):
+            cluster = clusters.table[index]
             if not cluster.shape and shapeless <= tolerance:
                 cluster.shape = _shape_of(survey, cluster, span, reach == TOUCHING)
                 if cluster.shape == NO_ROOM:
-                    return TOO_LARGE if was_empty else MEMO_FULL
+                    return no_room
                 shapeless += cluster.shape == APERIODIC
         if not shapeless:
             return PERIODIC
-        if last_try or shapeless > tolerance:
-            break
-        totals.clusters = join_shapeless(clusters, totals.clusters)
-        if totals.clusters == TOO_MANY:
-            break
-    return NOT_PERIODIC
+        if last_try or shapeless > tolerance or not join_shapeless(clusters):
+            return NOT_PERIODIC
+        last_try = True
 
 
 @helper
-def _shape_of(survey: Survey, cluster: Any, span: int, touching: bool) -> int:
+def _shape_of(survey: Survey, cluster: Pointer, span: int, touching: bool) -> int:
     """Return a cluster's index in the memo if its period suits the span, or else why not."""
-    memo, scratch = survey.memo, survey.clusters.scratch
-    entries = survey.clusters.entries[cluster.start : cluster.start + cluster.size]
-    index = recall(memo, entries, span if touching else 0)
+    memo, scratch, size = survey.memo, survey.clusters.scratch, cluster.size
+    entries = survey.clusters.entries + cluster.start
+    index = recall(memo, entries, size, span * touching)
     if index == APERIODIC:
-        index = study(memo, survey.tiling, entries, span, touching, scratch, survey.stop)
-    if index in (APERIODIC, NO_ROOM):
+        index = study(memo, survey.pool, entries, size, span, touching, scratch, survey.stop)
+    if index <= APERIODIC:
         return index
     period = memo.shapes[index].period
     return index if (span % period == 0 if touching else period <= span) else APERIODIC
-
-
-@helper
-def next_contact(survey: Survey, span: int) -> int:
-    """Return a generation from which two of the latest clusters may meet, or NEVER."""
-    table, scratch = survey.clusters.table[: survey.totals[0].clusters], survey.clusters.scratch
-    return some_contact(table, survey.memo, span, survey.tree, scratch, survey.stop)

@@ -1,154 +1,90 @@
-"""The tile engine's pool and rounds, on small tiles that are cheap to empty and to fill with cells.
+"""Draw cells on a pool's tiles, run them, and read them back."""
 
-Invariant: `population` and `overwritten` count the live cells of the present buffer and the other.
-"""
-
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-from numpy.typing import NDArray
-
-from lifelab._analysis.compiled.lists import ROW, Integers, Records, coordinates, int64, records
-from lifelab._engines.tiles.pool import VOID, Pool, clear, free_empty_tiles, new_pool, tile_at
-from lifelab._engines.tiles.rounds import FULL, begin_round, end_round
-from lifelab._engines.tiles.workers import advance_tiles
-from lifelab._host.jit import helper, trailing_zeros
-from lifelab._host.structs import struct
-
-TileRows = NDArray[np.uint32]  # One buffer of one tile.
-
-SMALL_SIDE = 24  # As in `_compiler.tile`, which the cache of these kernels does not watch.
-STRIDE = 4  # The most generations in a round, and how far buffer 1 lies from buffer 0.
-ANYWHERE = (1 << SMALL_SIDE) - 1  # All the columns of a row, or all the rows of a tile.
-LIVE_PLANE, ENVELOPE_PLANE, START_PLANE = range(3)  # The last two, if the kernel keeps an envelope.
-
-
-@struct
-class Tiling(NamedTuple):
-    """A pool of tiles, and the address of the kernel that advances them."""
-
-    pool: Pool
-    totals: Records  # one record
-
-
-def new_tiling(capacity: int, kernel_address: int, *, envelope: bool = False) -> Tiling:
-    totals = records(1, "kernel", "population", "overwritten", "full")
-    totals["kernel"] = kernel_address
-    return Tiling(new_pool(capacity, 3 if envelope else 1, SMALL_SIDE), totals)
+from lifelab._analysis.compiled.lists import ROW, x_of, y_of
+from lifelab._analysis.compiled.pool import (
+    ANYWHERE,
+    SIDE,
+    STRIDE,
+    VOID,
+    Pool,
+    clear,
+    rows_meeting,
+    wake_readers,
+    woken_tile,
+)
+from lifelab._host.jit import call, helper, trailing_zeros
+from lifelab._host.pointers import Pointer
 
 
 @helper
-def load(tiling: Tiling, cells: Integers, stride: int) -> None:
-    """Start again from these distinct cells, in every bit plane, to run `stride` at a round."""
-    pool, totals, status = tiling.pool, tiling.totals[0], tiling.pool.status[0]
+def load(pool: Pool, cells: Pointer, count: int, stride: int) -> None:
+    """Start again from these distinct cells, in every plane, to run `stride` at a round."""
     clear(pool)
-    status.stride, status.restless = stride, 2
-    totals.population, totals.overwritten, totals.full = len(cells), 0, False
-    tile = left = top = VOID
-    for cell in cells:
-        x, y = coordinates(cell)
-        if tile == VOID or not (0 <= x - left < SMALL_SIDE and 0 <= y - top < SMALL_SIDE):
-            tile = tile_at(pool, x // SMALL_SIDE, y // SMALL_SIDE)
-            left, top = x - x % SMALL_SIDE, y - y % SMALL_SIDE
-            if tile == VOID:
-                totals.full = True
-                return
-        for row in range(y - top, pool.buffers.shape[2], SMALL_SIDE):
-            pool.buffers[0, tile, row] |= 1 << x - left
+    pool.stride = stride
+    toggle(pool, cells, count, 1)
 
 
 @helper
-def advance(tiling: Tiling, populations: Integers) -> None:
-    """Run a round for each of `populations` and fill it in, unless the pool proves to be full."""
-    pool, totals, status = tiling.pool, tiling.totals[0], tiling.pool.status[0]
-    done, swept = 0, -1
-    while done < len(populations) and not totals.full:
-        due = begin_round(pool)
-        if due == FULL:
-            free_empty_tiles(pool)
-            # With little freed, most of the time would go on sweeping.
-            totals.full = swept == done or 8 * status.count > 7 * len(pool.places)
-            swept = done
-            continue
-        gain = advance_tiles(pool, totals.kernel, 0, 0, due)
-        totals.population, totals.overwritten = totals.overwritten + gain, totals.population
-        end_round(status, due)
-        populations[done] = totals.population
-        done += 1
+def toggle(pool: Pool, cells: Pointer, count: int, gain: int) -> None:
+    """Bring dead cells to life if `gain` is 1, or kill live ones if it is -1, between rounds."""
+    buffer, done = pool.buffer, 0
+    pool.population += gain * count
+    while done < count:
+        cell = cells[done] - buffer * STRIDE * (ROW + 1)
+        tile = woken_tile(pool, x_of(cell) // SIDE, y_of(cell) // SIDE)
+        if tile == VOID:
+            return
+        own, corner, readers = pool.tiles[tile], corner_of(pool, tile), 0
+        while done < count:
+            x, y = x_of(cells[done] - corner), y_of(cells[done] - corner)
+            if x | y | SIDE - 1 - x | SIDE - 1 - y < 0:
+                break
+            own.rows[buffer][y] ^= 1 << x
+            own.populations[buffer] += gain
+            # Neighbours read the first two strides of buffer 0, and the last two of buffer 1.
+            across, along = x >> 3 == 2 * buffer, y >> 3 == 2 * buffer
+            readers |= 2 * across + 4 * along + 8 * (across & along)
+            done += 1
+        for plane in range(1, pool.planes):
+            for y in range(SIDE):
+                own[plane].rows[buffer][y] = own.rows[buffer][y]
+        wake_readers(pool, tile, readers)
+        # It must run in the round after too, or this buffer would keep the edit. So the buffer that
+        # is about to be overwritten gets a bit that no result has, and the kernel sees a change.
+        own.rows[1 - buffer][SIDE // 2] |= 1 << SIDE
 
 
 @helper
-def toggle(tiling: Tiling, cell: int) -> None:
-    """Kill a cell or bring it to life, between rounds."""
-    pool, totals, status = tiling.pool, tiling.totals[0], tiling.pool.status[0]
-    x, y = coordinates(cell - status.buffer * STRIDE * (ROW + 1))
-    tile = tile_at(pool, x // SMALL_SIDE, y // SMALL_SIDE)
-    if tile == VOID:
-        totals.full = True
-        return
-    row, bit = y % SMALL_SIDE, 1 << x % SMALL_SIDE
-    totals.population += -1 if pool.buffers[status.buffer, tile, row] & bit else 1
-    pool.buffers[status.buffer, tile, row] ^= bit
-
-    # Every tile that can see this one must run in the next round.
-    queue, place = pool.queues[1 - status.buffer], 0
-    while place < status.visited and queue[place] != tile:
-        place += 1
-    queue[place], pool.dirty[place], status.visited = tile, 15, max(status.visited, place + 1)
-    # It must run in the round after too, or this buffer would keep the edit. So the buffer that is
-    # about to be overwritten gets a bit that no result has, and the kernel reports a change.
-    if not pool.buffers[1 - status.buffer, tile, 0] >> SMALL_SIDE:
-        pool.buffers[1 - status.buffer, tile, 0] |= 1 << SMALL_SIDE
-        totals.overwritten += 1
+def advance(pool: Pool, populations: Pointer, rounds: int) -> None:
+    """Run some rounds and write out the population after each, unless the pool proves full."""
+    done = 0
+    while done < rounds and not pool.full:
+        done += call(pool.kernel, pool, populations + done, rounds - done)
+        for place in range(pool.visited * pool.lacking):
+            visit = pool.queues[place]
+            wake_readers(pool, visit.tiles[1 - pool.buffer], visit.dirty >> 4)
 
 
 @helper
-def corner_of(places: Integers, tile: int, buffer: int) -> int:
-    """Return the top left cell of one buffer of a tile."""
-    return int((places[tile, 1] * ROW + places[tile, 0]) * SMALL_SIDE + buffer * STRIDE * (ROW + 1))
-
-
-if TYPE_CHECKING:
-
-    def rows_meeting(rows: TileRows, first: int, columns: int) -> int: ...
-
-else:
-
-    @intrinsic
-    def rows_meeting(typing, rows, first, columns):
-        """Return bit y set if `rows[first + y] & columns`, for a whole tile in one vector."""
-
-        def emit(context, builder, signature, values):
-            tile = ir.VectorType(ir.IntType(32), SMALL_SIDE)
-            start = builder.gep(
-                context.make_array(rows)(context, builder, values[0]).data, values[1:2]
-            )
-            cells = builder.load(builder.bitcast(start, tile.as_pointer()), align=4)
-            mask = builder.insert_element(tile(None), values[2], ir.IntType(32)(0))
-            mask = builder.shuffle_vector(mask, mask, tile(None))
-            found = builder.icmp_unsigned("!=", builder.and_(cells, mask), tile(None))
-            return builder.zext(builder.bitcast(found, ir.IntType(SMALL_SIDE)), ir.IntType(64))
-
-        return types.int64(rows, types.int64, types.int32), emit
+def corner_of(pool: Pool, tile: int) -> int:
+    """Return the top left cell of a tile's present buffer."""
+    place: int = pool.tiles[tile].row * ROW + pool.tiles[tile].column
+    return place * SIDE + pool.buffer * STRIDE * (ROW + 1)
 
 
 @helper
-def list_cells(tiling: Tiling, bit_plane: int, cells: Integers) -> int:
-    """Write out as many of a bit plane's cells as fit, in no special order. Return all it has."""
-    pool, status, count = tiling.pool, tiling.pool.status[0], 0
-    for tile in range(1, status.count):
-        rows = pool.buffers[status.buffer, tile]
-        corner = corner_of(pool.places, tile, status.buffer)
-        occupied = rows_meeting(rows, bit_plane * SMALL_SIDE, ANYWHERE)
+def list_cells(pool: Pool, plane: int, cells: Pointer, room: int) -> int:
+    """Write out as many of a plane's cells as fit, in no special order. Return all that it has."""
+    count = 0
+    for tile in range(pool.planes, pool.count, pool.planes):
+        rows, corner = pool.tiles[tile + plane].rows[pool.buffer], corner_of(pool, tile)
+        occupied = rows_meeting(rows, ANYWHERE)
         while occupied:
             y = trailing_zeros(occupied)
             occupied &= occupied - 1
-            row = int64(rows[bit_plane * SMALL_SIDE + y])
+            row = rows[y]
             while row:
-                if count < len(cells):
+                if count < room:
                     cells[count] = corner + y * ROW + trailing_zeros(row)
                 count += 1
                 row &= row - 1
