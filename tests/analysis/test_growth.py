@@ -100,7 +100,7 @@ def test_a_census_names_engines_that_it_counts_as_one(key, gap, merged):
 
 
 def test_a_gun_too_large_to_take_apart_is_still_a_gun(monkeypatch):
-    monkeypatch.setattr("lifelab._analysis.laboratory.Laboratory.survey", lambda *_: None)
+    monkeypatch.setattr("lifelab._analysis.workspace.Workspace.survey", lambda *_: None)
     found = identify(GUN)
     assert (found.kind, found.period, found.apgcode) == ("gun", 30, None)
     assert str(found) == "grows: a gun of period 30"

@@ -16,9 +16,9 @@ from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.emitters import parts_of
 from lifelab._analysis.fate import Fate, Settled, follow
 from lifelab._analysis.growth import Growth
-from lifelab._analysis.laboratory import Laboratory, Room
 from lifelab._analysis.scope import STEPS
 from lifelab._analysis.soups import soup_boards
+from lifelab._analysis.workspace import Room, Workspace
 from lifelab._rules import Rule, table_of
 
 UNSETTLED, GROWS = -1, -2
@@ -51,12 +51,12 @@ class Batch(NamedTuple):
 def census_soups(plan: Plan, numbers: Sequence[int], stop: Integers | None = None) -> Batch:
     """Return the census of some soups, or raise CancelledError soon after `stop[0]` is set."""
     cells, ends = _soups(plan, numbers)
-    with _laboratory(plan.rule, stop) as laboratory:
-        settled = laboratory.start(cells, ends)
-        laboratory.settle(_USUAL_STEPS, _USUAL_VISITS)
-        objects, firsts = laboratory.tally()
+    with _workspace(plan.rule, stop) as workspace:
+        settled = workspace.start(cells, ends)
+        workspace.settle(_USUAL_STEPS, _USUAL_VISITS)
+        objects, firsts = workspace.tally()
         for index in np.flatnonzero(settled == UNSETTLED).tolist():
-            fate = follow(cells[ends[index] : ends[index + 1]], laboratory, STEPS, _BUSY_SOUP_TILES)
+            fate = follow(cells[ends[index] : ends[index + 1]], workspace, STEPS, _BUSY_SOUP_TILES)
             settled[index], counts = _outcome(fate, plan.rule)
             objects.update(counts)
             firsts.update((code, min(index, firsts.get(code, index))) for code in counts)
@@ -74,8 +74,8 @@ def _outcome(fate: Fate | None, rule: Rule) -> tuple[int, dict[str, int]]:
 
 def lifespan(plan: Plan, number: int) -> int:
     """Return the very generation at which a soup settles, given that it does."""
-    with _laboratory(plan.rule, None) as laboratory:
-        fate = follow(_soups(plan, [number])[0][:-1], laboratory, STEPS, _BUSY_SOUP_TILES)
+    with _workspace(plan.rule, None) as workspace:
+        fate = follow(_soups(plan, [number])[0][:-1], workspace, STEPS, _BUSY_SOUP_TILES)
     return fate.lifespan if isinstance(fate, Settled) else 0
 
 
@@ -91,18 +91,18 @@ def _soups(plan: Plan, numbers: Sequence[int]) -> tuple[Integers, Integers]:
 
 
 @contextmanager
-def _laboratory(rule: Rule, stop: Integers | None) -> Iterator[Laboratory]:
-    idle = _idle_laboratories(rule)
+def _workspace(rule: Rule, stop: Integers | None) -> Iterator[Workspace]:
+    idle = _idle_workspaces(rule)
     try:
-        laboratory = idle.pop()
+        workspace = idle.pop()
     except IndexError:
-        laboratory = Laboratory(rule, _ROOM)
-    laboratory.stop = np.zeros(1, np.int64) if stop is None else stop
-    yield laboratory
-    idle.append(laboratory)
+        workspace = Workspace(rule, _ROOM)
+    workspace.stop = np.zeros(1, np.int64) if stop is None else stop
+    yield workspace
+    idle.append(workspace)
 
 
 @lru_cache(maxsize=1)
-def _idle_laboratories(rule: Rule) -> list[Laboratory]:
-    """Return the laboratories of the latest rule, kept for the shapes that they know."""
+def _idle_workspaces(rule: Rule) -> list[Workspace]:
+    """Return the workspaces of the latest rule, kept for the shapes that they know."""
     return []

@@ -15,10 +15,10 @@ from lifelab._analysis.compiled.lists import Integers
 from lifelab._analysis.compiled.pool import STRIDE
 from lifelab._analysis.drawing import Drawing, Generation, moves, points_of, shift_of
 from lifelab._analysis.growth import Growth, generation_at
-from lifelab._analysis.laboratory import ROOMS, Laboratory, laboratories
 from lifelab._analysis.names import growth_code
 from lifelab._analysis.packed import as_pattern, box_of, displacement
 from lifelab._analysis.pieces import Pieces
+from lifelab._analysis.workspace import ROOMS, Workspace, workspaces
 from lifelab._cells import Box
 from lifelab._rules import table_of
 from lifelab._simulation import Simulation
@@ -48,12 +48,12 @@ class Parts(NamedTuple):
 
 def parts_of(growth: Growth) -> Parts | None:
     """Return what a growing pattern is made of, or None if it is too large to take apart."""
-    for laboratory in laboratories(growth.rule, len(growth.cells)):
-        if pieces := laboratory.survey(growth.cells, growth.drawing.period):
+    for workspace in workspaces(growth.rule, len(growth.cells)):
+        if pieces := workspace.survey(growth.cells, growth.drawing.period):
             objects = Ash(_apart_from_trails(pieces.periodic, growth.drawing), 0)
             rest = np.setdiff1d(growth.cells, objects.cells(0), assume_unique=True)
-            for division in _divisions(pieces.others, rest, growth.drawing, laboratory):
-                if emitters := _emitters(division, growth, laboratory):
+            for division in _divisions(pieces.others, rest, growth.drawing, workspace):
+                if emitters := _emitters(division, growth, workspace):
                     places = objects.places(0, table_of(growth.rule))
                     for emitter in emitters:
                         places.setdefault(emitter.code, []).append(box_of(emitter.cells))
@@ -64,7 +64,7 @@ def parts_of(growth: Growth) -> Parts | None:
 def is_several(emitter: Emitter, growth: Growth) -> bool:
     """Tell whether a line along a stream cuts an emitter into two that both grow alone."""
     room = min(4 * len(emitter.cells), ROOMS[-1].cells)
-    laboratory, period = next(laboratories(growth.rule, room)), growth.drawing.period
+    workspace, period = next(workspaces(growth.rule, room)), growth.drawing.period
     whole = growth._replace(gain=int(emitter.populations[period] - emitter.populations[0]))
     for a, b in growth.drawing.streams:
         across = (points_of(emitter.cells) * (b - a).conjugate()).imag / abs(b - a)
@@ -72,17 +72,17 @@ def is_several(emitter: Emitter, growth: Growth) -> bool:
         gaps = np.diff(lines)
         for gap in np.argsort(-gaps, kind="stable")[:_CUTS]:
             halves = [emitter.cells[across <= lines[gap]], emitter.cells[across > lines[gap]]]
-            if gaps[gap] > 1 and len(_emitters(halves, whole, laboratory)) == 2:
+            if gaps[gap] > 1 and len(_emitters(halves, whole, workspace)) == 2:
                 return True
     return False
 
 
 def _divisions(
-    aperiodic: list[Integers], rest: Integers, drawing: Drawing, laboratory: Laboratory
+    aperiodic: list[Integers], rest: Integers, drawing: Drawing, workspace: Workspace
 ) -> Iterator[list[Integers]]:
     """Yield ever coarser guesses at the emitters: single clusters, whole ends, and everything."""
     yield aperiodic
-    if pieces := laboratory.survey(rest, STRIDE):  # So that no end is cut through an object.
+    if pieces := workspace.survey(rest, STRIDE):  # So that no end is cut through an object.
         yield [_near(end, pieces, drawing) for end in drawing.ends if drawing.far_ends(end)]
     yield [rest]
 
@@ -93,12 +93,12 @@ def _near(end: complex, pieces: Pieces, drawing: Drawing) -> Integers:
     return np.concatenate([Ash(copies, 0).cells(0), *others])
 
 
-def _emitters(division: list[Integers], growth: Growth, laboratory: Laboratory) -> list[Emitter]:
+def _emitters(division: list[Integers], growth: Growth, workspace: Workspace) -> list[Emitter]:
     """Return those of some pieces that grow steadily, if between them they make the whole gain."""
     emitters, period = [], growth.drawing.period
     for cells in division:
-        laboratory.restart(cells, 1)
-        if (later := laboratory.run(4 * period)) is not None:
+        workspace.restart(cells, 1)
+        if (later := workspace.run(4 * period)) is not None:
             populations = np.append(len(cells), later)
             if code := growth_code(populations):
                 emitters.append(Emitter(code, cells, populations))

@@ -10,9 +10,9 @@ from lifelab._analysis.compiled.pool import SIDE, STRIDE
 from lifelab._analysis.compiled.settling import OUT_OF_WORK, SETTLED
 from lifelab._analysis.compiled.survey import TOO_LARGE
 from lifelab._analysis.growth import Growth, prove_growth, steady_gain
-from lifelab._analysis.laboratory import ROOMS, Laboratory, laboratories
 from lifelab._analysis.lifespan import lifespan_of
 from lifelab._analysis.packed import WIDEST, packed, unpacked
+from lifelab._analysis.workspace import ROOMS, Workspace, workspaces
 from lifelab._host.progress import progress_bar
 from lifelab._pattern import Pattern, cells_of
 
@@ -46,36 +46,36 @@ def fate_of(pattern: Pattern, steps: int, *, progress: bool) -> Fate:
         return Undecided(0, f"it is more than {WIDEST:,} cells across")
     age = 0
     with progress_bar("Settling", enabled=progress) as report:
-        for laboratory in laboratories(pattern.rule, pattern.population):
-            laboratory.watch = lambda: report(laboratory.generation / steps)  # noqa: B023
+        for workspace in workspaces(pattern.rule, pattern.population):
+            workspace.watch = lambda: report(workspace.generation / steps)  # noqa: B023
             cells = packed(cells_of(pattern))
             xs, ys = unpacked(cells)
             tiles = len(np.unique(ys // SIDE * WIDEST + xs // SIDE))
-            if fate := follow(cells, laboratory, steps, _BUSY_TILES + 2 * tiles):
+            if fate := follow(cells, workspace, steps, _BUSY_TILES + 2 * tiles):
                 return fate
-            age = laboratory.generation
+            age = workspace.generation
     tiles, population = ROOMS[-1]
     limits = f"over {population:,} cells, or spreads over some {tiles:,} squares of side {SIDE}"
     return Undecided(age, f"it is too large to follow: it has {limits}")
 
 
-def follow(cells: Integers, laboratory: Laboratory, steps: int, busy: int) -> Fate | None:
-    """Return the fate of some cells, or None if they outgrow the laboratory.
+def follow(cells: Integers, workspace: Workspace, steps: int, busy: int) -> Fate | None:
+    """Return the fate of some cells, or None if they outgrow the workspace.
 
     The budget is `steps` generations, with on average `busy` tiles awake.
     """
-    laboratory.start(cells)
+    workspace.start(cells)
     stage, next_proof = min(_FIRST_LOOK, steps), 0
     while True:
-        outcome = laboratory.settle(stage, (steps // STRIDE + 1) * busy)
-        age = laboratory.generation
+        outcome = workspace.settle(stage, (steps // STRIDE + 1) * busy)
+        age = workspace.generation
         if outcome == TOO_LARGE:
             return None
         if outcome == SETTLED:
-            ash = Ash(laboratory.pieces().periodic, age)
-            return Settled(ash, lifespan_of(cells, ash, laboratory))
-        if age >= next_proof and (hint := steady_gain(laboratory.history())):
-            growth = prove_growth(laboratory.cells(), age, *hint, laboratory.rule, laboratory.check)
+            ash = Ash(workspace.pieces().periodic, age)
+            return Settled(ash, lifespan_of(cells, ash, workspace))
+        if age >= next_proof and (hint := steady_gain(workspace.history())):
+            growth = prove_growth(workspace.cells(), age, *hint, workspace.rule, workspace.check)
             if isinstance(growth, Growth):
                 return growth
             next_proof = growth

@@ -1,7 +1,7 @@
 """Which patterns and rules can be analysed, and what to say of the others.
 
 A rule *has objects* if it is a 3 x 3 table of two states that leaves empty space empty, however it
-was written. Only such a rule enters a laboratory.
+was written. Only such a rule enters a workspace.
 """
 
 from lifelab._analysis.packed import WIDEST

@@ -7,8 +7,8 @@ counted in the one copy where its cluster begins.
 from itertools import product
 
 from lifelab._analysis.ash import Ash, Copies
-from lifelab._analysis.laboratory import laboratories
 from lifelab._analysis.packed import placed, unpacked
+from lifelab._analysis.workspace import workspaces
 from lifelab._cells import Box
 from lifelab._cells.box import grown
 from lifelab._cells.grids import spanning, tiled
@@ -39,7 +39,7 @@ def _clusters(pattern: Pattern, grid: Grid, span: int) -> list[Copies] | None:
     """Return the clusters that begin on the grid, if they are periodic and are all there is."""
     home = spanning(pattern.bounding_box or Box(0, 0, 0, 0), grid)
     cells = placed(tiled(cells_of(pattern), grid, grown(home, 2 * span + _MARGIN)))
-    surveys = (each.survey(cells, span) for each in laboratories(pattern.rule, len(cells)))
+    surveys = (each.survey(cells, span) for each in workspaces(pattern.rule, len(cells)))
     pieces = next(filter(None, surveys), None)
     kept = []
     for cycle, origins in pieces.periodic if pieces else ():

@@ -9,8 +9,8 @@ from lifelab import Rule, named
 from lifelab._analysis import batch
 from lifelab._analysis.compiled import entry, settling
 from lifelab._analysis.compiled.rounds import write_rounds_kernel
-from lifelab._analysis.laboratory import ROOMS, Laboratory, Room
 from lifelab._analysis.packed import as_pattern, packed, placed
+from lifelab._analysis.workspace import ROOMS, Room, Workspace
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._pattern import cells_of
 from lifelab._rules import automaton_of
@@ -22,10 +22,10 @@ LAYOUTS = [*runnable_targets(), runnable_targets()[-1]._replace(name="wide", lan
 
 def run(start, stride, rounds, tiles=1 << 10):
     """Return the pattern after some rounds, the populations on the way, and the universe."""
-    laboratory = Laboratory(start.rule, Room(tiles, 1 << 6))
-    laboratory.restart(placed(cells_of(start)), stride)
-    populations = laboratory.run(rounds).tolist()
-    return as_pattern(laboratory.cells(), start.rule), populations, laboratory._universe
+    workspace = Workspace(start.rule, Room(tiles, 1 << 6))
+    workspace.restart(placed(cells_of(start)), stride)
+    populations = workspace.run(rounds).tolist()
+    return as_pattern(workspace.cells(), start.rule), populations, workspace._universe
 
 
 @pytest.mark.parametrize("target", LAYOUTS, ids=lambda target: target.name)
@@ -33,7 +33,7 @@ def run(start, stride, rounds, tiles=1 << 10):
     ("rule", "stride"), [("B3/S23", 4), ("B2/S", 4), ("B2-a/S12", 3), ("B2/S34H", 1)]
 )
 def test_the_universe_evolves_as_the_reference_does(monkeypatch, target, rule, stride):
-    monkeypatch.setattr("lifelab._analysis.laboratory.host_target", lambda: target)
+    monkeypatch.setattr("lifelab._analysis.workspace.host_target", lambda: target)
     start = lifelab.soup(101, 50, seed=stride, rule=rule)
     actual, _, _ = run(start, stride, 11)
     box, states = reference_pattern(start, 11 * stride)
@@ -82,14 +82,14 @@ def test_the_wake_of_a_ship_that_is_not_carried_is_swept_up():
 
 def test_a_pool_that_one_round_would_overfill_is_full():
     corners = np.array([(y << 32) + x for y in range(0, 960, 96) for x in range(0, 384, 96)])
-    laboratory = Laboratory(Rule(), Room(64, 1 << 10))
-    laboratory.restart(corners, 4)
-    assert laboratory.run(1) is None
+    workspace = Workspace(Rule(), Room(64, 1 << 10))
+    workspace.restart(corners, 4)
+    assert workspace.run(1) is None
 
 
 def test_a_contact_is_foreseen_just_when_plain_evolution_finds_one():
     random, outcomes = np.random.default_rng(1), []
-    laboratory, kinds = Laboratory(Rule(), ROOMS[0]), ["glider", "lwss", "block", "blinker"]
+    workspace, kinds = Workspace(Rule(), ROOMS[0]), ["glider", "lwss", "block", "blinker"]
     for _ in range(150):
         places = random.choice(64, 5, replace=False)
         parts = [
@@ -99,8 +99,8 @@ def test_a_contact_is_foreseen_just_when_plain_evolution_finds_one():
             for place in places
         ]
         whole = parts[0] | parts[1] | parts[2] | parts[3] | parts[4]
-        laboratory.start(packed(cells_of(whole)))
-        outcomes.append(laboratory.settle(32, 10**6) == settling.SETTLED)
+        workspace.start(packed(cells_of(whole)))
+        outcomes.append(workspace.settle(32, 10**6) == settling.SETTLED)
         if outcomes[-1]:
             a, b, c, d, e = (part.evolve(2000) for part in parts)
             assert whole.evolve(2000) == a | b | c | d | e
@@ -111,12 +111,12 @@ def test_a_memo_that_fills_makes_no_difference():
     cells, ends = batch._soups(batch.Plan("lifelab", Rule(), "C1"), range(3000))
 
     def tally(room):
-        laboratory = Laboratory(Rule(), room)
-        memo, settled = laboratory._survey.memo, laboratory.start(cells, ends)
+        workspace = Workspace(Rule(), room)
+        memo, settled = workspace._survey.memo, workspace.start(cells, ends)
         if room == small:
             memo.most = 49
-        laboratory.settle(1 << 17, 1 << 25)
-        return laboratory.tally(), settled.tolist(), laboratory._survey.memo is memo
+        workspace.settle(1 << 17, 1 << 25)
+        return workspace.tally(), settled.tolist(), workspace._survey.memo is memo
 
     small = Room(1 << 12, 1 << 13)
     assert tally(small) == (*tally(ROOMS[0])[:2], False)
@@ -126,12 +126,12 @@ def test_ctrl_c_stops_a_long_kernel():
     def interrupt():
         raise KeyboardInterrupt
 
-    laboratory = Laboratory(Rule(), ROOMS[1])
-    laboratory.watch = interrupt
-    laboratory.start(packed(cells_of(named("gosper-gun"))))
+    workspace = Workspace(Rule(), ROOMS[1])
+    workspace.watch = interrupt
+    workspace.start(packed(cells_of(named("gosper-gun"))))
     with pytest.raises(KeyboardInterrupt):
-        laboratory.settle(1 << 29, 1 << 60)
-    assert laboratory.generation < 1 << 29
+        workspace.settle(1 << 29, 1 << 60)
+    assert workspace.generation < 1 << 29
 
 
 def test_every_job_shares_one_compile():

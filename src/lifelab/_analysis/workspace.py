@@ -33,7 +33,7 @@ _NO_CELLS = np.zeros(0, np.int64)
 
 
 class Room(NamedTuple):
-    """The most that a laboratory holds. Memory is touched only as it is used."""
+    """The most that a workspace holds. Memory is touched only as it is used."""
 
     tiles: int
     cells: int
@@ -42,7 +42,7 @@ class Room(NamedTuple):
 ROOMS = Room(1 << 12, 1 << 14), Room(1 << 16, 1 << 19), Room(1 << 19, 1 << 23)
 
 
-class Laboratory:
+class Workspace:
     """Room to run patterns under a rule that has objects.
 
     A search sets `stop` to an array whose one number, once set, cancels the work. Without that, a
@@ -169,6 +169,6 @@ class Laboratory:
         return future.result()
 
 
-def laboratories(rule: Rule, population: int) -> Iterator[Laboratory]:
-    """Yield ever larger laboratories, from the first that holds so many cells."""
-    return (Laboratory(rule, room) for room in ROOMS if population <= room.cells)
+def workspaces(rule: Rule, population: int) -> Iterator[Workspace]:
+    """Yield ever larger workspaces, from the first that holds so many cells."""
+    return (Workspace(rule, room) for room in ROOMS if population <= room.cells)
