@@ -16,8 +16,8 @@ from shell import lifelab as run
 
 from lifelab import LifelabError, Rule, census, search
 from lifelab._analysis import batch
-from lifelab._analysis.compiled import entry
 from lifelab._analysis.soups import SOUP_SYMMETRIES, seeded_soup, soup_boards
+from lifelab._analysis.workspace import Workspace
 
 FIXTURE = FIXTURES / "search-v1.json"
 SWITCH_ENGINE = 67050  # The first soup of the root "lifelab" that grows.
@@ -170,16 +170,16 @@ def test_a_malformed_scheduler_address_is_refused():
 def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
     begun, waited_for = threading.Event(), []
 
-    def settle_slowly(job, numbers, amount, work, universe, survey):
+    def settle_slowly(workspace, *job):
         begun.set()
-        wait_until(lambda: survey.stop[0])
+        wait_until(lambda: workspace._survey.stop[0])
 
     def interrupt(future):
         waited_for.append(future)
         begun.wait(PATIENCE)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(entry, "do_job", settle_slowly)
+    monkeypatch.setattr(Workspace, "_job", settle_slowly)
     monkeypatch.setattr(Future, "result", interrupt)
     with pytest.raises(KeyboardInterrupt):
         search(1, threads=1)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from lifelab._host import atomics
-from lifelab._host.pointers import pointer, view
+from lifelab._host.pointers import Pointer, Shared, copy, pointer, view
 
 RECORD = np.dtype([("small", np.int8), ("grid", np.int32, (3, 2)), ("large", np.uint32)])
 
@@ -27,6 +27,37 @@ def test_fields_and_rows_are_where_numpy_has_them():
     expected[2]["grid"][2, 1], expected[2]["small"] = 7, 300 - 256
     assert shuffle_fields(records) == (2**32, records[0]["grid"][0, 1] & 255)
     assert records.tobytes() == expected.tobytes()
+
+
+class Inner(Shared):
+    records: Pointer
+    count: int
+
+
+class Outer(Shared):
+    total: int
+    inner: Inner
+
+
+@numba.njit
+def append_first(record):
+    outer = pointer(record)
+    records = outer.inner.records
+    copy(records[outer.inner.count], records[0])
+    outer.inner.count += 1
+    outer.total += records[0].large
+
+
+def test_python_and_a_kernel_see_the_same_shared_members():
+    first, second = np.zeros(2, RECORD), np.zeros(3, RECORD)
+    first[0]["large"], second[0]["large"], second[0]["grid"] = 5, 7, 9
+    outer = Outer(inner=Inner(records=first, count=1))
+    append_first(outer.record)
+    outer.inner.records = second
+    append_first(outer.record)
+    assert (outer.total, outer.inner.count) == (12, 3)
+    assert (first["large"].tolist(), second["large"].tolist()) == ([5, 5], [7, 0, 7])
+    assert second[2] == second[0]
 
 
 @numba.njit
