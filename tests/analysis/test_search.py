@@ -2,9 +2,10 @@
 
 import json
 import subprocess
+import sys
 import threading
 from collections import Counter
-from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
@@ -180,7 +181,7 @@ def test_ctrl_c_does_not_wait_for_a_slow_soup(monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Workspace, "_job", settle_slowly)
-    monkeypatch.setattr(Future, "result", interrupt)
+    monkeypatch.setattr(sys.modules[search.__module__], "result_of", interrupt)
     with pytest.raises(KeyboardInterrupt):
         search(1, threads=1)
     assert isinstance(waited_for[0].exception(), CancelledError)

@@ -44,10 +44,8 @@ class Shared:
     def __init__(self, **members: Any) -> None:
         arrays = {name: getattr(value, "record", value) for name, value in members.items()}
         items = [arrays.get(name) for name in type(self).__annotations__]
-        layout = _layout(
-            type(self), *(i.dtype if isinstance(i, np.ndarray) else None for i in items)
-        )
-        vars(self)["record"] = np.zeros(1, layout)
+        kinds = (item.dtype if isinstance(item, np.ndarray) else None for item in items)
+        vars(self)["record"] = np.zeros(1, _layout(type(self), *kinds))
         for name, value in members.items():
             setattr(self, name, value)
 

@@ -61,10 +61,8 @@ def find_clusters(pool: Pool, clusters: Clusters, reach: int) -> bool:
         while rows_meeting(rows, ANYWHERE):
             if clusters.count == clusters.room // 4:
                 return False
-            y, cluster = (
-                trailing_zeros(rows_meeting(rows, ANYWHERE)),
-                clusters.table[clusters.count],
-            )
+            y = trailing_zeros(rows_meeting(rows, ANYWHERE))
+            cluster = clusters.table[clusters.count]
             first_run = rows[y] & ~(rows[y] + (rows[y] & -rows[y]))
             rows[y] ^= first_run
             clusters.scratch[0] = tile << 32 | y << SIDE | first_run

@@ -209,10 +209,8 @@ def _is_clear(universe: Universe, ship: Pointer, own_tile: int) -> bool:
         for column in range(first, last + 1):
             columns = _stretch(left - column * SIDE, right - column * SIDE)
             tile = find_tile(pool, column, row)
-            if (
-                rows_meeting(pool.tiles[tile].rows[pool.buffer], columns) & rows
-                and tile != own_tile
-            ):
+            met = rows_meeting(pool.tiles[tile].rows[pool.buffer], columns) & rows
+            if met and tile != own_tile:
                 return False
     return True
 
