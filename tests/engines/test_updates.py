@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import lifelab
-from lifelab._engines.lattice import Lattice, blocks, settling, turns
+from lifelab._engines.lattice import Lattice, blocks, settling, tiling
 from lifelab._engines.protocol import Resources, advance
 from lifelab._rules import automaton_of
 from lifelab._rules.chance import Chance
@@ -114,9 +114,9 @@ def small_tiles(monkeypatch):
         blocks, "_TILES", {axes: [(tile, 1), (tile, halo)] for axes, (tile, halo) in tiles.items()}
     )
     monkeypatch.setattr(settling, "_LONG_WORK", 3)
-    monkeypatch.setattr(turns, "_ONE_TILE", 0)
-    monkeypatch.setattr(turns, "_REACHES_PER_TILE", 2)
-    monkeypatch.setattr(turns, "_TILES", {1: (30,), 2: (8, 3), 3: (2, 2, 2)})
+    monkeypatch.setattr(tiling, "_ONE_TILE", 0)
+    monkeypatch.setattr(tiling, "_REACHES_PER_TILE", 2)
+    monkeypatch.setattr(tiling, "_TILES", {1: (30,), 2: (8, 3), 3: (2, 2, 2)})
 
 
 @pytest.mark.usefixtures("small_tiles")

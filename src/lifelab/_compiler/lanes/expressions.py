@@ -14,14 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lifelab._compiler.lanes import floats, integers, look_ups
-from lifelab._compiler.lanes.numbers import (
-    DOUBLE,
-    LONG,
-    SINGLE,
-    TRUTH,
-    Element,
-    Number,
-)
+from lifelab._compiler.lanes.numbers import DOUBLE, LONG, SINGLE, TRUTH, Element, Number
 from lifelab._compiler.lanes.widths import Widths
 from lifelab._compiler.language import Code, Pointer, Variable
 from lifelab._rules.graph.bounds import WORD, fits_word
@@ -56,6 +49,14 @@ class _Table(NamedTuple):
 
     source: Node
     items: Pointer
+
+
+class _LoopState(NamedTuple):
+    """A loop between two turns."""
+
+    variables: list[Number]
+    busy: Number  # the lanes that have not left it
+    doubt: Number
 
 
 class Expressions:
@@ -193,56 +194,64 @@ class Expressions:
 
     def _on_others(self, node: Node, numbers: list[Number]) -> Number:
         """Return an operation that gives a truth or a float."""
-        widths, kind = self._widths, node.args[0].kind
-        element = integers.holding(*node.args) if kind is int else widths.of(node)
-        if kind is float and node.kind is bool:  # Only a constant that fits is narrowed.
-            exact = (each.data if each.op is Op.CONSTANT else None for each in node.args)
-            wide = [n.element for n, x in zip(numbers, exact, strict=True) if not _is_single(x)]
-            element = max(wide, default=DOUBLE)
-        numbers = [
-            Number(self._code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers
-        ]
+        code, widths, element = self._code, self._widths, self._shared_element(node, numbers)
+        numbers = [Number(code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers]
         if node.op in (Op.MATH, Op.POWER):
-            plain = [Number(self._code, each.ir, element) for each in numbers]
+            plain = [Number(code, each.ir, element) for each in numbers]
             return floats.function(node.data or "pow", plain, widths.rounds_freely)
         if node.op in (Op.FLOOR_DIVIDE, Op.MODULO):
-            return floats.divided(numbers[0], numbers[1], widths.rounds_freely)[
-                node.op is Op.MODULO
-            ]
+            quotient, remainder = floats.divided(numbers[0], numbers[1], widths.rounds_freely)
+            return remainder if node.op is Op.MODULO else quotient
         return _OPERATORS[node.op](*numbers)  # type: ignore[no-any-return]
 
+    def _shared_element(self, node: Node, numbers: list[Number]) -> Element:
+        """Return the type in which an operation takes all its arguments."""
+        kind = node.args[0].kind
+        if kind is int:
+            return integers.holding(*node.args)
+        if kind is float and node.kind is bool:  # Only a constant that fits is narrowed.
+            pairs = zip(numbers, node.args, strict=True)
+            return max((n.element for n, each in pairs if not _fits_single(each)), default=DOUBLE)
+        return self._widths.of(node)
+
     def _loop(self, node: Node) -> integers.Checked:
-        code, parts, outside = self._code, LoopParts.of(node), self._known
-        elements = [self._widths.of(each) for each in parts.variables]
-        pairs = zip(parts.first, elements, strict=True)
+        """Write a loop that goes on while any lane is busy."""
+        code, parts = self._code, LoopParts.of(node)
+        pairs = zip(parts.first, map(self._widths.of, parts.variables), strict=True)
         first = [self[each].to(element).spread(self.lanes) for each, element in pairs]
-        nowhere = Number.constant(code, 0, TRUTH, self.lanes)
-        doubt = either(nowhere, *(outside[each][1] for each in parts.first))
-        assert doubt is not None
-        models = [*first, self._real() & ~doubt, doubt]
-        slots, turns = [Variable(each.value) for each in models], Variable(code.constant(0))
+        doubt = self._any_doubt(parts.first)
+        start = [*first, self._real() & ~doubt, doubt]
+        slots, turns = [Variable(each.value) for each in start], Variable(code.constant(0))
 
-        def now() -> list[Number]:
-            return [model.with_ir(slot.value.ir) for model, slot in zip(models, slots, strict=True)]
+        def now() -> _LoopState:
+            held = (each.with_ir(slot.value.ir) for each, slot in zip(start, slots, strict=True))
+            *variables, busy, doubt = held
+            return _LoopState(variables, busy, doubt)
 
-        with code.repeat_while(lambda: now()[-2].any() & (turns.value < MOST_TURNS)):
-            *variables, busy, doubt = now()
-            self._known = outside | {
-                v: (n, None) for v, n in zip(parts.variables, variables, strict=True)
-            }
-            self.write([parts.goes_on, *parts.following])
-            goes_on, unsure = self._known[parts.goes_on]
-            changes = either(nowhere, *(self._known[each][1] for each in parts.following))
-            lost = busy & either(goes_on & changes, unsure)
-            busy &= goes_on & ~lost
-            pairs_ = zip(parts.following, variables, strict=True)
-            following = [busy.choose(self[each].to(old.element), old) for each, old in pairs_]
-            for slot, number in zip(slots, [*following, busy, doubt | lost], strict=True):
+        with code.repeat_while(lambda: now().busy.any() & (turns.value < MOST_TURNS)):
+            with self.branch():
+                variables, busy, doubt = self._turn(parts, now())
+            for slot, number in zip(slots, [*variables, busy, doubt], strict=True):
                 slot.value = number.value
             turns.value += 1
-        self._known = outside
-        *self._finals[node], busy, doubt = now()
+        self._finals[node], busy, doubt = now()
         return busy, doubt | busy
+
+    def _turn(self, parts: LoopParts, before: _LoopState) -> _LoopState:
+        """Write one turn of a loop. A lane that comes into doubt stops."""
+        for variable, number in zip(parts.variables, before.variables, strict=True):
+            self.assume(variable, number)
+        self.write([parts.goes_on, *parts.following])
+        goes_on, unsure = self._known[parts.goes_on]
+        lost = before.busy & either(goes_on & self._any_doubt(parts.following), unsure)
+        busy = before.busy & (goes_on & ~lost)
+        pairs = zip(parts.following, before.variables, strict=True)
+        variables = [busy.choose(self[new].to(old.element), old) for new, old in pairs]
+        return _LoopState(variables, busy, before.doubt | lost)
+
+    def _any_doubt(self, nodes: Sequence[Node]) -> Number:
+        nowhere = Number.constant(self._code, 0, TRUTH, self.lanes)
+        return either(nowhere, *map(self.doubt, nodes))  # type: ignore[no-any-return]
 
 
 def may_blow_up(result: Node, field: Field) -> bool:
@@ -277,5 +286,8 @@ def _doubt(node: Node, numbers: list[Number], doubts: list[Number | None]) -> An
     return either(*doubts)
 
 
-def _is_single(number: float | None) -> bool:
-    return number is not None and abs(number) < 1e38 and float(np.float32(number)) == number
+def _fits_single(node: Node) -> bool:
+    """Tell whether a node is a constant that single precision holds exactly."""
+    if node.op is not Op.CONSTANT:
+        return False
+    return bool(abs(node.data) < 1e38 and float(np.float32(node.data)) == node.data)

@@ -62,11 +62,8 @@ class Frame:
         self.single_rows: set[Value] = set()  # the arrays that hold only the present row
         self.draws_by_digit = False
 
-        self._dimensions, self._parameters, self._scratch = (
-            dimensions,
-            parameters,
-            self.job[Job.SCRATCH],
-        )
+        self._dimensions, self._parameters = dimensions, parameters
+        self._scratch = self.job[Job.SCRATCH]
         self._at = list(self.arguments.lows)  # The present cell, along each axis.
         self._row = code.constant(0)
         self._row_builder = code.builder  # It writes just before the loop along the present row.

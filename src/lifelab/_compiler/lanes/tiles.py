@@ -23,7 +23,7 @@ T = TypeVar("T", int, Value)
 class Room(NamedTuple, Generic[T]):
     """How the scratch space is laid out, in bytes from its start. The arrays' places follow."""
 
-    stream: T  # the phase's part of the generator's counter
+    stream: T  # as in `_rules.chance`
     length_x: T  # the most cells of a tile and its halo. The zeros, then the spare line, follow.
     length_y: T
     length_z: T

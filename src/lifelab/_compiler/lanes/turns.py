@@ -179,10 +179,8 @@ class _Turns:
         faults = faults or Number.constant(code, 0, TRUTH)
         with code.builder.if_else(faults.ir, likely=False) as (faulted, fine):
             with faulted:
-                stop.value, self._turn.value = (
-                    self._group.value + self._turn.value,
-                    code.constant(GROUP),
-                )
+                stop.value = self._group.value + self._turn.value
+                self._turn.value = code.constant(GROUP)
             with fine:
                 for number, address in stores:
                     number.store(address)

@@ -50,20 +50,12 @@ class Lattice:
         layout = replace(program.layout, fields=ready.fields)
         chance = resources.chance
         horizon = Horizon(program, generation, chance.margins) if chance.margins else None
-        self._world = World(
-            layout, shape, parameters, chance, host_target(), threads, corner, horizon
-        )
+        target = host_target()
+        self._world = World(layout, shape, parameters, chance, target, threads, corner, horizon)
         if corner is None:
             _check_sides(program, self._world)
         self._stages = Stages(program, ready, self._world).of(program.stages, whole=True)
-        sizes = [field.dtype.itemsize * arrays[0].size for field in layout.fields]
-        needed = sum(sizes) + sum(
-            sizes[f] for f in {f for stage in self._stages for f in stage.written}
-        )
-        what = "a board of " + " x ".join(map(str, arrays[0].shape[shape.boards == 1 :]))
-        require_memory(
-            needed, what, "use a smaller board, or allow more memory", budget=resources.memory
-        )
+        self._require_memory(arrays[0], resources)
         sums = (np.zeros(arrays[0].shape, field.dtype) for field in layout.fields[len(arrays) :])
         self._arrays = Arrays([*arrays, *sums])
         (only, *others) = self._stages
@@ -72,6 +64,16 @@ class Lattice:
         self._goal = generation  # What `_under_way` leads to,
         self._samples: Samples | None = None  # and records.
         self._wary_until = generation  # A cell faults before then, so passes are of one generation.
+
+    def _require_memory(self, stack: Array, resources: Resources) -> None:
+        """Refuse boards whose fields, with a copy of each that is written, do not fit."""
+        sizes = [field.dtype.itemsize * stack.size for field in self._world.layout.fields]
+        written = {field for stage in self._stages for field in stage.written}
+        needed = sum(sizes) + sum(sizes[field] for field in written)
+        sides = stack.shape[1:] if len(stack) == 1 else stack.shape
+        what = "a board of " + " x ".join(map(str, sides))
+        advice = "use a smaller board, or allow more memory"
+        require_memory(needed, what, advice, budget=resources.memory)
 
     @property
     def arrays(self) -> list[Array]:
@@ -140,9 +142,8 @@ class Lattice:
             errand, stop = Errand(depth, sum(terms, ()), samples.every), target
         else:
             errand, stop = Errand(min(depth, due - self.generation)), due
-        passes = min(
-            (stop - self.generation) // errand.depth, stage.passes.most_passes(errand.depth)
-        )
+        wanted = (stop - self.generation) // errand.depth
+        passes = min(wanted, stage.passes.most_passes(errand.depth))
         tallies = stage.passes.totals(errand, passes) if errand.terms else None
         self._goal, first = self.generation + passes * errand.depth, self.generation
         done = yield from stage.attempt(self._arrays, moment, errand, passes, tallies)
@@ -151,9 +152,8 @@ class Lattice:
         if done < passes:
             self._wary_until = self.generation + errand.depth
         if samples and tallies is not None and done:
-            for table, total in zip(
-                samples.tables, totals_from(tallies[:done], terms, self._world.shape), strict=False
-            ):
+            totals = totals_from(tallies[:done], terms, self._world.shape)
+            for table, total in zip(samples.tables, totals, strict=False):
                 table[:, samples.after(first) : samples.after(self.generation)] = total
         return tallies is not None
 

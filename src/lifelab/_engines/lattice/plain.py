@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from lifelab._compiler.lanes.script import AXES
 from lifelab._engines.lattice.world import Array, Arrays, Moment, Work, World
 from lifelab._errors import LifelabWarning
-from lifelab._rules.chance import PHASE_SHIFT, REPEAT_SHIFT, draws, sweep_key
+from lifelab._rules.chance import draws
 from lifelab._rules.program import Cases, Phase, Update
 
 _READS_AT_ONCE = 1 << 16
@@ -72,38 +73,44 @@ class Plain:
         *,
         each_block_once: bool = False,
     ) -> None:
-        world, phase, shape = self._world, self._phase, self._world.shape
+        """Call the function for some cells of one board, and store what it gives."""
+        world, calls = self._world, self._phase.calls
+        assert calls is not None
         places = self._callers(cells, moment.generation, each_block_once)
         if not len(places[0]):
             return
-        flat: Array = np.zeros((len(places[0]), len(phase.cells)), np.int64)
-        inside: Array = np.ones(flat.shape, bool)
-        for axis in self._axes:
-            at = shape.on_board(
-                axis, places[axis][:, None] + [offset[axis] for offset in phase.cells]
-            )
-            inside = inside & (at >= 0) & (at < shape.sides[axis])
-            flat = flat + at * shape.pitches[axis]
-        flat = flat * inside
+        flat, inside = self._around(places)
         seen = [sources[field][board].reshape(-1)[flat] for field in self.written]
         for values in seen:
             values[~inside] = 0
-        positions = [world.coordinates(axis, places[axis]) for axis in self._axes]
-        draw = self._drawing(positions, board, moment)
+        positions = self._positions(places)
         cases = Cases(
-            seen,
-            np.stack(positions, axis=1),
-            moment.generation,
-            draw,
-            world.parameters_of(board),
-            world.naming(board),
+            cells=seen,
+            positions=np.stack(positions, axis=1),
+            generation=moment.generation,
+            draw=self._drawing(positions, board, moment),
+            parameters=world.parameters_of(board),
+            where=world.naming(board),
         )
-        assert phase.calls is not None
-        found = phase.calls.results(cases)
-        for field, array in results.items():
-            if field < len(found):
-                kept = inside[:, : found[field].shape[1]]
-                array[board].reshape(-1)[flat[:, : kept.shape[1]][kept]] = found[field][kept]
+        for field, values in enumerate(calls.results(cases)):
+            if field in results:
+                written = np.s_[:, : values.shape[1]]  # The first of a call's cells.
+                kept = inside[written]
+                results[field][board].reshape(-1)[flat[written][kept]] = values[kept]
+
+    def _around(self, places: list[Array]) -> tuple[Array, Array]:
+        """Return, as [call, cell], the flat index of each cell and whether it is on the board."""
+        shape, offsets = self._world.shape, np.array(self._phase.cells)
+        flat: Array = np.zeros((len(places[0]), len(offsets)), np.int64)
+        inside: Array = np.ones(flat.shape, bool)
+        for axis in self._axes:
+            at = shape.on_board(axis, places[axis][:, None] + offsets[:, axis])
+            inside &= (at >= 0) & (at < shape.sides[axis])
+            flat += at * shape.pitches[axis]
+        return flat * inside, inside
+
+    def _positions(self, places: list[Array]) -> list[Array]:
+        return [self._world.coordinates(axis, places[axis]) for axis in self._axes]
 
     def _callers(self, cells: Array, generation: int, each_block_once: bool) -> list[Array]:
         """Return the places of the calls for some cells: those with a turn, or their blocks'."""
@@ -111,10 +118,7 @@ class Plain:
         places = [cells // shape.pitches[axis] % shape.sides[axis] for axis in self._axes]
         taken: Any = np.ones(len(cells), bool)
         if update is Update.CHECKERBOARD:
-            taken = (
-                sum(world.coordinates(axis, places[axis]) for axis in self._axes) % 2
-                == self._colour
-            )
+            taken = sum(self._positions(places)) % 2 == self._colour
         for axis in self._axes if update is Update.BLOCKS else ():
             second = (world.coordinates(axis, places[axis]) + generation % 2) % 2
             places[axis] = first = places[axis] - second
@@ -137,26 +141,17 @@ class Plain:
     ) -> Callable[[int, int], int]:
         """Return `Cases.draw`. Each index is drawn for all the cases when one first asks for it."""
         world, dimensions = self._world, len(self._axes)
-        stream = (self._number << PHASE_SHIFT) + (moment.repeat << REPEAT_SHIFT)
 
         @cache
         def drawn(index: int) -> Any:
-            further = (
-                world.coordinates(axis, board * (axis == dimensions))
-                for axis in range(dimensions, 4)
-            )
+            in_stack = [board, *[0] * AXES]  # The board is the place on the first further axis.
+            further = map(world.coordinates, range(dimensions, AXES), in_stack)
             x, y, z, last = np.broadcast_arrays(*positions, *further)
-            (columns, across), (rows, down) = (
-                np.unique(each, return_inverse=True) for each in (x >> 6, y + (z << 32))
-            )
-            key = np.append(world.key[:2], last[:1].view(np.uint64))
-            numbers = draws(
-                sweep_key(key, moment.generation, stream),
-                columns.view(np.uint64),
-                rows.view(np.uint64),
-                index,
-                by_digit=world.layout.states > 0,
-            )
+            columns, across = np.unique(x >> 6, return_inverse=True)
+            rows, down = np.unique(y + (z << 32), return_inverse=True)
+            key = world.sweep_key(int(last[0]), moment, self._number)
+            counters = columns.view(np.uint64), rows.view(np.uint64)
+            numbers = draws(key, *counters, index, by_digit=world.layout.states > 0)
             return numbers[down, 64 * across + (x & 63)].tolist()
 
         return lambda case, index: drawn(index)[case]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from lifelab._compiler.lanes.script import AXES, EDGES, Job
 from lifelab._compiler.targets import Target
 from lifelab._host.alignment import aligned_zeros
-from lifelab._rules.chance import Chance
+from lifelab._rules.chance import PHASE_SHIFT, REPEAT_SHIFT, Chance, sweep_key
 from lifelab._rules.layout import Layout
 from lifelab._rules.program import Program
 
@@ -139,6 +139,11 @@ class World:
         nearest = np.clip(places, 0, self.shape.sides[axis] - 1)
         return np.asarray(self.tables[axis][nearest] + (places - nearest))
 
+    def sweep_key(self, board_place: int, moment: "Moment", phase: int) -> Array:
+        """Return the key that a phase draws with, on the board with that place in its key."""
+        key = np.append(self.key[:2], np.uint64(board_place % 2**64))
+        return sweep_key(key, moment.generation, moment.stream(phase))
+
     def is_pieced(self, axis: int) -> bool:
         """Tell whether the board is only a part of a larger one along an axis."""
         return axis < len(self.tables)
@@ -179,6 +184,10 @@ class Moment(NamedTuple):
 
     generation: int
     repeat: int = 0  # the times that it has already run in this generation
+
+    def stream(self, phase: int) -> int:
+        """Return the stream of `_rules.chance` for a phase's number."""
+        return (phase << PHASE_SHIFT) + (self.repeat << REPEAT_SHIFT)
 
 
 class Stage(Protocol):
