@@ -34,14 +34,19 @@ def draws_along(generator: Generator, x: Value, row: Value, index: Value, count:
     return Number(x.code, blocks.ir, _UNSIGNED).bits_as(DRAW)
 
 
-class Cells:
-    """Writes where the cells in some lanes are, given a DRAW's x, y and z."""
+class Run:
+    """Writes where the cells in some lanes are, given a DRAW's x, y and z.
+
+    They are `astray` unless they lie in order from `first`, at the start of a block.
+    """
 
     def __init__(self, place: Sequence[Number], lanes: int) -> None:
         x, y, z = (each.to(LONG) for each in place)
         self.x, self.row = x.spread(lanes), (y + (z << 32)).value
         self.first = Number.of(self.x.value.lane(0)) & -_PER_BLOCK
-        self.astray = self.x.differs(Number.counting(x.code, LONG, lanes) + self.first).any()
+        misses = self.x ^ (Number.counting(x.code, LONG, lanes) + self.first)
+        merged = x.code.call(f"llvm.vector.reduce.or.v{lanes}i64", WORD, misses.ir)
+        self.astray = merged.differs(0)
 
 
 class Source(NamedTuple):
@@ -51,20 +56,20 @@ class Source(NamedTuple):
     generator: Generator
     by_digit: bool
 
-    def drawn(self, index: Number, wanted: Number, cells: Cells) -> Number:
+    def drawn(self, index: Number, wanted: Number, run: Run) -> Number:
         """Write a DRAW."""
         code, lanes = self.kept.code, wanted.lanes
-        x, row = cells.x, cells.row
+        x, row = run.x, run.row
         empty = Number.constant(code, 0, DRAW, lanes)
         if self.by_digit or index.lanes > 1 or lanes < _PER_BLOCK:
             return self._from_groups(index, wanted, x, row)
         result = Variable(empty.value)
-        with code.when(wanted.any()), code.builder.if_else(cells.astray.ir, likely=False) as ways:
+        with code.when(wanted.any()), code.builder.if_else(run.astray.ir, likely=False) as ways:
             out_of_order, in_order = ways
             with out_of_order:
                 result.value = self._from_groups(index, wanted, x, row).value
             with in_order:
-                first, count = cells.first.value, index.to(LONG).value
+                first, count = run.first.value, index.to(LONG).value
                 result.value = draws_along(self.generator, first, row, count, lanes).value
         return empty.with_ir(result.value.ir)
 

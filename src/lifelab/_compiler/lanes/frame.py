@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 from llvmlite import ir
 
 from lifelab._compiler.generator import Generator
-from lifelab._compiler.lanes.draws import Cells, Source
+from lifelab._compiler.lanes.draws import Run, Source
 from lifelab._compiler.lanes.expressions import Expressions
 from lifelab._compiler.lanes.numbers import DOUBLE, LONG, Element, Number
 from lifelab._compiler.lanes.script import AXES, DREW, Job, of_block
@@ -69,7 +69,7 @@ class Frame:
         self._row_builder = code.builder  # It writes just before the loop along the present row.
         self._rows: dict[tuple[object, ...], Pointer] = {}
         self._source: Source | None = None
-        self._cells: dict[tuple[Node, ...], Cells] = {}  # for the places that have drawn
+        self._runs: dict[tuple[Node, ...], Run] = {}  # for the places that have drawn
 
     def cells(
         self, place: Value, element: Element, offset: Sequence[Value | int] = HERE
@@ -133,7 +133,7 @@ class Frame:
         """Loop along the present row."""
         code, self.lanes = self.code, expressions.lanes
         low, high = self.arguments.lows[0] - margin & -self.lanes, self.arguments.highs[0] + margin
-        self._row_builder, self._rows, self._cells = ir.IRBuilder(code.builder.block), {}, {}
+        self._row_builder, self._rows, self._runs = ir.IRBuilder(code.builder.block), {}, {}
         with code.loop(high, start=low, step=self.lanes) as self._at[0]:
             self._row_builder.position_before(self._row_builder.block.terminator)
             yield
@@ -166,11 +166,11 @@ class Frame:
 
     def _drawn(self, node: Node, index: Number, wanted: Number, *place: Number) -> Number:
         assert self._source is not None
-        cells = self._cells.get(node.args[2:]) or Cells(place, self.lanes)
+        run = self._runs.get(node.args[2:]) or Run(place, self.lanes)
         if not node.loops:  # What a loop writes may not run.
-            self._cells[node.args[2:]] = cells
+            self._runs[node.args[2:]] = run
         self.flags.value |= wanted.any().choose(DREW, 0)
-        return self._source.drawn(index, wanted.spread(self.lanes), cells)
+        return self._source.drawn(index, wanted.spread(self.lanes), run)
 
     def _source_of_board(self) -> Source:
         job, given = self.job, self.arguments

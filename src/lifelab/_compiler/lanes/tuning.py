@@ -116,7 +116,9 @@ def _in_whole_draws(comparison: Node, shared: list[bool]) -> Node:
         if strictly
         else build.add(build.function("floor", scaled), 1)
     )
-    last = build.as_int(build.minimum(_DRAWS - 1, build.maximum(0, build.subtract(count, 1))))
+    half = _DRAWS // 2  # Processors convert fastest to signed integers.
+    signed = build.minimum(half - 1, build.maximum(-half, build.subtract(count, half + 1)))
+    last = build.add(build.as_int(signed), half)
     some = (build.less if strictly else build.at_most)(0, limit)
     below = build.and_(some, build.at_most(draw, last))
     return build.and_(build.equal(limit, limit), build.not_(below)) if flipped else below
