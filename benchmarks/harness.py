@@ -68,7 +68,7 @@ def random_board(*shape: int, seed: int = 0) -> np.ndarray:
     return (np.random.default_rng(seed).integers(10, size=shape, dtype=np.uint8) < 3).view(np.uint8)
 
 
-def print_machine() -> None:
+def print_machine(golly: str = "bgolly") -> None:
     """Print the hardware and the versions that the figures depend on."""
     from llvmlite import binding
 
@@ -77,8 +77,8 @@ def print_machine() -> None:
 
     parts = [f"Python {platform.python_version()}"]
     parts += [f"{name} {version(name)}" for name in ("numpy", "llvmlite", "numba")]
-    if shutil.which("bgolly"):
-        banner = subprocess.run(["bgolly"], capture_output=True, text=True, check=False)
+    if shutil.which(golly):
+        banner = subprocess.run([golly], capture_output=True, text=True, check=False)
         parts += re.findall(r"bgolly [\d.]+", banner.stdout + banner.stderr)[:1]
     processor = f"{core_count()} cores of {binding.get_host_cpu_name()} ({host_target().name})"
     print(f"{processor}; {', '.join(parts)}\n")
