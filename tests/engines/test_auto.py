@@ -37,7 +37,7 @@ def fickle(monkeypatch, never_small):
     """Make auto try to change its engine before each slice of work."""
     turns = cycle(range(6))
 
-    def review(self, _):
+    def review(self, *_):
         others = [name for name in self._rivals if name != self.name]
         self._switch(others[next(turns) % len(others)])
 
@@ -58,6 +58,7 @@ class World:
         self.rates, self.squares, self.passing = rates, squares, passing
         monkeypatch.setattr(auto, "working_clock", lambda: self.seconds)
         monkeypatch.setattr(rivals, "starting_seconds", lambda: 0)
+        monkeypatch.setattr(rivals, "loading_seconds", lambda _: 0)
         monkeypatch.setattr(rivals, "is_soup", lambda _: crowded)
         life, names = automaton_of(Rule("Life")), list({"dense", *rates})
         names.sort(key=EVERY_ENGINE.index)
@@ -121,6 +122,33 @@ def test_a_soup_moves_to_hashlife_once_it_settles(monkeypatch):
     assert world.seconds < 45  # It could take 20, and tiles would take a million.
 
 
+@pytest.mark.parametrize(
+    ("crowded", "steps", "history"),
+    [
+        (False, 2**10, ["tiles"]),
+        (False, 2**20, ["hashlife"]),
+        (True, 2**14, ["tiles"]),
+        (True, 2**20, ["tiles", "hashlife"]),
+    ],
+)
+def test_hashlife_is_for_runs_that_are_long_enough(monkeypatch, crowded, steps, history):
+    rates = {"tiles": steady(10**5), "hashlife": steady(10**8)}
+    assert World(monkeypatch, rates, crowded=crowded).run(steps).history == history
+
+
+def test_a_young_soup_is_left_on_tiles(monkeypatch):
+    rates = {"tiles": steady(1000), "hashlife": lambda at: 300 if at < 4000 else 10**7}
+    world = World(monkeypatch, rates, crowded=True).run(2**20)
+    assert world.history == ["tiles", "hashlife"]
+    assert world.seconds < 6
+
+
+def test_short_advances_on_tiles_do_not_hold_up_a_long_one(monkeypatch):
+    world = World(monkeypatch, {"tiles": steady(10**5), "hashlife": steady(10**9)})
+    assert world.run(10).run(10**9).history == ["tiles", "hashlife"]
+    assert world.seconds < 1.2
+
+
 def test_trials_that_fail_take_a_small_share_of_the_time(monkeypatch):
     rates = {"tiles": steady(10**4), "hashlife": steady(100), "streamlife": steady(100)}
     world = World(monkeypatch, rates, crowded=True).run(10**6)
@@ -130,7 +158,7 @@ def test_trials_that_fail_take_a_small_share_of_the_time(monkeypatch):
 
 @pytest.mark.parametrize("predictable", ["tiles", "dense"])
 def test_an_explosion_leaves_hashlife(monkeypatch, predictable):
-    world = World(monkeypatch, {predictable: steady(10**4), "hashlife": steady(100)}).run(10**4)
+    world = World(monkeypatch, {predictable: steady(10**5), "hashlife": steady(100)}).run(10**5)
     assert world.history[:2] == ["hashlife", predictable]
     assert world.seconds < 1.4
 

@@ -1,14 +1,15 @@
 """Choose an engine for the unbounded plane from measured progress, and change it in mid-run.
 
 A small job stays on the dense engine, which is done before Numba could load. Any other starts on
-tiles if it looks like a large soup, or if HashLife would have to stop too often to be counted; else
-on HashLife. A rule that is not `local` gains less there, and always starts on the dense engine.
+tiles if it looks like a soup, or might be over before HashLife had shown its worth; else on
+HashLife. A rule that is not `local` gains less there, and always starts on the dense engine.
 From then on the engine's rate is reviewed, ever less often, against what `rivals` can tell of each
 other engine that runs the rule:
 
 - A predictable rival takes over if it would be clearly faster.
 - Any other is given a *trial*, if it looks faster or if nothing can be told, and if that is a
   small part of the time still to run. It stays if it is faster. The generations gained are kept.
+- A soup stays on tiles while it is young, since nothing in it repeats yet.
 - A rival that fails must wait twice as long for its next chance, so little time is lost in all.
 
 Invariant: one engine exists at a time, so each may use the whole memory budget. Cells are handed
@@ -32,7 +33,8 @@ from lifelab._host.memory import size_text
 from lifelab._rules import Automaton
 
 _LEAST_STEPS = 16  # Setting up a dense board costs about as much as this many.
-_FIRST_REVIEW = 0.1  # Seconds.
+_FIRST_REVIEW = 0.1  # Seconds. Tiles has no need to warm up, and is reviewed at once.
+_SOUP_YOUTH = 4096  # Generations.
 _REVIEW_GROWTH = 1.3
 _REVIEW_SHARE = 1 / 40  # The most of the time that goes on reviews.
 _RELUCTANCE = 1.5  # An engine's cache is lost when it gives way, and HashLife tends to speed up.
@@ -111,6 +113,7 @@ class Auto:
         self._engines, self._open = engines, open_
         self._engine: Engine = _Resting(cells, generation)
         self._small = automaton.local  # Whether the job is so far too small for any but dense.
+        self._soup_since: int | None = None  # The generation at which the cells looked like one.
         self._dense_seconds = 0.0  # Estimated, so that a small job never depends on the clock.
         self._seconds = 0.0  # Measured, since then.
         self._pace, self._review_at = _Pace(), _FIRST_REVIEW
@@ -141,9 +144,9 @@ class Auto:
             if self._small and self._work_if_small(target, samples):
                 return 0
             if self._small or isinstance(self._engine, _Resting):
-                self._start(samples)
+                self._start(target, samples)
             elif self._pace.seconds > self._review_at:
-                self._review(target)
+                self._review(target, samples)
             return self._work_timed(target, samples)
         except TooLargeError as error:
             if self._escape():
@@ -183,7 +186,7 @@ class Auto:
             return record(self._engine, last, samples)
         return self._engine.work(stop)
 
-    def _start(self, samples: Samples | None) -> None:
+    def _start(self, target: int, samples: Samples | None) -> None:
         """Choose the first engine by sight."""
         with interrupts_allowed():
             if not self._automaton.local:
@@ -191,10 +194,12 @@ class Auto:
                 return
             cells, (predictable, *others) = self.cells(), self._rivals
             names = [predictable, *others[:1]]
-            often = samples and rivals.beats_stopping(
-                predictable, cells, self._automaton, samples.every
-            )
-            if not (often or rivals.is_soup(cells)):
+            steps = min(target - self.generation, ENDLESS)
+            seconds = steps * rivals.generation_seconds(predictable, cells, self._automaton)
+            seconds += rivals.loading_seconds(predictable)
+            self._soup_since = self.generation if rivals.is_soup(cells) else None
+            trial = rivals.hashlife_seconds()
+            if self._soup_since is None and _pays(trial, seconds, steps, samples):
                 names.reverse()
             elif not self._can_hand_over():
                 names = [predictable]
@@ -210,17 +215,20 @@ class Auto:
         self._pace.add(seconds, self.generation - start, in_hand)
         return share
 
-    def _review(self, target: int) -> None:
+    def _review(self, target: int, samples: Samples | None) -> None:
         """End any trial, and see whether a rival should have the cells."""
         began, rate, tenure = working_clock(), self._pace.rate(), self._pace.seconds
         trial, self._trial = self._trial, None
         if trial and rate < trial.rate and self._switch(trial.holder):
             return
-        left = min(target - self.generation, ENDLESS) / rate
+        steps = min(target - self.generation, ENDLESS)
         for rival in self._rivals:
             if rival != self.name and self._seconds >= self._next_chance[rival]:
                 with interrupts_allowed():
-                    length = self._chance(rival, rate, tenure, left)
+                    if (self.name, rival) == ("tiles", "hashlife"):
+                        length = self._chance_after_tiles(rate, steps, samples)
+                    else:
+                        length = self._chance(rival, rate, tenure, steps / rate)
                 # The rate to beat is the lower of two, since a slowing may be what prompts this.
                 trial = _Trial(self.name, min(rate, self._pace.rate(1 / 5)))
                 if length and self._switch(rival):
@@ -229,6 +237,19 @@ class Auto:
                     return
         cost = working_clock() - began
         self._review_at = max(_REVIEW_GROWTH * tenure, tenure + cost / _REVIEW_SHARE)
+
+    def _chance_after_tiles(self, rate: float, steps: int, samples: Samples | None) -> float:
+        """Return the seconds of a trial of HashLife, or 0 if it gets none."""
+        left, handover = steps / rate, rivals.handover_seconds(self._engine)
+        if self._soup_since is None:
+            least = rivals.hashlife_seconds(handover)
+        elif self.generation - self._soup_since < _SOUP_YOUTH:
+            return 0
+        else:
+            least = rivals.hashlife_seconds(handover, rate)
+        if not _pays(least, left, steps, samples):
+            return 0
+        return max(least, min(self._pace.seconds, left * _BLIND_SHARE))
 
     def _chance(self, rival: str, rate: float, tenure: float, left: float) -> float:
         """Return the seconds that a rival would need to show its worth, or 0 if it gets none."""
@@ -284,7 +305,15 @@ class Auto:
         for name in names:
             try:
                 self._engine = self._open(name, cells, self.generation)
+                if name == "tiles":
+                    self._review_at = min(self._review_at, 0)
                 return
             except TooLargeError:
                 if name == names[-1]:
                     raise
+
+
+def _pays(trial: float, left: float, steps: int, samples: Samples | None) -> bool:
+    """Tell whether a `trial` of HashLife is worth it, if some steps would otherwise take `left`."""
+    certain = rivals.loading_seconds("hashlife") + rivals.stopping_seconds(steps, samples)
+    return trial < (left - certain) * _HOPEFUL_SHARE

@@ -7,12 +7,13 @@ HashLife at a few times the price, less its work on streams that pass, which can
 
 import math
 import sys
+from functools import lru_cache
 from typing import TYPE_CHECKING, cast
 
 from lifelab._cells import Bitmap, Box, Cells
 from lifelab._compiler.circuit import circuits, has_circuits
 from lifelab._compiler.targets import host_target
-from lifelab._engines.protocol import Engine
+from lifelab._engines.protocol import Engine, Samples
 from lifelab._rules import Automaton
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ _CELL_WITHOUT_CIRCUITS = 4e-9
 _SQUARE = 6e-8  # A generation of 64 x 64 cells that are awake, on tiles, under Life.
 _HANDOVER = 2e-7  # For each live cell, to HashLife and back.
 _LOADING, _OPENING = 0.4, 0.001  # Before the first work on tiles or HashLife, and before any later.
+_LOADING_OTHER = 0.1  # For the second of those two.
+_CLIMB = 0.005  # For HashLife's steps to double up to a long one, however simple the pattern.
 SAMPLE_SECONDS = 1e-4  # On the dense engine, with a share in compiling the kernels that count.
 _STOP = 5e-4  # For HashLife to stop and be counted.
 
@@ -36,7 +39,8 @@ MARGINS = 256  # Cells that the dense engine adds to each side's length, as it r
 _SQUARE_LEVEL = 6
 _IDLE_SQUARES = 10  # What tiles takes for a generation of nothing.
 _PAIR_PRICE = 2.5  # What StreamLife takes for a result, in HashLife's.
-_SOUP_POPULATION = 1 << 16
+_LEARNING = 8192  # Generations of a soup on tiles that take as long as HashLife does to finish it.
+_SOUP_WEIGHT = 1 << 10  # The least population times density.
 _SOUP_SPARSEST = 50  # Cells of the bounding box to each live one.
 _PART = 5  # The level at which most of a soup's squares differ.
 _LEAF_BYTES, _PLANE_BYTES = 110, 40  # At the peak of making a quadtree, for each of its leaves.
@@ -49,6 +53,7 @@ def dense_seconds(automaton: Automaton, box: Box | None) -> float:
     return min((width + MARGINS) * (height + MARGINS), ENDLESS) * _CELL * _price(automaton)
 
 
+@lru_cache(maxsize=256)
 def _price(automaton: Automaton) -> float:
     """Return what a cell costs, in cells of Life."""
     if not automaton.local:
@@ -71,17 +76,38 @@ def starting_seconds() -> float:
 def is_soup(cells: Cells) -> bool:
     """Tell whether cells are many and crowded, with no sign that their parts repeat."""
     _, _, width, height = cells.bounding_box or Box(0, 0, 0, 0)
-    if cells.population <= max(_SOUP_POPULATION, width * height // _SOUP_SPARSEST):
+    area, population = width * height, cells.population
+    if population * _SOUP_SPARSEST <= area or population**2 <= _SOUP_WEIGHT * area:
         return False
     return isinstance(cells, Bitmap) or 2 * len(cells.children(_PART)) > cells.count(_PART)
 
 
-def beats_stopping(rival: str, cells: Cells, automaton: Automaton, every: int) -> bool:
-    """Tell whether a predictable rival would reach each sample before HashLife had counted one."""
+def generation_seconds(rival: str, cells: Cells, automaton: Automaton) -> float:
+    """Estimate the time of a generation on a predictable rival, before any engine has run.
+
+    A bitmap is cheap to put on tiles, where its pace is soon seen, so it is taken to be asleep.
+    """
     box = cells.bounding_box or Box(0, 0, 0, 0)
+    if rival == "dense":
+        return dense_seconds(automaton, box)
     squares = min(cells.population, box.width * box.height >> 2 * _SQUARE_LEVEL, ENDLESS)
-    each = (squares + _IDLE_SQUARES) * _SQUARE * _price(automaton)
-    return every < _STOP / (each if rival == "tiles" else dense_seconds(automaton, box))
+    awake = 0 if isinstance(cells, Bitmap) else squares
+    return (awake + _IDLE_SQUARES) * _SQUARE * _price(automaton)
+
+
+def hashlife_seconds(handover: float = 0, soup_rate: float = math.inf) -> float:
+    """Estimate the least time in which HashLife could show its worth, given a soup's on tiles."""
+    return _CLIMB + handover + _LEARNING / soup_rate
+
+
+def loading_seconds(name: str) -> float:
+    """Return the time to load an engine's code, beside what any would take."""
+    return 0 if name == "dense" or f"lifelab._engines.{name}" in sys.modules else _LOADING_OTHER
+
+
+def stopping_seconds(steps: int, samples: Samples | None) -> float:
+    """Return the time that HashLife would spend on being counted, over so many generations."""
+    return min(steps // samples.every, ENDLESS) * _STOP if samples else 0
 
 
 def speed_up(rival: str, engine: Engine, automaton: Automaton, rate: float) -> float | None:
