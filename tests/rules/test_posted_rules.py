@@ -261,6 +261,10 @@ def test_a_pattern_at_a_grids_edge_is_aligned_inwards():
         ("posted-blocks.rle", "Critters", (0, 0, 3, 2)),
         ("posted-alternating.rle", "B3/S23|B2/S14", (0, 1, 3, 3)),
         ("posted-rows.rle", "R1,W6E,Rows:T6,4", (-3, -2, 6, 3)),
+        ("posted-triangles.rle", "B456/S34L", (1, -1, 3, 7)),
+        ("posted-cyclic.rle", "R1/T3/C3/NM:T6,6", (-3, -3, 6, 6)),
+        ("posted-partitioned.rle", "2PCA4,0,2,4,12,8,5,9,7,1,6,10,11,3,13,14,15", (0, 1, 5, 6)),
+        ("posted-bsfkl.rle", "B3/S23/F0/K12/L4", (0, -1, 5, 8)),
     ],
 )
 def test_stored_files_still_open(name, rule, box):
