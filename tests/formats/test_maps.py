@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lifelab import LifelabError, loads
+from lifelab import LifelabError, loads, rule
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -149,3 +149,14 @@ def test_a_column_of_states_must_say_so():
 
 def test_a_title_that_gives_a_size_makes_no_esri_grid():
     assert states("nrows = 2, ncols = 2\n0,1\n1,1", "Life:P") == [[0, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("key", ["NODATA_value", "nodata", "NO_DATA", "NoDataValue"])
+def test_no_data_is_known_however_it_is_spelt(key):
+    assert loads(f"ncols 2\nnrows 1\n{key} 2\n2 1\n", rule=RULE).to_numpy().tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("text", [HEADER + ROWS, "x,y\n1,2\n"])
+def test_a_rule_of_numbers_is_told_to_run_an_array(text):
+    with pytest.raises(LifelabError, match="run an array"):
+        loads(text, rule=rule(states=float)(lambda value, neighbours: value / 2))

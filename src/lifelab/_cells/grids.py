@@ -77,9 +77,9 @@ def tiled(cells: Cells, grid: Grid | None, target: Box) -> Cells:
 def wrapped(cells: Cells, grid: Grid | None) -> Cells:
     """Return the cells, with those past an edge of a torus brought in at the other side."""
     box = cells.bounding_box
-    return (
-        tiled(cells, grid, spanning(box, grid)) if grid and box and not holds(grid, box) else cells
-    )
+    if grid and box and not holds(grid, box):
+        return tiled(cells, grid, spanning(box, grid))
+    return cells
 
 
 def made_whole(cells: Cells, grid: Grid | None) -> Cells:

@@ -30,7 +30,8 @@ def read(source: Source, start: int) -> Document:
         if not (setting := re.fullmatch(_SETTING, line)):
             body = place
             break
-        settings[key := setting[1].lower()] = place, setting[2]
+        key = re.sub("^no_?data(_?value)?$", "nodata_value", setting[1].lower())
+        settings[key] = place, setting[2]
         if key not in ("ncols", "nrows", "nodata_value"):
             source.add_comment(f"{setting[1]} {setting[2]}")
     if missing := [key for key in ("ncols", "nrows") if key not in settings]:

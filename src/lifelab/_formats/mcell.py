@@ -115,7 +115,7 @@ def _read_rule(source: Source, settings: _Settings) -> None:
     elif game == "rules table":
         source.set_rule(place, "B3/S23" + grid)
         source.rule = _table_rule(source, place, rule).with_grid(source.own_grid)
-    elif game == "vote for life" and rule.isdigit():
+    elif game == "vote for life" and re.fullmatch("[0-9]+", rule):
         from lifelab._rules.built_in.mcell import vote
 
         source.set_rule(place, vote(rule) + grid)

@@ -52,10 +52,8 @@ class Canvas:
         self.view, self.scale, self.scheme = view, scale, scheme
         states = scheme if isinstance(scheme, ColourScheme) else None
         self._is_ruled = bool(states) and scale >= _SMALLEST_RULED_CELL
-        self.size = (
-            view.box.width * scale + self._is_ruled,
-            view.box.height * scale + self._is_ruled,
-        )
+        width, height = (side * scale + self._is_ruled for side in view.box[2:])
+        self.size = width, height
         is_small = view.box.width * view.box.height << 2 * view.zoom <= _MOST_TINTED_CELLS
         self._tints = len(states.states) - 1 if states and states.tinted and is_small else 1
         self._shades = max(_SHADES // self._tints, 1)  # Of each tint.
@@ -89,10 +87,9 @@ class Canvas:
         kind: Any = np.uint8 if len(self.colours) <= 256 else np.uint16
         cells = frame.cells
         if isinstance(self.scheme, ColourScale):
-            values = (
-                cells if isinstance(cells, np.ndarray) else cells.bitmap(frame.extent).to_states()
-            )
-            return self.scheme.levels(self.view.means(values)).astype(kind, copy=False)
+            if not isinstance(cells, np.ndarray):
+                cells = cells.bitmap(frame.extent).to_states()
+            return self.scheme.levels(self.view.means(cells)).astype(kind, copy=False)
         assert not isinstance(cells, np.ndarray)
         pixels: NDArray[Any] = self.view.pixels(cells)
         if self.view.zoom:

@@ -48,6 +48,10 @@ class Overlay(NamedTuple):
     live: frozenset[int]  # the states that the base rule takes as alive
     interfering: frozenset[int]  # the states that change what live cells do
 
+    @classmethod
+    def generations(cls, base: "Automaton", states: int) -> "Overlay":
+        return cls("Generations", base, frozenset({1}), frozenset(range(2, states)))
+
 
 @dataclass(frozen=True, eq=False)
 class Automaton:

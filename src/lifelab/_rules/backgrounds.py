@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.diagram import Diagram, DiagramBuilder, Sum
+from lifelab._rules.built_in.steps import Steps
+from lifelab._rules.diagram import Diagram, DiagramBuilder, Sum, Test
 
 
 def on_true_states(automaton: Automaton) -> Automaton:
@@ -18,8 +19,6 @@ def on_true_states(automaton: Automaton) -> Automaton:
 
 @lru_cache(maxsize=256)
 def _without_background(automaton: Automaton) -> Automaton:
-    from lifelab._rules.built_in.steps import Steps
-
     count = automaton.period if automaton.table is None else 1
     steps = tuple(
         _exchanged(automaton.diagrams[step], *map(automaton.background, (step, step + 1)))
@@ -32,11 +31,11 @@ def _without_background(automaton: Automaton) -> Automaton:
 
 def _exchanged(diagram: Diagram, before: int, after: int) -> Diagram:
     """Return a step of two states, with those exchanged before it, after it, or both."""
-    builder, nodes = DiagramBuilder(2), [after, 1 - after]
-    for test, bounds, children in diagram.branches:
-        read = test
+
+    def read(test: Test) -> Test:
         if before and isinstance(test, Sum):
-            read = Sum(term._replace(values=term.values[::-1]) for term in test.terms)
-        ranges = zip((test.low, *bounds), (nodes[child] for child in children), strict=True)
-        nodes.append(builder.branch(read, ranges))
-    return builder.diagram(nodes[diagram.root])
+            return Sum(term._replace(values=term.values[::-1]) for term in test.terms)
+        return test
+
+    builder = DiagramBuilder(2)
+    return builder.diagram(builder.copy(diagram, read, [after, 1 - after]))

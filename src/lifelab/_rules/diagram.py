@@ -221,10 +221,15 @@ class DiagramBuilder:
         """Return a node that takes a test, given the child for each value from the lowest."""
         return self.branch(test, enumerate(children, test.low))
 
-    def copy(self, diagram: Diagram, change: Callable[[Test], Test]) -> int:
-        """Return a node that does as a diagram does, with some other test in the place of each."""
+    def copy(
+        self, diagram: Diagram, change: Callable[[Test], Test], ends: Sequence[int] = ()
+    ) -> int:
+        """Return a node that does as a diagram does, with some other test in the place of each.
+
+        Any `ends` take the places of its states.
+        """
         tests = {test: change(test) for test in diagram.tests}
-        nodes: list[int] = [*range(self.states)]
+        nodes = list(ends or range(diagram.states))
         for test, bounds, children in diagram.branches:
             ranges = zip((test.low, *bounds), (nodes[child] for child in children), strict=True)
             nodes.append(self.branch(tests[test], ranges))

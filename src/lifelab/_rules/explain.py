@@ -56,10 +56,8 @@ def explain(rule: Rule, text: str) -> dict[str, Any]:
         facts["description"] += automaton.semantics.about
     elif isinstance(automaton.semantics, Steps):
         facts["neighbourhood"] = automaton.semantics.lattice or facts["neighbourhood"]
-        facts["description"] += (
-            *automaton.semantics.about,
-            *_background_words(automaton.backgrounds),
-        )
+        facts["description"] += automaton.semantics.about
+        facts["description"] += _background_words(automaton.backgrounds)
         facts["notations"] = {}
     if automaton.about.file_text:
         facts["description"].append("It comes from a .rule file, which a saved RLE carries along.")
@@ -215,16 +213,14 @@ def _notations(behaviour: Behaviour, weighted: WeightedRule | None) -> dict[str,
 
 
 def _grid_words(grid: Grid) -> str:
-    kind = (
-        "tube" if grid.kind == "T" and bool(grid.width) != bool(grid.height) else KINDS[grid.kind]
-    )
+    is_tube = grid.kind == "T" and bool(grid.width) != bool(grid.height)
+    kind = "tube" if is_tube else KINDS[grid.kind]
     if not (grid.width or grid.height):
         return f"{kind} of the board's size"
     words = f"{kind}, {grid.width or 'infinite'} x {grid.height or 'infinite'}"
     if grid.kind == "K":
-        words += (
-            f", with the {'top and bottom' if grid.twist_x else 'left and right'} edges twisted"
-        )
+        edges = "top and bottom" if grid.twist_x else "left and right"
+        words += f", with the {edges} edges twisted"
     if shift := grid.shift_x or grid.shift_y:
         words += f", shifted by {shift:+} in {'x' if grid.shift_x else 'y'}"
     return words

@@ -29,9 +29,8 @@ def _from_diagrams(automaton: Automaton) -> Program:
         diagrams = automaton.tree.diagrams()
     result, *others = map(graph_of, diagrams)
     for turn, other in enumerate(others, 1):
-        result = build.select(
-            build.equal(build.modulo(build.generation(), len(diagrams)), turn), other, result
-        )
+        is_due = build.equal(build.modulo(build.generation(), len(diagrams)), turn)
+        result = build.select(is_due, other, result)
     corners = product(*({-far, far} for far in automaton.reach))
     phase = Phase((HERE, *corners), Graph(((result,),)))  # type: ignore[arg-type]
     return Program(automaton.layout, automaton.dimensions, (phase,))

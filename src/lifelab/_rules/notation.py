@@ -141,6 +141,13 @@ def spelled_parts(text: str, letters: str) -> tuple[str, str, str] | None:
     return born.lstrip("bs"), survives.lstrip("bs"), "".join(counts)
 
 
+def state_count(given: str | int) -> int:
+    """Return a rule's number of states. As in MCell, 0 and 1 mean two."""
+    if (states := max(int(given), 2)) > MOST_STATES:
+        raise InputError(f"a rule has at most {MOST_STATES} states")
+    return states
+
+
 def generations_count(digits: str, has_b0: bool) -> int:
     """Return the number of states that a Generations rule gives."""
     if not 2 <= int(digits) <= MOST_STATES:

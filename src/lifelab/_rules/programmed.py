@@ -79,9 +79,8 @@ class Programmed:
         *results, fault = roots = build.rewritten(phase.graph.roots, change)
         if any(node.op in _VARYING for node in ordered(roots)):
             return False
-        *found, failed = values(
-            [*results[: len(results) - len(phase.graph.written)], fault], _never
-        )
+        del results[len(results) - len(phase.graph.written) :]
+        *found, failed = values([*results, fault], _never)
         return self._call_keeps_empty(phase) if failed else not any(found)
 
     def _call_keeps_empty(self, phase: Phase) -> bool:

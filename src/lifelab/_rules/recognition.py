@@ -10,10 +10,8 @@ from lifelab._rules.notation import behaviour_text
 
 def automaton_with(behaviour: Behaviour) -> Automaton:
     """Return the automaton of a 3 x 3 notation."""
-    (table, states), overlay = behaviour, None
-    if states > 2:
-        base = automaton_with(Behaviour(table))
-        overlay = Overlay("Generations", base, frozenset({1}), frozenset(range(2, states)))
+    table, states = behaviour
+    overlay = Overlay.generations(automaton_with(Behaviour(table)), states) if states > 2 else None
     text, backgrounds = behaviour_text(behaviour), behaviour.backgrounds
     return Automaton(text, behaviour, states, backgrounds=backgrounds, overlay=overlay)
 

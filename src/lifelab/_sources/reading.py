@@ -8,8 +8,8 @@ from lifelab._errors import InputError
 from lifelab._formats.reading import read
 from lifelab._host.files import StrPath, checked_path, file_errors
 from lifelab._host.memory import memory_errors, require_memory
-from lifelab._pattern import Pattern, pattern_of
-from lifelab._rules import Rule, RuleLike
+from lifelab._pattern import Pattern, flat_rule, pattern_of
+from lifelab._rules import RuleLike
 
 
 @memory_errors()
@@ -61,7 +61,7 @@ def pattern_in(
     data: bytes | str, label: str, rule: RuleLike | None = None, **options: Any
 ) -> Pattern:
     """Return the pattern in a file's content. Errors call it `label`, which is never opened."""
-    document = read(data, label, rule=None if rule is None else Rule(rule), **options)
+    document = read(data, label, rule=None if rule is None else flat_rule(rule), **options)
     try:
         return pattern_of(document)
     except InputError as error:

@@ -97,7 +97,10 @@ class Page:
                 self.panels.append(Panel(x, y, field, board))
             for mark in marks:
                 moved = mark._replace(x=mark.x + left + grid[0], y=mark.y + top)
-                self.patches.append(moved) if isinstance(moved, Patch) else self.texts.append(moved)
+                if isinstance(moved, Patch):
+                    self.patches.append(moved)
+                else:
+                    self.texts.append(moved)
 
     def labels(self, labels: Sequence[str]) -> Iterator[Text]:
         """Yield each board's label, under each of its panels."""

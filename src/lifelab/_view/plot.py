@@ -1,6 +1,7 @@
-"""The population curve, drawn with Pillow so that a plain install has it.
+"""The population curve of a run.
 
-Values stay integers until they are shares of an axis, so any size can be plotted.
+Values stay integers until they are shares of an axis, so any size can be plotted. Matplotlib's axes
+hold only floats, so this draws its own.
 """
 
 from collections.abc import Sequence

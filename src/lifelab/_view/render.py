@@ -51,10 +51,8 @@ class Figure:
         if self._kind == "pdf":
             return bundle | {"application/pdf": data}
         if self._kind == "mp4":
-            source = f'src="data:video/mp4;base64,{data}"'
-            return bundle | {
-                "text/html": f'<video controls loop style="max-width:100%" {source}></video>'
-            }
+            settings = f'controls loop style="max-width:100%" src="data:video/mp4;base64,{data}"'
+            return bundle | {"text/html": f"<video {settings}></video>"}
         return bundle | captioned(self._data, "", "image/" + self._kind.replace("svg", "svg+xml"))
 
 
@@ -195,13 +193,8 @@ def _drawn(scene: Scene, kind: str, look: _Look) -> bytes:
             listed = list(shots)
             return svg(page.size, listed[0][0].title(), printing.svg_elements(page, listed, labels))
         raster = printing.Raster(page, small_palette=kind in animation.SAVE_OPTIONS)
-        size, images = (
-            page.size,
-            (
-                raster.image(list(islice(shots, count)), labels[first : first + count])
-                for first in range(0, len(labels), count)
-            ),
-        )
+        size, firsts = page.size, range(0, len(labels), count)
+        images = (raster.image([*islice(shots, count)], labels[at : at + count]) for at in firsts)
     if kind == "png":
         return png(next(images))
     if kind == "mp4":

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import partial
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,12 +61,8 @@ class Run(NamedTuple):
 
     def diagram(self, chosen: Sequence[int], progress: bool) -> Any:
         """Return those of a row as [time, x], or of a stack as [board, time, x]."""
-        if (
-            self.record
-            and chosen[1:]
-            and chosen[:-1] == [*islice(range(0, chosen[-1], chosen[1]), len(chosen))]
-        ):
-            # A row's step is quicker than a call.
+        even = range(0, chosen[-1], chosen[1])[: len(chosen)] if chosen[1:] else None
+        if self.record and even and chosen[:-1] == list(even):  # A step is quicker than a call.
             return self.record(chosen[-1], every=chosen[1], progress=progress)
         *stack, width = shape_of(self.start)
 

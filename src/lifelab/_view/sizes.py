@@ -41,9 +41,8 @@ class Sizes:
                 f"a strip has at most {MOST_PANELS} frames, not {self.boards:,}; "
                 "choose some with `generations` or `every`, or make a .gif"
             )
-        across = (
-            scene.boards if scene.boards > 1 else self.boards
-        )  # A stack has a row for each time.
+        # A stack has a row for each time.
+        across = scene.boards if scene.boards > 1 else self.boards
         self._columns = ceil_div(across, ceil_div(across, _MOST_COLUMNS))
         self._held = 1 if kind == "mp4" else self.frames  # A video is packed as it comes.
         side = 1024 if self.frames > 1 else 2048

@@ -199,9 +199,8 @@ def _of_arrays(
         scale = scale_for(low, high, field.kind is int, None, THEMES["dark"])
         colours, places = scale.colours, scale.levels(values)
         shares, about = places / max(len(colours) - 1, 1), f"{low:.3g} to {high:.3g}"
-    return view.coloured(colours.take(places, axis=0)) if colour else view.shaded(
-        shares
-    ), name + about
+    lines = view.coloured(colours.take(places, axis=0)) if colour else view.shaded(shares)
+    return lines, name + about
 
 
 def _picture_size() -> tuple[int, int]:

@@ -39,11 +39,8 @@ class _Marks(dict[str, str]):
 
     def of(self, place: int, entries: list[str]) -> str:
         """Return the marks of some entries of the row at `place`."""
-        if (
-            len(digits := "".join(entries)) == len(entries)
-            and all(entries)
-            and not digits.strip("01")
-        ):
+        digits = "".join(entries)
+        if len(digits) == len(entries) and all(entries) and not digits.strip("01"):
             return digits  # As in most matrices.
         try:
             return "".join(map(self.__getitem__, entries))

@@ -8,11 +8,11 @@ import numpy as np
 from lifelab._errors import InputError
 from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton, Overlay
-from lifelab._rules.built_in.steps import Steps, checked_states, count_words
+from lifelab._rules.built_in.steps import Steps, count_words
 from lifelab._rules.counts import Counts, Ranges, live_only, ranges_of, ranges_text
 from lifelab._rules.diagram import HERE, DiagramBuilder, Sum
 from lifelab._rules.larger.spelling import listed_counts
-from lifelab._rules.notation import generations_count, spelled_parts
+from lifelab._rules.notation import generations_count, spelled_parts, state_count
 from lifelab._rules.wording import either
 
 _DIGITS = "0123456789xyz"
@@ -47,9 +47,7 @@ def triangular(match: re.Match[str]) -> Automaton:
 
     if states == 2:
         return automaton(2)
-    dying = frozenset(range(2, states))
-    overlay = Overlay("Generations", automaton(2), frozenset({1}), dying)
-    return replace(automaton(states), overlay=overlay)
+    return replace(automaton(states), overlay=Overlay.generations(automaton(2), states))
 
 
 def bsfkl(match: re.Match[str]) -> Automaton:
@@ -83,7 +81,7 @@ def bsfkl(match: re.Match[str]) -> Automaton:
 
 def cubic(match: re.Match[str]) -> Automaton:
     """4/4/5/M: survivals, births, states, and the 26 or 6 neighbours in three dimensions."""
-    shape, states = match["shape"][-1], checked_states(match["states"])
+    shape, states = match["shape"][-1], state_count(match["states"])
     distances = np.abs(np.indices((3, 3, 3)) - 1).sum(axis=0)
     weights = (distances > 0 if shape == "M" else distances == 1).astype(np.int64)
     births, survivals = (listed_counts(match[part], int(weights.sum())) for part in "bs")

@@ -9,10 +9,11 @@ import numpy as np
 
 from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.built_in.steps import Steps, checked_states, count_words
+from lifelab._rules.built_in.steps import Steps, count_words
 from lifelab._rules.counts import Counts, live_only, ranges_of, ranges_text
 from lifelab._rules.diagram import HERE, Diagram, DiagramBuilder, Sum
 from lifelab._rules.larger.shapes import weights_of
+from lifelab._rules.notation import state_count
 from lifelab._rules.recognition import recognised
 from lifelab._rules.wording import decay_words
 
@@ -35,7 +36,7 @@ def weighted_life(match: re.Match[str]) -> Automaton:
     born = {total for key, total in items if key == "RB" and total}
     survives = {total for key, total in items if key == "RS"}
     survives |= set(range(int(weights.clip(max=0).sum()), 0)) if 0 in survives else set()
-    values = live_only(checked_states(str(given.get("HI", 0))))
+    values = live_only(state_count(given.get("HI", 0)))
     counts = Counts(weights, values, ranges_of(born), ranges_of(survives))
     return _automaton(match, counts.diagram(), *count_words(counts, "is the weighted total."))
 
@@ -45,7 +46,7 @@ def weighted_generations(match: re.Match[str]) -> str:
     form = f"WEIGHTEDGEN,C([0-9]{{1,9}}),SW{_NUMBERS},PW{_NUMBERS},RS{_NUMBERS},RB{_NUMBERS}"
     if not (parts := re.fullmatch(form, match[0])):
         raise InputError("this game is written WeightedGen,C3,SW0;2;1,PW1;1;1;1;1;1;1;1,RS4;5,RB6")
-    states = checked_states(parts[1])
+    states = state_count(parts[1])
     values, weights, survives, born = (
         [int(number) for number in part.split(";") if number] for part in parts.groups()[1:]
     )
@@ -62,7 +63,7 @@ def weighted_generations(match: re.Match[str]) -> str:
 
 def general_binary(match: re.Match[str]) -> Automaton:
     """C0,NN,S3ab,B7ab: runs of a for no and b for yes, by the neighbours clockwise from north."""
-    weights, states = np.array(_CLOCKWISE[match[2]]), checked_states(match[1])
+    weights, states = np.array(_CLOCKWISE[match[2]]), state_count(match[1])
 
     def chosen(runs: str) -> list[int]:
         letters = re.sub("([0-9]+)([AB])", lambda run: run[2] * min(int(run[1]) or 1, 256), runs)
@@ -86,7 +87,7 @@ def neumann_binary(match: re.Match[str]) -> Automaton:
 
 def cyclic(match: re.Match[str]) -> Automaton:
     """R1/T3/C3/NM: a cell takes the next state round if enough of its neighbours have that."""
-    reach, threshold, states = int(match[1]), max(int(match[2]), 1), checked_states(match[3])
+    reach, threshold, states = int(match[1]), max(int(match[2]), 1), state_count(match[3])
     if not 1 <= reach <= _MOST_CYCLIC_RANGE:
         raise InputError(f"a cyclic rule's range is from 1 to {_MOST_CYCLIC_RANGE}")
     builder, weights = DiagramBuilder(states), weights_of(match[4], reach)
@@ -122,7 +123,7 @@ def rules_table(text: str) -> Automaton:
     if not re.fullmatch(r"[12],[01],[01](,[0-9]{1,3}){1,2560},?", text):
         raise InputError("a rules table is numbers: 1 or 2, 0 or 1, 0 or 1, then the next states")
     shape, itself, odd_fire, *entries = map(int, text.rstrip(",").split(","))
-    states = checked_states(str(max(max(entries), (len(entries) - 1) // _TABLE_COUNTS) + 1))
+    states = state_count(max(*entries, (len(entries) - 1) // _TABLE_COUNTS) + 1)
     table = np.pad(entries, (0, _TABLE_COUNTS * states - len(entries))).reshape(states, -1)
     builder, weights = DiagramBuilder(states), weights_of("MN"[shape - 1], 1)
     weights[1, 1] = itself

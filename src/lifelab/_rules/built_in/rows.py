@@ -8,10 +8,10 @@ import numpy as np
 from lifelab._errors import InputError
 from lifelab._rules.about import About
 from lifelab._rules.automaton import Automaton
-from lifelab._rules.built_in.steps import Steps, checked_states, count_words
+from lifelab._rules.built_in.steps import Steps, count_words
 from lifelab._rules.counts import Counts, live_only, ranges_of
-from lifelab._rules.diagram import HERE, DiagramBuilder, Sum, Term
-from lifelab._rules.notation import MOST_STATES
+from lifelab._rules.diagram import HERE, DiagramBuilder, Sum, Term, Test
+from lifelab._rules.notation import MOST_STATES, state_count
 
 _MOST_BINARY_RANGE, _MOST_TOTALISTIC_RANGE = 4, 10
 _ABOVE = 0, -1, 0
@@ -32,7 +32,7 @@ def totalistic(match: re.Match[str]) -> Automaton:
     births, survivals = (
         ranges_of(map(int, re.findall(f"{part}([0-9]+)", match[4]))) for part in "BS"
     )
-    counts = Counts(weights, live_only(checked_states(match[2])), births, survivals)
+    counts = Counts(weights, live_only(state_count(match[2])), births, survivals)
     about = count_words(counts, f"of the {weights.sum()} cells that it sees are alive.")
     return Steps((counts.diagram(),), tuple(about)).automaton(match[0], 1)
 
@@ -46,23 +46,23 @@ def in_rows(line: Automaton) -> Automaton:
     mark = line.states
     if line.dimensions != 1 or line.period > 1 or mark == MOST_STATES:
         raise InputError(f"Rows takes one 1-D rule, of at most {MOST_STATES - 1} states")
-    builder, nodes = DiagramBuilder(mark + 1), list(range(mark))
-    for test, bounds, children in line.diagrams[0].branches:
-        assert isinstance(test, Sum)
-        above = Sum(Term(at + _ABOVE, by, np.append(of, of[0])) for at, by, of in test.terms)
-        ranges = zip((above.low, *bounds), (nodes[child] for child in children), strict=True)
-        nodes.append(builder.branch(above, ranges))
-    north = Sum.cell(_ABOVE, mark + 1)
+    builder, north = DiagramBuilder(mark + 1), Sum.cell(_ABOVE, mark + 1)
+    marked = builder.copy(line.diagrams[0], _in_row_above)
     waiting = [builder.branch(north, [(0, state), (mark, mark)]) for state in range(mark)]
-    root = builder.table(Sum.cell(HERE, mark + 1), [*waiting, nodes[line.diagrams[0].root]])
+    root = builder.table(Sum.cell(HERE, mark + 1), [*waiting, marked])
     about = (
         f"It draws the 1-D rule {line.text}. State {mark} marks the next row: such a cell takes "
         "its state from the row above, and the mark moves down."
     )
-    automaton = Steps((builder.diagram(root),), (about,)).automaton(
-        line.text.replace(" ", "") + ",Rows"
-    )
+    steps = Steps((builder.diagram(root),), (about,))
+    automaton = steps.automaton(line.text.replace(" ", "") + ",Rows")
     return replace(automaton, about=About(colours=(None,) * mark + ((128, 128, 128),)))
+
+
+def _in_row_above(test: Test) -> Sum:
+    """Return a 1-D sum as the cell below it reads it. A mark counts as state 0."""
+    assert isinstance(test, Sum)
+    return Sum(Term(at + _ABOVE, by, np.append(of, of[0])) for at, by, of in test.terms)
 
 
 def _range(digits: str, most: int) -> int:

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from lifelab._errors import InputError
 from lifelab._rules.automaton import Automaton
 from lifelab._rules.counts import Counts
 from lifelab._rules.diagram import Diagram
-from lifelab._rules.notation import MOST_STATES
 from lifelab._rules.wording import decay_words, fate_words, range_words
 
 
@@ -37,10 +35,3 @@ def count_words(counts: Counts, when: str) -> list[str]:
     """Return the sentences that say what becomes of a cell. `when` follows the counts."""
     fates = fate_words(range_words(counts.births), range_words(counts.survivals), when)
     return fates + decay_words(len(counts.values))
-
-
-def checked_states(digits: str | None) -> int:
-    """Return a rule's number of states. As in MCell, none, 0 and 1 mean two."""
-    if (states := max(int(digits or 0), 2)) > MOST_STATES:
-        raise InputError(f"a rule has at most {MOST_STATES} states")
-    return states

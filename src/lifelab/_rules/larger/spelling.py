@@ -9,7 +9,7 @@ from lifelab._rules.counts import Ranges, joined
 from lifelab._rules.grid import Grid
 from lifelab._rules.larger.semantics import Larger
 from lifelab._rules.larger.shapes import weights_of
-from lifelab._rules.notation import MOST_STATES
+from lifelab._rules.notation import state_count
 
 _N = "[0-9]{1,9}"
 _HEAD = rf"R(?P<reach>{_N}),C(?P<states>{_N})"
@@ -30,9 +30,7 @@ def parse_larger(text: str) -> Automaton | None:
 
 
 def _semantics(match: re.Match[str]) -> Larger:
-    reach, states, shape = int(match["reach"]), max(int(match["states"]), 2), match["shape"] or "M"
-    if states > MOST_STATES:
-        raise InputError(f"a rule has at most {MOST_STATES} states")
+    reach, states, shape = int(match["reach"]), state_count(match["states"]), match["shape"] or "M"
     weights = weights_of(shape, reach)
     if (match["weights"] and shape[0] != "W") or (match["grid"] and shape[0] not in "W@"):
         raise InputError("only NW takes the weights of states, and only NW and N@ a final H or L")
@@ -69,7 +67,7 @@ def _automaton(rule: Larger, text: str) -> Automaton:
         plain = re.sub("(?<=,C)[0-9]+", "2", text, count=1)
         plain = re.sub("(NW[0-9A-F]+,..)[0-9A-F]+", r"\1", plain)
         base = _automaton(rule._replace(states=2, state_weights=rule.state_weights[:2]), plain)
-        overlay = Overlay("Generations", base, frozenset({1}), frozenset(range(2, rule.states)))
+        overlay = Overlay.generations(base, rule.states)
     radius = rule.reach * (2 if rule.shape == "L" else 1)
     return Automaton(
         text, rule, rule.states, radius=radius, backgrounds=rule.backgrounds, overlay=overlay

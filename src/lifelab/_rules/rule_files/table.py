@@ -97,10 +97,8 @@ class _Table:
         """Return the orders in which a symmetry lets a transition's neighbours stand."""
         if name == "permute":
             return None
-        (turns, reflects), size = (
-            self.neighbourhood.symmetries.get(name, (1, False)),
-            len(self.neighbourhood.ring),
-        )
+        turns, reflects = self.neighbourhood.symmetries.get(name, (1, False))
+        size = len(self.neighbourhood.ring)
         return [
             [(start + sign * place) % size for place in range(size)]
             for start in range(0, size, size // turns)
@@ -121,9 +119,8 @@ class _Table:
         if word in self.variables or word.isdigit() or not (number := _NUMBER.fullmatch(word)):
             return word
         if re.search(r"\w", number[2]):
-            self._doubt(
-                line, "word", f"{quoted(word)} is no variable, so as in Golly it is a state"
-            )
+            doubt = f"{quoted(word)} is no variable, so as in Golly it is a state"
+            self._doubt(line, "word", doubt)
         return number[1]
 
     def _doubt(self, line: Line, kind: str, doubt: str) -> None:
