@@ -168,6 +168,7 @@ WHOLE = [
     lambda s, n, random: operator.sub(*random.sample(n, 2)) + random.randrange(9, 0, -2),
     lambda s, n, random: int(random.gauss(s, 2) + random.expovariate(2) + random.uniform(0, 3)),
     lambda s, n, random: max(n, key=lambda x: x + random.random()),
+    lambda s, n, random: random.binomialvariate(s + n[0], 0.3),
     lambda s, n, position, generation: PAYOFF[position[0] % 7][generation % 7] + sum(n),
 ]
 
@@ -194,6 +195,12 @@ FLOATS = [
     lambda v, n: cmath.phase((1 + 1j * v) * complex(*n[:2]).conjugate() + 3),
     lambda v, n: np.argsort(np.array(n) + np.arange(8) / 99)[0] + np.quantile(n, 0.8),
     lambda v, n: float(np.angle(np.exp(1j * v) + 2)),
+    lambda v, n: abs(np.mean(np.exp(1j * np.array(n)))) + np.angle(np.dot(K, np.exp(n) + 1j)),
+    lambda v, n: np.array([complex(v, x) for x in n]).imag[2] + np.abs(np.array(n) * 2j).sum(),
+    lambda v, n: np.hypot(*np.gradient(np.r_[n[:4], v, n[4:]].reshape(3, 3), 0.5))[1, 1],
+    lambda v, n: np.convolve(n, [1, 2, 0.5], "valid")[1] + np.einsum("ij,j", ARRAY, n[:7])[3],
+    lambda v, n: np.linalg.norm(n, 1) + np.linalg.norm(n, np.inf) + np.linalg.norm(n, 3),
+    lambda v, n: np.polyval([1, 2, n[0]], v) + math.modf(7 * v - 3)[0] * math.modf(3 * v)[1],
 ]
 
 
@@ -383,7 +390,24 @@ def quietly(s, n):
         return maths.floor(sum(n) / 3)
 
 
+def changing_on_the_way(s, n):
+    table, array, kept, ring = dict(enumerate(n)), np.array(n), (), deque(n)
+    keys, total = table.keys(), 0
+    for (key, value), item in zip(list(table.items()), n, strict=True):
+        if item > 2:
+            kept += (key + value,)
+    for key, value in table.items():
+        table[(key + 1) % 8] += value
+    for place, item in enumerate(array):
+        total += item
+        array[place - 1 if s else -1] = s
+    table[s + 5] = 1
+    ring.rotate(s)
+    return len(keys) + table[7] + total + sum(kept) + ring[0] + math.gcd(*n[:3])
+
+
 STATEMENTS = [
+    changing_on_the_way,
     *(early_returns, matching, collatz, nested_loops, run_length, rejection, poisson, best_so_far),
     *(least_so_far, list_methods, queues, closures, recursion, catching, objects, quietly),
 ]

@@ -16,6 +16,7 @@ from lifelab._rules.graph.nodes import Node, Op, ordered
 
 _MOST_LANES = 64
 _SHORT = 24  # Nodes. The loop round so few takes a share of the time, so it gets twice the lanes.
+_TINY, _HUGE = 2.0**-64, 2.0**24
 _OF_A_CELL = Op.READ, Op.POSITION, Op.DRAW, Op.CARRIED
 _JUMPING = {"floor", "ceil", "rint", "fmod", "single"}
 
@@ -63,6 +64,8 @@ class Widths:
     def _bits_behind(self, node: Node) -> int:
         if node.op is Op.READ:
             return int(8 * node.data.field.dtype.itemsize)
+        if node.op is Op.CONSTANT:  # An extreme one would cost float32 its range or its digits.
+            return 64 * (0 < abs(node.data) < _TINY or _HUGE < abs(node.data) < math.inf)
         from_library = node.op is Op.POWER or (node.op is Op.MATH and node.data not in IN_ONE_STEP)
         if from_library or node.op in (Op.CARRIED, Op.FINAL):
             return 64

@@ -11,8 +11,9 @@ from time import perf_counter
 import numpy as np
 
 from lifelab._compiler.targets import host_target
+from lifelab._engines.lattice.plain import UnforeseenError
 from lifelab._engines.lattice.plan import Errand
-from lifelab._engines.lattice.stages import Stages, prepared
+from lifelab._engines.lattice.stages import Prepared, Stages, prepared
 from lifelab._engines.lattice.sweeping import Sweeping, addresses
 from lifelab._engines.lattice.totals import terms_of, totals_from
 from lifelab._engines.lattice.world import Array, Arrays, Horizon, Moment, Shape, Work, World
@@ -54,16 +55,20 @@ class Lattice:
         self._world = World(layout, shape, parameters, chance, target, threads, corner, horizon)
         if corner is None:
             _check_sides(program, self._world)
-        self._stages = Stages(program, ready, self._world).of(program.stages, whole=True)
+        self._prepare(ready)
         self._require_memory(arrays[0], resources)
         sums = (np.zeros(arrays[0].shape, field.dtype) for field in layout.fields[len(arrays) :])
         self._arrays = Arrays([*arrays, *sums])
-        (only, *others) = self._stages
-        self._deep = only if isinstance(only, Sweeping) and not others else None
         self._under_way: Work | None = None
         self._goal = generation  # What `_under_way` leads to,
         self._samples: Samples | None = None  # and records.
         self._wary_until = generation  # A cell faults before then, so passes are of one generation.
+
+    def _prepare(self, ready: Prepared) -> None:
+        self._ready, program = ready, self._program
+        self._stages = Stages(program, ready, self._world).of(program.stages, whole=True)
+        (only, *others) = self._stages
+        self._deep = only if isinstance(only, Sweeping) and not others else None
 
     def _require_memory(self, stack: Array, resources: Resources) -> None:
         """Refuse boards whose fields, with a copy of each that is written, do not fit."""
@@ -104,6 +109,9 @@ class Lattice:
                     if perf_counter() > deadline:
                         return share * (self._goal - self.generation) / (target - self.generation)
                 self._under_way = None
+        except UnforeseenError:
+            self._drop()
+            self._prepare(self._ready.writing_every_field())
         except BaseException:
             self._drop()
             raise

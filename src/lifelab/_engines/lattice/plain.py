@@ -27,6 +27,10 @@ def warn_of_faults(cells: int) -> None:
         warnings.warn(message, LifelabWarning, stacklevel=1)
 
 
+class UnforeseenError(Exception):
+    """A plain call has changed a field that its phase's graph leaves alone."""
+
+
 class Plain:
     """One sweep of a phase in Python. A checkerboard has one for each `colour`."""
 
@@ -93,10 +97,12 @@ class Plain:
             where=world.naming(board),
         )
         for field, values in enumerate(calls.results(cases)):
+            written = np.s_[:, : values.shape[1]]  # The first of a call's cells.
+            kept = inside[written]
             if field in results:
-                written = np.s_[:, : values.shape[1]]  # The first of a call's cells.
-                kept = inside[written]
                 results[field][board].reshape(-1)[flat[written][kept]] = values[kept]
+            elif (values != seen[field][written])[kept].any():
+                raise UnforeseenError
 
     def _around(self, places: list[Array]) -> tuple[Array, Array]:
         """Return, as [call, cell], the flat index of each cell and whether it is on the board."""

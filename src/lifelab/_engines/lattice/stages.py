@@ -33,6 +33,16 @@ class Prepared(NamedTuple):
     fields: tuple[Field, ...]  # with the further ones that transforms need
     sweeps: tuple[list[tuple[Graph, list[Wide]]], ...]  # for each phase
 
+    def writing_every_field(self) -> "Prepared":
+        """Return the same, with no field taken for a map in a sweep whose cells may fault."""
+
+        def writing(graph: Graph) -> Graph:
+            row = tuple(build.select(graph.fault, False, each) for each in graph.results[0])
+            return Graph((row,), graph.fault)
+
+        sweeps = ([(writing(graph), wide) for graph, wide in each] for each in self.sweeps)
+        return self._replace(sweeps=tuple(sweeps))
+
 
 @lru_cache(maxsize=64)
 def prepared(program: Program, reflects: tuple[bool, ...]) -> Prepared:

@@ -121,7 +121,7 @@ class Function:
                 calls.check_unchanged()
             with np.errstate(all="ignore"):
                 if not agrees(calls, graph, values):
-                    graph, stuck = None, ("it gives other results than lifelab reads in it", start)
+                    graph, stuck = None, ("it does something that lifelab cannot follow", start)
             calls.check_unchanged()
         digest = capture.digest if doubted or graph is None else ""
         phase = Phase(options.cells, graph, options.update, calls, digest)

@@ -96,6 +96,12 @@ class Random:
         """Return a waiting time, whose mean is 1 / lambd."""
         return abs(math.log((self._next() + 1) / _DRAWS)) / lambd
 
+    def binomialvariate(self, n: int = 1, p: float = 0.5) -> int:
+        """Return the successes in n trials, each of which takes a draw."""
+        if n < 0 or not 0 <= p <= 1:
+            raise ValueError("n must not be negative, and p must be from 0 to 1")
+        return sum(self.random() < p for _ in range(n))
+
     def _below(self, count: int) -> int:
         return self._next() * count >> DRAW_BITS
 
@@ -104,5 +110,7 @@ class Random:
         return self._draw(self.drawn - 1)
 
     def __getattr__(self, name: str) -> Any:
-        known = ", ".join(each for each in vars(Random) if each[0] != "_" and each != "drawn")
-        raise AttributeError(f"a rule's random has {known}, and not {name}")
+        raise AttributeError(f"a rule's random has {_METHODS}, and not {name}")
+
+
+_METHODS = ", ".join(name for name in vars(Random) if name[0] != "_" and name != "drawn")

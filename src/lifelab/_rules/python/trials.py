@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from lifelab._errors import InputError
+from lifelab._rules.graph.build import TRUE
 from lifelab._rules.graph.nodes import DRAW_BITS, Node, Offset, Op, ordered
 from lifelab._rules.graph.values import values
 from lifelab._rules.layout import Field
@@ -38,11 +39,11 @@ def agrees(calls: Calls, graph: Graph | None, parameters: Mapping[str, float]) -
     )
     searched = strict and (graph is None or graph.fault.op is not Op.CONSTANT)
     count = max(compared, min(_MOST_CASES, 1 + _CELLS // len(options.cells)) if searched else 1)
+    always = graph is not None and graph.fault is TRUE
     for number, case in zip(range(count), _cases(calls), strict=False):
         try:
             found = calls.checked(None, parameters, "", *case)
         except InputError as error:
-            always = graph is not None and graph.fault.low == 1
             if strict or always or isinstance(error.__cause__, AttributeError | NameError):
                 raise
             continue
@@ -51,7 +52,9 @@ def agrees(calls: Calls, graph: Graph | None, parameters: Mapping[str, float]) -
                 f"the rule {calls.name} gives different results for the same cells; "
                 "for chance, add an argument named random and call its random()"
             )
-        if graph and number < compared and not _gives(graph, calls, case, parameters, found):
+        if always or (
+            graph and number < compared and not _gives(graph, calls, case, parameters, found)
+        ):
             return False
     return True
 

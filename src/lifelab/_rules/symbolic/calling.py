@@ -36,6 +36,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 IMPLEMENTATIONS: dict[Any, list[Callable[..., Any]]] = {}
 
 _MOVERS = *SEQUENCES, *MAPPINGS, tuple
+_OF_RECORDS = "_replace", "_make", "_asdict"
 _GETTERS = operator.itemgetter, operator.attrgetter, operator.methodcaller
 
 
@@ -83,6 +84,8 @@ def call(function: Any, /, *arguments: Any, **options: Any) -> Any:
     kind = type(function)
     if kind is Routine:
         return function.run(*arguments, **options)
+    if kind is Either and _is_tabled(function, *arguments, *options.values()):
+        return tabulated(operator.call, (function, *arguments), options)
     if kind is Either:
         return for_each_option(function, lambda each: call(each, *arguments, **options))
     if kind is Box:
@@ -102,8 +105,16 @@ def call(function: Any, /, *arguments: Any, **options: Any) -> Any:
     return _without_implementation(function, arguments, options)
 
 
+def _is_tabled(*values: Any) -> bool:
+    """Tell whether just one of some values depends on the cell, and is an item of a table."""
+    first, *others = (each for each in values if not is_plain(each))
+    return not others and type(first) is Either and len(first.table) > 2
+
+
 def _by_implementation(function: Any, implementations: Any, arguments: Any, options: Any) -> Any:
     place = next((place for place, each in enumerate(arguments) if type(each) is Either), None)
+    if place is not None and _is_tabled(*arguments, *options.values()):
+        return tabulated(function, arguments, options)
     if place is not None:
         before, after = arguments[:place], arguments[place + 1 :]
         return for_each_option(
@@ -168,16 +179,8 @@ def _of_library(function: Any, arguments: Any, options: Any) -> Any:
 
 def _of_function(function: FunctionType, arguments: Any, options: Any) -> Any:
     """Read a function. If that fails, call it in every case, or along every path."""
-    if (
-        function.__module__ == "collections"
-        and function.__name__
-        in (
-            "_replace",
-            "_make",
-            "_asdict",
-        )
-        and (result := opened(function, *arguments, **options)) is not NotImplemented
-    ):
+    moves = function.__module__ == "collections" and function.__name__ in _OF_RECORDS
+    if moves and (result := opened(function, *arguments, **options)) is not NotImplemented:
         return result
 
     def read(*_: Any) -> Any:

@@ -42,26 +42,27 @@ def each(items: Any, body: Callable[[Any], Any]) -> None:
             raise StuckError("it goes on with an iterator that it has already started")
         items.used.set(True)
         items.push(body)
-    elif kind is Box and items.kind is list:
-        _each_of_list(items, body)
+    elif kind is Box:
+        _each_of_box(items, body)
     else:
         for guard, item in slots_of(items):
             spend()
             body(item) if guard is TRUE else branch(guard, partial(body, item))
 
 
-def _each_of_list(box: Box, body: Callable[[Any], Any]) -> None:
+def _each_of_box(box: Box, body: Callable[[Any], Any]) -> None:
     """The body may set items, or add them, and later turns see that."""
-    slots, place = box.place.get(), 0
+    inside, slots, place = box.place.get(), slots_of(box), 0
     while place < len(slots):
         spend()
         guard, item = slots[place]
         body(item) if guard is TRUE else branch(guard, partial(body, item))
-        before, slots, place = slots, box.place.get(), place + 1
-        if slots is not before and any(
-            a[0] is not b[0] for a, b in zip(before, slots, strict=False)
-        ):
-            raise StuckError("it takes items out of a list while it goes through that list")
+        place += 1
+        if box.place.get() is not inside:
+            inside, before, slots = box.place.get(), slots, slots_of(box)
+            moved = any(a[0] is not b[0] for a, b in zip(before, slots, strict=False))
+            if moved or (len(slots) != len(before) and box.kind is not list):
+                raise StuckError("it adds or removes items of a container as it goes through that")
 
 
 def slots_of(items: Any, *, in_order: bool = True) -> Slots:
@@ -153,9 +154,11 @@ def stream_of(iterator: Iterator[Any], adopt: Callable[[Any], Any]) -> Stream:
 
 @contextmanager
 def without_effects() -> Iterator[None]:
-    """Refuse any draw or change in a block that runs sooner than Python would run it."""
-    before, born = now.store, Place(None)
+    """Refuse any draw, change or caught error in a block that Python would run later."""
+    before, born, exits = now.store, Place(None), len(now.exits)
     yield
+    if len(now.exits) > exits:
+        raise StuckError("it catches an error from a generator; make that a list")
     for place, value in now.store.items():
         older = place.number < born.number and type(place) is not Used
         if older and value is not before.get(place, place.first):

@@ -68,6 +68,8 @@ class Crossing:
         if kind is Number and known:
             types = value.types
             return next((t for t in types if known(types[t])), next(iter(types)))(known(value.node))
+        if kind is Either and known and value.table:
+            return value.table[known(value.place)]
         if kind is Either and known:
             return self.real(next((v for g, v in value.options if known(g)), value.options[0][1]))
         if kind is Routine and known:
@@ -240,7 +242,8 @@ def tabulated(function: Any, arguments: Any, options: Any) -> Any:
     if (count := cases_of(bases)) > MOST_CASES:
         name = getattr(function, "__name__", type(function).__name__)
         raise StuckError(f"lifelab does not know what {name} does", parameters_in(nodes))
-    spend(count * (1 + len(nodes) // 16))
+    between = sum(1 for _ in ordered(nodes, lambda node: () if node in bases else node.args))
+    spend(count * (1 + between // 16))
     index, columns = tabulate(nodes, bases)
     results, errors, changes = {}, {}, {}
     for case in range(count):
@@ -271,7 +274,7 @@ def nodes_in(value: Any, seen: set[Any]) -> Iterator[Node]:
     elif kind is Number:
         yield from (value.node, *value.types.values())
     elif kind is Either:
-        yield from nodes_in(tuple(value.options), seen)
+        yield from [value.place] if value.table else nodes_in(tuple(value.options), seen)
     elif kind is slice:
         yield from nodes_in((value.start, value.stop, value.step), seen)
     elif kind is Box and value.place not in seen:

@@ -30,7 +30,7 @@ from lifelab._rules.symbolic.library.slots import unpacked
 from lifelab._rules.symbolic.loops import repeat
 from lifelab._rules.symbolic.source import Definition, tree_of
 from lifelab._rules.symbolic.state import Place, StuckError, now, throw
-from lifelab._rules.symbolic.values import UNBOUND, Box, Routine, Slots, Stream, number
+from lifelab._rules.symbolic.values import UNBOUND, Box, Routine, Slots, Stream, number, type_of
 
 _DEEPEST = 24  # Calls within calls.
 _OWN_VALUE = bool, int, float, str, tuple, list, dict, set  # `case int(x)` binds the subject.
@@ -175,7 +175,9 @@ class Frame(Scope):
             new = self.value(node.value)
 
             def apply(value: Any) -> Any:
-                changes = hasattr(type(value), "__setitem__") or type(value) is set
+                changes = not issubclass(type_of(value), tuple | frozenset) and (
+                    hasattr(type(value), "__setitem__") or type(value) is set
+                )
                 return call(getattr(operator, f"__{'i' * changes}{name}__"), value, new)
 
             return for_each_option(old, apply)

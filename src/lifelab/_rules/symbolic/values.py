@@ -11,13 +11,15 @@ import operator
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from enum import Enum
 from itertools import zip_longest
+from types import BuiltinMethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lifelab._rules.graph import build
+from lifelab._rules.graph.bounds import is_bounded
 from lifelab._rules.graph.build import FALSE, TRUE, and_, not_, select
-from lifelab._rules.graph.nodes import Node, Op
+from lifelab._rules.graph.nodes import Node, Op, ordered
 from lifelab._rules.symbolic.state import AliasError, Place, StuckError, now, spend
 
 KINDS = bool, int, float
@@ -65,12 +67,17 @@ class Number(Symbolic):
 
 
 class Either(Symbolic):
-    """One of some values that cannot be merged, such as None and a number, by their conditions."""
+    """One of some values that cannot be merged, such as None and a number, by their conditions.
 
-    __slots__ = ("options",)
+    If they are all plain, it may know the `place` of each cell's value in a `table` of them.
+    """
 
-    def __init__(self, options: list[tuple[Node, Any]]) -> None:
-        self.options = options
+    __slots__ = "options", "place", "table"
+
+    def __init__(
+        self, options: list[tuple[Node, Any]], place: Any = None, table: Sequence[Any] = ()
+    ) -> None:
+        self.options, self.place, self.table = options, place, table
 
 
 class Slots(tuple[tuple[Node, Any], ...]):
@@ -144,6 +151,22 @@ class Box(Symbolic):
             object.__setattr__(self, name, value)
         else:
             now.call(setattr, self, name, value)
+
+
+class View(Place):
+    """The keys, values or items of a dict, which change as the dict does."""
+
+    __slots__ = "_last", "_part", "_whole"
+
+    def __init__(self, whole: Place, part: Callable[[Any], Any]) -> None:
+        self._whole, self._part, self._last = whole, part, None
+        super().__init__(None)
+        self.get()
+
+    def get(self) -> Any:
+        if (pairs := self._whole.get()) is not self._last:
+            self._last, self.first = pairs, Slots([(g, self._part(pair)) for g, pair in pairs])
+        return self.first
 
 
 class Used(Place):
@@ -285,7 +308,7 @@ def _family(value: Any) -> Hashable:
     if is_number(value):
         return Number
     if kind is Box and (value.kind in (tuple, frozenset) or not (value.changed or now.aliases)):
-        inside = value.place.first
+        inside = value.place.get()
         return (value.kind,) if type(inside) is Slots else (inside.shape, inside.dtype)
     if kind is Grid:
         return Grid, value.shape, value.dtype
@@ -307,7 +330,7 @@ def _alike(condition: Node, a: Any, b: Any) -> Any:
     if type(a) is not Box and type(b) is not Box and len(a) == len(b):
         items = [merged(condition, x, y) for x, y in zip(a, b, strict=True)]
         return tuple.__new__(type(a), items)
-    insides = (each.place.first if type(each) is Box else Slots.of(each) for each in (a, b))
+    insides = (each.place.get() if type(each) is Box else Slots.of(each) for each in (a, b))
     box = Box(type_of(a), _alike(condition, *insides))
     for each in a, b, box:
         if type(each) is Box:
@@ -319,7 +342,7 @@ def _numbers(condition: Node, a: Any, b: Any) -> Any:
     spend()
     x, y, ours, theirs = node_of(a), node_of(b), types_of(a), types_of(b)
     kind = max(x.kind, y.kind, key=KINDS.index)
-    if kind is float and not now.rounds:
+    if kind is float:
         for guard, whole in (condition, x), (not_(condition), y):
             if whole.kind is int and max(-whole.low, whole.high) > EXACT:
                 now.fault = build.or_(now.fault, and_(guard, too_large(whole)))
@@ -329,6 +352,20 @@ def _numbers(condition: Node, a: Any, b: Any) -> Any:
         return number(_chosen(condition, x, y), next(iter(ours)))
     types = {t: select(condition, ours.get(t, FALSE), theirs.get(t, FALSE)) for t in ours | theirs}
     return number(_chosen(condition, x, y), types)
+
+
+def not_a_number(*nodes: Node) -> Node:
+    """Return the condition for any of some numbers to be NaN, by way of an infinity or a NaN.
+
+    Only those that the function or its tables hold count, since a cell holds neither.
+    """
+    wild = now.memory.setdefault(not_a_number, {})
+    for node in ordered(nodes, lambda node: () if node in wild else node.args):
+        if node not in wild:
+            is_source = node.op in (Op.CONSTANT, Op.LOOK_UP)
+            may_be = node.kind is float and not is_bounded(node)
+            wild[node] = may_be and (is_source or any(wild[each] for each in node.args))
+    return build.any_of(not_(build.equal(node, node)) for node in nodes if wild[node])
 
 
 def too_large(node: Node) -> Node:
@@ -373,6 +410,11 @@ def picked(index: Node, items: Sequence[Any], start: int = 0) -> Any:
     if is_row and all(type(item) is type(first) and len(item) == len(first) for item in items):
         columns = [picked(index, column, start) for column in zip(*items, strict=True)]
         return tuple.__new__(type(first), columns)
+    if len(items) > 2 and all(type(item) in (str, BuiltinMethodType) for item in items):
+        numbers = {item: place for place, item in enumerate(dict.fromkeys(items))}
+        which = looked_up([numbers[item] for item in items], build.subtract(index, start))
+        options = [(build.equal(which, place), item) for item, place in numbers.items()]
+        return Either(options, which, list(numbers)) if len(numbers) > 1 else first
     half = len(items) // 2
     halves = picked(index, items[:half], start), picked(index, items[half:], start + half)
     return merged(build.less(index, start + half), *halves)

@@ -20,6 +20,7 @@ from lifelab._rules.symbolic.tabulation import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     EXACT,
     Number,
+    not_a_number,
     number,
     too_large,
 )
@@ -29,6 +30,15 @@ _LARGEST_EXPONENT = 709.0  # exp() of a little more is too large for a float.
 
 def _simple(make: Callable[..., Node], *functions: Any) -> None:
     core_of(*functions)(lambda _, *nodes: make(*nodes))
+
+
+def _without_nan(make: Callable[..., Node], *functions: Any) -> None:
+    """Register a core that only compares, and so would lose a NaN."""
+
+    @core_of(*functions)
+    def core(_: Raises, *nodes: Node) -> Node:
+        doubt(not_a_number(*nodes))
+        return make(*nodes)
 
 
 def _is(node: Node, value: float) -> bool:
@@ -43,6 +53,7 @@ def _add(a: Node, b: Node) -> Node:
 
 def _multiply(a: Node, b: Node) -> Node:
     if now.rounds and (_is(a, 0) or _is(b, 0)) and float in (a.kind, b.kind):
+        doubt(not_a_number(build.multiply(a, b)))
         return build.constant(0.0)
     return build.multiply(a, b)
 
@@ -84,15 +95,15 @@ _simple(build.absolute, abs, operator.abs, np.absolute, np.fabs, math.fabs)
 _simple(and_, operator.and_, np.bitwise_and)
 _simple(or_, operator.or_, np.bitwise_or)
 _simple(build.xor, operator.xor, np.bitwise_xor)
-_simple(build.minimum, np.minimum, np.fmin)
-_simple(build.maximum, np.maximum, np.fmax)
+_without_nan(build.minimum, np.minimum, np.fmin)
+_without_nan(build.maximum, np.maximum, np.fmax)
 _simple(build.truth, bool, operator.truth, np.bool_)
 _simple(not_, operator.not_, np.logical_not)
 _simple(lambda a, b: and_(build.truth(a), build.truth(b)), np.logical_and)
 _simple(lambda a, b: or_(build.truth(a), build.truth(b)), np.logical_or)
 _simple(lambda a, b: build.xor(build.truth(a), build.truth(b)), np.logical_xor)
-_simple(lambda a: build.subtract(less(0, a), less(a, 0)), np.sign)
-_simple(lambda a, b: select(equal(a, 0), b, less(0, a)), np.heaviside)
+_without_nan(lambda a: build.subtract(less(0, a), less(a, 0)), np.sign)
+_without_nan(lambda a, b: select(equal(a, 0), b, less(0, a)), np.heaviside)
 _simple(lambda a: build.bit_count(build.absolute(a)), int.bit_count, np.bitwise_count)
 _simple(lambda a: build.multiply(a, math.pi / 180), math.radians, np.radians, np.deg2rad)
 _simple(lambda a: build.multiply(a, 180 / math.pi), math.degrees, np.degrees, np.rad2deg)

@@ -20,6 +20,7 @@ from lifelab._rules.symbolic.library.grids import (
     cast,
     grid_of,
     implements_on_arrays,
+    is_scalar,
     places_in,
     value_of,
     varies_by_cell,
@@ -72,6 +73,8 @@ for _function in np.zeros_like, np.ones_like, np.empty_like:
 
 
 def _listed(grid: Grid, single: bool) -> Any:
+    if grid.dtype.kind == "c":
+        return NotImplemented
     slots = Slots([(guard, number(node_of(item))) for guard, item in grid.slots])
     if single or not grid.shape:
         return slots[0][1] if len(slots) == 1 and slots.full else NotImplemented
@@ -93,6 +96,8 @@ def _attribute(array: Any, name: Any) -> Any:
             return number(length(grid.slots))
         case "ndim" | "dtype":
             return len(grid.shape) if name == "ndim" else grid.dtype
+        case "real" | "imag" if grid.dtype.kind == "c":
+            return call(getattr(np, name), array)
         case "T" | "flat":
             return call(np.transpose, array) if name == "T" else Box(tuple, grid.slots)
     return NotImplemented
@@ -147,7 +152,7 @@ def _sample(value: Any) -> Any:
 
 
 def _on_arrays(function: Any, *operands: Any) -> Any:
-    takes_lists = isinstance(function, np.ufunc) and not all(map(is_number, operands))
+    takes_lists = isinstance(function, np.ufunc) and not all(map(is_scalar, operands))
     if not (takes_lists or any(map(is_array, operands))):
         return NotImplemented
     return _item_by_item(function, operands)
@@ -167,6 +172,8 @@ for _function in CORES:
     _is_operator = _function is abs or getattr(_function, "__module__", "") == "_operator"
     if isinstance(_function, np.ufunc) or (_is_operator and _function not in _OF_ONE_VALUE):
         implements_on_arrays(_function)(partial(_on_arrays, _function))
+for _function in np.real, np.imag, np.angle, np.conjugate:
+    implements_on_arrays(_function)(partial(_on_arrays, _function))
 for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
     implements_on_arrays(getattr(operator, f"__i{_name}__"))(
         partial(_in_place, getattr(operator, f"__{_name}__"))

@@ -17,13 +17,14 @@ from lifelab._rules.symbolic.branching import branch
 from lifelab._rules.symbolic.calling import call, implements, is_array, truth
 from lifelab._rules.symbolic.iteration import slots_of
 from lifelab._rules.symbolic.library.slots import is_sequence, length, packed, places_of
-from lifelab._rules.symbolic.state import MistakeError, all_of, now, spend, throw
+from lifelab._rules.symbolic.state import MistakeError, StuckError, all_of, now, spend, throw
 from lifelab._rules.symbolic.values import (
     Box,
     Number,
     Routine,
     Slots,
     Stream,
+    View,
     is_number,
     is_plain,
     number,
@@ -118,6 +119,8 @@ def _compared(function: Any, a: Any, b: Any) -> Any:
     name, equality = f"__{function.__name__}__", function in (operator.eq, operator.ne)
     if is_array(a) or is_array(b):
         return NotImplemented
+    if any(type(each) is Box and type(each.place) is View for each in (a, b)):
+        raise StuckError("it compares the keys or values of a dict; make them a set or a list")
     kinds = [next((k for k in (tuple, list) if issubclass(type_of(v), k)), None) for v in (a, b)]
     if not all(
         is_sequence(v, name) if k else is_number(v) or _is_simple(v)

@@ -76,7 +76,7 @@ class Complex:
         return cmath.rect(math.exp(self.real), self.imag)
 
 
-def _is_complex(value: Any) -> bool:
+def is_complex(value: Any) -> bool:
     return type_of(value) in (Complex, complex, np.complex128)
 
 
@@ -87,17 +87,17 @@ def _pair(real: Any = 0.0, imag: Any = 0.0) -> Any:
     return Box(Complex, Slots.of([("real", call(float, real)), ("imag", call(float, imag))]))
 
 
-def _as_pair(value: Any) -> Any:
+def as_pair(value: Any) -> Any:
     if type(value) is Box:
         return value
-    return _pair(value.real, value.imag) if _is_complex(value) else _pair(value)
+    return _pair(value.real, value.imag) if is_complex(value) else _pair(value)
 
 
 def _on_pairs(method: Any, *operands: Any) -> Any:
-    known = all(_is_complex(each) or is_number(each) for each in operands)
-    if not known or not any(map(_is_complex, operands)):
+    known = all(is_complex(each) or is_number(each) for each in operands)
+    if not known or not any(map(is_complex, operands)):
         return NotImplemented
-    return call(method, *map(_as_pair, operands))
+    return call(method, *map(as_pair, operands))
 
 
 @implements(cmath.rect)
@@ -113,6 +113,7 @@ for _method, _functions in {
     Complex.phase: (cmath.phase, np.angle),
     Complex.conjugate: (np.conjugate,),
     Complex.__abs__: (np.absolute,),
+    Complex.__mul__: (np.multiply,),
     operator.attrgetter("real"): (np.real,),
     operator.attrgetter("imag"): (np.imag,),
 }.items():

@@ -17,7 +17,7 @@ from lifelab._rules.symbolic.calling import call, implements, truth
 from lifelab._rules.symbolic.iteration import each, slots_of
 from lifelab._rules.symbolic.library.comparing import same
 from lifelab._rules.symbolic.library.slots import length, note_packed
-from lifelab._rules.symbolic.state import fail, now, spend
+from lifelab._rules.symbolic.state import doubt, fail, now, spend
 from lifelab._rules.symbolic.tabulation import cases_of, fewest_cases
 from lifelab._rules.symbolic.values import (
     UNBOUND,
@@ -27,6 +27,7 @@ from lifelab._rules.symbolic.values import (
     is_plain,
     merged,
     node_of,
+    not_a_number,
     number,
     type_of,
     types_of,
@@ -204,6 +205,13 @@ implements(min)(partial(_extreme, operator.lt))
 implements(max)(partial(_extreme, operator.gt))
 
 
+def doubt_order(slots: Slots) -> None:
+    """Leave to a plain call any cell for which some items have a NaN, and so have no order."""
+    for guard, item in slots:
+        numbers = filter(is_number, item if isinstance(item, tuple) else [item])
+        doubt(and_(guard, not_a_number(*map(node_of, numbers))))
+
+
 @implements(sorted)
 def sorted_list(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     """Sort by a network, whose comparisons are the same for every cell."""
@@ -213,6 +221,7 @@ def sorted_list(items: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
             *(partial(sorted_list, items, key=key, reverse=r) for r in (True, False)),
         )
     slots = _keyed(items, key, in_order=False)
+    doubt_order(Slots([(guard, key) for guard, (key, _) in slots]))
     types = {kind for pair in slots.items for kind in types_of(pair[0])}
     alike = key is None and len(types) == 1 and all(is_number(pair[0]) for pair in slots.items)
     rows = _sorted_numbers(slots, reverse) if alike else _sorted_stably(slots, reverse)

@@ -7,6 +7,7 @@ import numpy as np
 
 from lifelab._rules.symbolic.calling import call, implements, is_array
 from lifelab._rules.symbolic.iteration import slots_of
+from lifelab._rules.symbolic.library.complexes import as_pair, is_complex
 from lifelab._rules.symbolic.library.slots import is_sequence
 from lifelab._rules.symbolic.state import now, spend
 from lifelab._rules.symbolic.values import (
@@ -66,8 +67,14 @@ def asked(function: Any, *arguments: Any, **options: Any) -> Any:
         raise UnknownError from None
 
 
+def is_scalar(value: Any) -> bool:
+    return is_number(value) or is_complex(value)
+
+
 def cast(item: Any, dtype: np.dtype[Any]) -> Any:
-    if kind_of(dtype.type) is None:
+    if dtype == np.complex128 and (is_number(item) or is_complex(item)):
+        return as_pair(item)
+    if kind_of(dtype.type) is None or is_complex(item):
         raise UnknownError
     if type(item) is Number and dtype.type is np.float64:
         return number(item.node, np.float64)
@@ -89,7 +96,7 @@ def grid_of(value: Any, dtype: Any = None) -> Grid:
 
 
 def _nested(value: Any) -> tuple[tuple[int, ...], Slots]:
-    if is_number(value):
+    if is_scalar(value):
         return (), Slots.of([value])
     if is_array(value):
         grid = grid_of(value)
@@ -97,7 +104,7 @@ def _nested(value: Any) -> tuple[tuple[int, ...], Slots]:
     if not is_sequence(value) and type(value) is not range:
         raise UnknownError
     slots = slots_of(value)
-    if all(map(is_number, slots.items)):
+    if all(map(is_scalar, slots.items)):
         return (len(slots),), slots
     rows = [_nested(item) for item in slots.items]
     if not slots.full or len({shape for shape, _ in rows}) > 1 or not all(s.full for _, s in rows):
@@ -109,6 +116,8 @@ def _common_type(items: Sequence[Any]) -> np.dtype[Any]:
     def dtypes(kinds: Any) -> list[Any]:
         return [np.dtype(kind if issubclass(kind, np.generic) else kind_of(kind)) for kind in kinds]
 
+    if any(map(is_complex, items)):
+        return np.dtype(complex)
     mixes = {tuple(types_of(item)) for item in items}
     widest = (
         np.result_type(*(d for mix in mixes for d in dtypes(mix))) if mixes else np.dtype(float)

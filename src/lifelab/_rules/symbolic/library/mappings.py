@@ -16,13 +16,14 @@ from lifelab._rules.symbolic.branching import branch
 from lifelab._rules.symbolic.calling import call, implements
 from lifelab._rules.symbolic.iteration import by_value, slots_of
 from lifelab._rules.symbolic.library.comparing import check_comparable, count_of, matches, same
-from lifelab._rules.symbolic.library.slots import sequence, unpacked
+from lifelab._rules.symbolic.library.slots import unpacked
 from lifelab._rules.symbolic.native import FACTORY, MAPPINGS
 from lifelab._rules.symbolic.state import all_of, fail, now, spend, throw
 from lifelab._rules.symbolic.tabulation import span
 from lifelab._rules.symbolic.values import (
     Box,
     Slots,
+    View,
     is_number,
     is_plain,
     looked_up,
@@ -166,6 +167,12 @@ def _pop(mapping: Any, key: Any, *default: Any) -> Any:
     return value
 
 
+def _view(part: Any, mapping: Box) -> Box:
+    view = Box(tuple, None)
+    view.place = View(mapping.place, part)
+    return view
+
+
 def _delete(mapping: Any, key: Any) -> Any:
     if not _is_mapping(mapping):
         return NotImplemented
@@ -174,11 +181,8 @@ def _delete(mapping: Any, key: Any) -> Any:
 
 
 implements(operator.delitem)(_delete)
-implements(dict.keys)(lambda mapping: sequence(tuple, _keys(_pairs(mapping))))
-implements(dict.items)(lambda mapping: sequence(tuple, _pairs(mapping)))
-implements(dict.values)(
-    lambda mapping: sequence(tuple, Slots([(g, v) for g, (_, v) in _pairs(mapping)]))
-)
+for _method, _part in (dict.keys, 0), (dict.values, 1), (dict.items, slice(None)):
+    implements(_method)(partial(_view, operator.itemgetter(_part)))
 implements(defaultdict)(lambda factory: _defaulting(Box(defaultdict, Slots()), factory))
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from lifelab._rules.graph import build
-from lifelab._rules.graph.build import FALSE, and_, less, not_, or_
+from lifelab._rules.graph.build import FALSE, and_, less, or_
 from lifelab._rules.graph.nodes import Node
 from lifelab._rules.symbolic.branching import branch, cases
 from lifelab._rules.symbolic.calling import call, implements
@@ -89,8 +89,9 @@ def _finish(function: Any, nodes: list[Node], types: Any, results: Any, numpy: b
     for mix, kind in results.items():
         guard = all_of(each[one] for each, one in zip(types, mix, strict=True))
         kinds[kind] = or_(kinds[kind], guard)
-    if node.kind is float and not now.rounds and max(-node.low, node.high) > EXACT:
-        doubt(and_(not_(kinds.get(float, FALSE)), too_large(node)))
+    if node.kind is float and max(-node.low, node.high) > EXACT:
+        whole = build.any_of(guard for kind, guard in kinds.items() if kind_of(kind) is not float)
+        doubt(and_(whole, too_large(node)))
     return number(node, kinds)
 
 

@@ -15,7 +15,7 @@ from lifelab._rules.graph.build import and_
 from lifelab._rules.graph.nodes import Op
 from lifelab._rules.python.changing import is_standard
 from lifelab._rules.symbolic.branching import branch
-from lifelab._rules.symbolic.calling import call, implements, is_array
+from lifelab._rules.symbolic.calling import IMPLEMENTATIONS, call, implements, is_array
 from lifelab._rules.symbolic.library.comparing import check_comparable
 from lifelab._rules.symbolic.library.complexes import Complex
 from lifelab._rules.symbolic.library.mappings import found_in, with_pair
@@ -182,7 +182,8 @@ def _truth(value: Any) -> Any:
 
 def _own_method(kind: type, name: str) -> Any:
     method = getattr(kind, name, None)
-    return method if type(method) is FunctionType and not is_standard(method) else None
+    known = type(method) is FunctionType and (method in IMPLEMENTATIONS or not is_standard(method))
+    return method if known else None
 
 
 def _overloaded(name: str, mirrored: str | None, *operands: Any) -> Any:

@@ -7,7 +7,7 @@ import heapq
 import itertools
 import math
 import operator
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -108,6 +108,13 @@ def _chain(*sources: Any) -> Any:
     return (item for source in sources for item in source)
 
 
+@written_as(deque.rotate)
+def _rotate(items: Any, n: int = 1, /) -> None:
+    before = list(items)
+    for place in range(len(before)):
+        items[place] = before[(place - n) % len(before)]
+
+
 @written_as(itertools.takewhile)
 def _take_while(function: Any, items: Any, /) -> Iterator[Any]:
     for item in items:
@@ -206,10 +213,12 @@ def _product(items: Any, /, *, start: Any = 1) -> Any:
 
 
 @written_as(math.gcd)
-def _gcd(a: int, b: int, /) -> int:
-    a, b = abs(operator.index(a)), abs(operator.index(b))
-    while b:
-        a, b = b, a % b
+def _gcd(*numbers: int) -> int:
+    a = 0
+    for each in numbers:
+        b = abs(operator.index(each))
+        while b:
+            a, b = b, a % b
     return a
 
 
@@ -219,6 +228,12 @@ def _whole_root(n: int, /) -> int:
     return root - (root * root > n)
 
 
+@written_as(math.modf)
+def _parts(x: float, /) -> tuple[float, float]:
+    rest = math.fmod(x, 1)
+    return rest, x - rest
+
+
 @written_as(math.dist)
 def _distance(p: Any, q: Any, /) -> float:
     return math.hypot(*(a - b for a, b in zip(p, q, strict=True)))
@@ -226,7 +241,7 @@ def _distance(p: Any, q: Any, /) -> float:
 
 @written_as(math.isclose)
 def _is_close(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
-    return bool(a == b or abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol))
+    return bool(a == b or abs(a - b) <= max(rel_tol * max(abs(a), abs(b)), abs_tol) < math.inf)
 
 
 @written_as(int.bit_length)

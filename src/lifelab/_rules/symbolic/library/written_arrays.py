@@ -65,8 +65,13 @@ def _extent(a: Any, axis: Any = None) -> Any:
 
 
 @written_as(np.linalg.norm)
-def _norm(x: Any) -> Any:
-    return np.sqrt(np.sum(np.square(np.asarray(x, float))))
+def _norm(x: Any, ord: Any = None, axis: Any = None) -> Any:
+    sizes = np.abs(np.asarray(x, float))
+    if ord is None:
+        return np.sqrt(np.sum(np.square(sizes), axis))
+    if sizes.ndim != 1 or ord < 1:
+        return NotImplemented
+    return np.max(sizes) if ord == math.inf else np.sum(sizes**ord) ** (1 / ord)
 
 
 @written_as(np.count_nonzero)
@@ -177,6 +182,19 @@ def _cross(a: Any, b: Any) -> Any:
     return np.roll(a, -1) * np.roll(b, 1) - np.roll(a, 1) * np.roll(b, -1)
 
 
+@written_as(np.polyval)
+def _polynomial(p: Any, x: Any) -> Any:
+    x = np.asarray(x)
+    return functools.reduce(lambda total, term: total * x + term, np.asarray(p), np.zeros_like(x))
+
+
+@written_as(type(np.r_).__getitem__)
+def _row(maker: Any, parts: Any, /) -> Any:
+    if maker.axis or type(parts) is not tuple or any(type(p) in (slice, str) for p in parts):
+        return NotImplemented
+    return np.concatenate([part if np.ndim(part) else [part] for part in parts])
+
+
 @written_as(np.full)
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
     return np.array(np.broadcast_to(fill_value, shape), dtype)
@@ -184,7 +202,8 @@ def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
 
 @written_as(np.isclose)
 def _is_close(a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8) -> Any:
-    return np.abs(np.subtract(a, np.asarray(b, float))) <= atol + rtol * np.abs(b)
+    near = np.abs(np.subtract(a, np.asarray(b, float))) <= atol + rtol * np.abs(b)
+    return near & np.isfinite(b) | np.equal(a, b)
 
 
 @written_as(np.allclose)
@@ -207,6 +226,8 @@ def _search_sorted(a: Any, v: Any, side: str = "left") -> Any:
 def _interpolate(x: Any, xp: Any, fp: Any) -> Any:
     if np.ndim(x):
         return NotImplemented
+    if list(xp) != sorted(xp) or x != x:
+        doubt()
     value = fp[0]
     for left, right, low, high in zip(xp, xp[1:], fp, fp[1:], strict=False):
         if x >= left:
