@@ -9,7 +9,7 @@ from reference import SAMPLE_RULES, background, random_states, reference_step
 
 import lifelab
 from lifelab._cells import Bitmap, Box, Quadtree, tree_of
-from lifelab._compiler import large_tile as tile
+from lifelab._compiler import tile as tile
 from lifelab._compiler.strips import write_strip_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._engines.protocol import Resources

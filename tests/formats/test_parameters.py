@@ -72,7 +72,7 @@ def test_a_stored_file_keeps_its_parameters():
     stored = load(FIXTURES / "parameters.rle", rule=grass)
     assert stored.rule == grass.with_parameters(growth=0.13).with_grid("T8,8")
     as_table = load(FIXTURES / "parameters-table.mc", rule=flu)
-    assert (as_table.rule.parameters, as_table.population) == ({"threshold": 4}, POP)
+    assert (as_table.rule.parameters, as_table.population) == ({"threshold": 4}, 13)
     assert as_table == load(FIXTURES / "parameters-table.mc")
 
 

@@ -79,8 +79,8 @@ class Generator:
         code, block = self._code, ir.VectorType(WORD, 2)
         held, schedule = code.space(block, len(states)), code.space(block, len(keys))
         for array, values in (held, [each ^ keys[0] for each in states]), (schedule, keys):
-            for place, value in enumerate(values):
-                array[place] = value
+            for index, value in enumerate(values):
+                array[index] = value
         with code.loop(ROUNDS + 1, start=1) as count, code.loop(len(states)) as place:
             tables = code.table(round_tables()) + count.equals(ROUNDS).choose(4 * 256, 0)
             state, key = (held + place).of(_BYTE), (schedule + count).of(_COLUMN)

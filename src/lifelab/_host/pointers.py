@@ -45,7 +45,8 @@ class Shared:
         arrays = {name: getattr(value, "record", value) for name, value in members.items()}
         items = [arrays.get(name) for name in type(self).__annotations__]
         kinds = (item.dtype if isinstance(item, np.ndarray) else None for item in items)
-        vars(self)["record"] = np.zeros(1, _layout(type(self), *kinds))
+        owner: type = type(self)
+        vars(self)["record"] = np.zeros(1, _layout(owner, *kinds))
         for name, value in members.items():
             setattr(self, name, value)
 

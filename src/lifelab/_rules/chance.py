@@ -94,7 +94,7 @@ def round_tables() -> NDArray[np.uint32]:
 def ars(key: Words, counters: Words) -> Words:
     """Return the block for each counter. The last axis has their two words."""
     keys = key + np.arange(ROUNDS + 1, dtype=np.uint64)[:, None] * np.array(WEYL, np.uint64)
-    blocks = np.ascontiguousarray(counters) ^ keys[0]
+    blocks: Words = np.ascontiguousarray(counters) ^ keys[0]
     for count, key in enumerate(keys[1:], 1):
         rows = zip(round_tables()[int(count == ROUNDS)], np.transpose(SHIFTED), strict=True)
         parts = [table.take(blocks.view(np.uint8).take(places, -1)) for table, places in rows]
@@ -116,7 +116,7 @@ def draws(key: Words, columns: Words, rows: Words, index: int, *, by_digit: bool
     blocks = ars(key, np.stack(np.broadcast_arrays(lows, rows[:, None, None]), axis=-1))
     if not by_digit:
         return blocks.view(np.uint32).reshape(len(rows), -1)
-    result = np.zeros((len(rows), 64 * len(columns)), np.uint32)
+    result: NDArray[Any] = np.zeros((len(rows), 64 * len(columns)), np.uint32)
     for block, word in np.ndindex(BLOCKS, 2):
         digits = np.ascontiguousarray(blocks[..., block, word]).view(np.uint8)
         result = result << 1 | np.unpackbits(digits, axis=1, bitorder="little")

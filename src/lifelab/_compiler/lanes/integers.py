@@ -66,7 +66,8 @@ def _overflow(op: Op, a: Number, b: Number, result: Number) -> Number | None:
         case Op.SUBTRACT:
             return (a ^ b) & (a ^ result) < 0
         case Op.MULTIPLY:  # A product that only just fits is left to a plain call.
-            return abs(a.to(DOUBLE) * b.to(DOUBLE)) > 0.999 * WORD[1]
+            too_large: Number = abs(a.to(DOUBLE) * b.to(DOUBLE)) > 0.999 * WORD[1]
+            return too_large
         case Op.SHIFT_LEFT:
             return (b > 63) | (result >> (b & 63)).differs(a)
         case Op.ABS:

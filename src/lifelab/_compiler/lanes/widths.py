@@ -65,7 +65,7 @@ class Widths:
         if node.op is Op.READ:
             return int(8 * node.data.field.dtype.itemsize)
         if node.op is Op.CONSTANT:  # An extreme one would cost float32 its range or its digits.
-            return 64 * (0 < abs(node.data) < _TINY or _HUGE < abs(node.data) < math.inf)
+            return 64 if 0 < abs(node.data) < _TINY or _HUGE < abs(node.data) < math.inf else 0
         from_library = node.op is Op.POWER or (node.op is Op.MATH and node.data not in IN_ONE_STEP)
         if from_library or node.op in (Op.CARRIED, Op.FINAL):
             return 64

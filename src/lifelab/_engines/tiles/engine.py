@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from lifelab._cells import Cells
 from lifelab._cells.bitmap import Leaves, Words, occupied
 from lifelab._cells.tally import by_state
-from lifelab._compiler.large_tile import HALO, tile_kernel
 from lifelab._compiler.targets import Kernel, host_target
+from lifelab._compiler.tile import HALO, tile_kernel
 from lifelab._engines.protocol import SLICE, Resources, Samples, record_by_stopping
 from lifelab._engines.tiles.convert import cells_in, corner_for, least_tiles, leaves_of
 from lifelab._engines.tiles.pool import (

@@ -17,7 +17,7 @@ from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel
 from lifelab._host.structs import struct
 
-LARGE_SIDE = 48  # As in `_compiler.large_tile`, which the cache of these kernels does not watch.
+LARGE_SIDE = 48  # As in `_compiler.tile`, which the cache of these kernels does not watch.
 VOID = FREE  # The tile that stands for every missing one. It is always empty.
 
 _STATUS = np.dtype(

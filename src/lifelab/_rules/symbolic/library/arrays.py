@@ -172,7 +172,8 @@ for _function in CORES:
     _is_operator = _function is abs or getattr(_function, "__module__", "") == "_operator"
     if isinstance(_function, np.ufunc) or (_is_operator and _function not in _OF_ONE_VALUE):
         implements_on_arrays(_function)(partial(_on_arrays, _function))
-for _function in np.real, np.imag, np.angle, np.conjugate:
+for _name in "real", "imag", "angle", "conjugate":
+    _function = getattr(np, _name)
     implements_on_arrays(_function)(partial(_on_arrays, _function))
 for _name in "add sub mul truediv floordiv mod pow lshift rshift and or xor".split():  # noqa: SIM905
     implements_on_arrays(getattr(operator, f"__i{_name}__"))(

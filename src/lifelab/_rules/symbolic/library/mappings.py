@@ -181,8 +181,8 @@ def _delete(mapping: Any, key: Any) -> Any:
 
 
 implements(operator.delitem)(_delete)
-for _method, _part in (dict.keys, 0), (dict.values, 1), (dict.items, slice(None)):
-    implements(_method)(partial(_view, operator.itemgetter(_part)))
+for _name, _part in ("keys", 0), ("values", 1), ("items", slice(None)):
+    implements(getattr(dict, _name))(partial(_view, operator.itemgetter(_part)))
 implements(defaultdict)(lambda factory: _defaulting(Box(defaultdict, Slots()), factory))
 
 

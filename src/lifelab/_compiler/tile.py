@@ -19,7 +19,7 @@ from operator import add, or_, xor
 
 from llvmlite import ir
 
-from lifelab._compiler.language import WORD, Code, Pointer, Value, Variable, transposed
+from lifelab._compiler.language import WORD, Code, Operand, Pointer, Value, Variable, transposed
 from lifelab._compiler.strips import with_strips
 from lifelab._compiler.targets import Kernel, Target
 from lifelab._rules import Automaton
@@ -63,7 +63,8 @@ def write_tile_kernel(planes: int, target: Target, columns: int = 0) -> ir.Funct
         return queue.pointer(_TILE_NUMBER)[place].resized(WORD)
 
     def cells(buffer_address: Value, tile: Value) -> Pointer:
-        return buffer_address.pointer(_BAND) + tile * (planes * _BANDS)
+        band: Value = tile * (planes * _BANDS)
+        return buffer_address.pointer(_BAND) + band
 
     def halves(place: Value) -> list[Pointer]:
         """Return the west and east tiles of a window: those in its own row, then the others."""
@@ -116,10 +117,11 @@ class _Windows:
 
     def copy(self, index: Value, halves: list[Pointer], buffer: Value) -> None:
         """Take in a window, from the tiles that it covers."""
-        code, skipped = self._code, buffer * (SIDE - 2 * HALO)
-        parts = (  # The tiles, the first band to read and to write, and the number of bands.
-            (*halves[:2], 0, buffer * _BORDER_BANDS, _BANDS),
-            (*halves[2:], buffer * (_BANDS - _BORDER_BANDS), (1 - buffer) * _BANDS, _BORDER_BANDS),
+        code, skipped, inner = self._code, buffer * (SIDE - 2 * HALO), _BANDS - _BORDER_BANDS
+        # The tiles, the first band to read and to write, and the number of bands.
+        parts: tuple[tuple[Pointer, Pointer, Operand, Operand, int], ...] = (
+            (halves[0], halves[1], 0, buffer * _BORDER_BANDS, _BANDS),
+            (halves[2], halves[3], buffer * inner, (1 - buffer) * _BANDS, _BORDER_BANDS),
         )
         occupied = code.constant(0)  # A bit for each row.
         for west, east, read, written, bands in parts:
