@@ -102,7 +102,7 @@ class Checkpoint:
                 raise self._refusal()
             assert isinstance(start, Pattern)
             assert isinstance(saved, Pattern)
-            self._check_cells(start, saved)
+            self._check_cells(start, saved, stamp)
         return saved, seed
 
     def _is_of_another_compiler(self, stamp: str, rule: Rule) -> bool:
@@ -120,10 +120,11 @@ class Checkpoint:
         header += f":{rule.grid}" if rule.grid else ""
         return bool(re.search(re.escape(header.encode()) + rb"\s", data))
 
-    def _check_cells(self, start: Pattern, saved: Pattern) -> None:
+    def _check_cells(self, start: Pattern, saved: Pattern, stamp: str) -> None:
         """Refuse a file that the job does not lead to. If that cannot be seen soon, keep a copy."""
-        if automaton_of(start.rule).deterministic:
-            simulation, deadline = Simulation(start), monotonic() + _REPLAY_SECONDS
+        other_draws = stamp.startswith(f"{_STAMP} 1 ")  # Its release had another generator.
+        if automaton_of(start.rule).deterministic or not other_draws:
+            simulation, deadline = Simulation(start, seed=self._seed), monotonic() + _REPLAY_SECONDS
             for _ in slices(simulation, saved.generation - start.generation):
                 if monotonic() > deadline:
                     break
