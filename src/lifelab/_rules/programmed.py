@@ -15,6 +15,7 @@ from lifelab._rules.graph.values import values
 from lifelab._rules.program import Cases, Graph, Phase, Program, Update
 
 _VARYING = {Op.POSITION, Op.GENERATION, Op.DRAW}
+_EFFORT_FOR_HASHLIFE = 3  # Times the usual, where even a large diagram would give a tree.
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,14 @@ class Programmed:
 
     def diagrams(self) -> tuple[Diagram, ...]:
         """Return the diagram of one synchronous phase on a few states. Raise for a mistake."""
-        from lifelab._rules.merging import Counterexample, diagrams_of
+        from lifelab._rules.merging import MOST_WORK, Counterexample, diagrams_of
 
         phase, states = self._only_phase, self.program.layout.states
         if not states or phase is None or phase.graph is None:
             return ()
-        found = diagrams_of(phase.graph, states, dict(self.floats))
+        near = self.program.dimensions == 2 and np.abs(phase.cells).max() <= 1
+        effort = _EFFORT_FOR_HASHLIFE if near and not phase.draws else 1
+        found = diagrams_of(phase.graph, states, dict(self.floats), effort * MOST_WORK)
         if not isinstance(found, Counterexample):
             return found or ()
         if phase.calls and {"random"}.issuperset(phase.calls.extras):
