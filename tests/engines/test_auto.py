@@ -158,7 +158,8 @@ def test_trials_that_fail_take_a_small_share_of_the_time(monkeypatch):
 
 @pytest.mark.parametrize("predictable", ["tiles", "dense"])
 def test_an_explosion_leaves_hashlife(monkeypatch, predictable):
-    world = World(monkeypatch, {predictable: steady(10**5), "hashlife": steady(100)}).run(10**5)
+    rates = {predictable: steady(10**5), "hashlife": steady(100)}
+    world = World(monkeypatch, rates, squares=150).run(10**5)
     assert world.history[:2] == ["hashlife", predictable]
     assert world.seconds < 1.4
 

@@ -102,7 +102,7 @@ def test_the_kernel_is_vector_code_for_every_target(target):
 
 
 def test_the_kernel_and_the_pool_agree_on_a_tile():
-    assert tile.SIDE == pool.LARGE_SIDE
+    assert tile.SIDE == pool.SIDE
 
 
 @pytest.mark.parametrize("stride", [1, 3, 8])

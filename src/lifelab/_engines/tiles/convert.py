@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from lifelab._cells import Bitmap, Box, Cells, Quadtree
 from lifelab._cells.bitmap import Leaves, Words
 from lifelab._cells.nodes import offset
-from lifelab._engines.tiles.pool import LARGE_SIDE
+from lifelab._engines.tiles.pool import SIDE
 
-_ACROSS = LARGE_SIDE // 8  # Leaves along a tile's side, and bytes in its row.
+_ACROSS = SIDE // 8  # Leaves along a tile's side, and bytes in its row.
 _ROW = np.dtype((np.void, _ACROSS))
 _NEAREST_LEVEL = 6  # A node of 64 x 64 is the nearest in size to a tile.
 _SMALL_AREA = 1024  # Tiles. A bitmap this small is cheap however empty.
@@ -23,7 +23,7 @@ _SPARSEST_BITMAP = 8  # Its area over that of the tiles with cells.
 def least_tiles(cells: Cells) -> int:
     """Return about the fewest tiles that could run the cells, without expanding them."""
     if isinstance(cells, Bitmap) or cells.level <= _NEAREST_LEVEL:
-        return cells.population // LARGE_SIDE**2
+        return cells.population // SIDE**2
     return cells.count(_NEAREST_LEVEL)
 
 
@@ -47,7 +47,7 @@ def leaves_of(cells: Cells) -> Iterator[Leaves]:
 
 def cells_in(tiles: Words, places: NDArray[np.int64], x: int, y: int) -> Cells:
     """Return a copy of the cells in some tiles, where the tile at place (0, 0) starts at (x, y)."""
-    planes = tiles.shape[1] // LARGE_SIDE
+    planes = tiles.shape[1] // SIDE
     occupied = np.flatnonzero(np.bitwise_or.reduce(tiles, axis=1))
     if not len(occupied):
         return Quadtree.empty(planes)
@@ -55,13 +55,13 @@ def cells_in(tiles: Words, places: NDArray[np.int64], x: int, y: int) -> Cells:
     left, top = int(columns.min()), int(rows.min())
     columns, rows = columns - left, rows - top
     width, height = int(columns.max()) + 1, int(rows.max()) + 1
-    box = Box(x + LARGE_SIDE * left, y + LARGE_SIDE * top, LARGE_SIDE * width, LARGE_SIDE * height)
-    octets = tiles[occupied].view(np.uint8).reshape(-1, planes, LARGE_SIDE, 8)[..., :_ACROSS]
+    box = Box(x + SIDE * left, y + SIDE * top, SIDE * width, SIDE * height)
+    octets = tiles[occupied].view(np.uint8).reshape(-1, planes, SIDE, 8)[..., :_ACROSS]
 
     if width * height <= max(_SMALL_AREA, _SPARSEST_BITMAP * len(occupied)):
         bitmap = Bitmap.blank(box, planes)
         lines = bitmap.words.view(np.uint8)[..., : _ACROSS * width].view(_ROW)
-        tile_rows = lines.reshape(planes, height, LARGE_SIDE, width)
+        tile_rows = lines.reshape(planes, height, SIDE, width)
         tile_rows[:, rows, :, columns] = octets.view(_ROW)[..., 0]
         return bitmap
 

@@ -18,7 +18,7 @@ from lifelab._compiler.tile import HALO, tile_kernel
 from lifelab._engines.protocol import SLICE, Resources, Samples, record_by_stopping
 from lifelab._engines.tiles.convert import cells_in, corner_for, least_tiles, leaves_of
 from lifelab._engines.tiles.pool import (
-    LARGE_SIDE,
+    SIDE,
     add_leaves,
     bytes_per_tile,
     new_pool,
@@ -213,7 +213,7 @@ class Tiles:
 
     def _batches(self, buffer: int) -> Iterator[Words]:
         """Yield that a few tiles at a time, with the planes along axis 0."""
-        tiles = self._tiles(buffer).reshape(-1, self._planes, LARGE_SIDE)
+        tiles = self._tiles(buffer).reshape(-1, self._planes, SIDE)
         for first in range(0, len(tiles), _COUNTING_BATCH):
             yield tiles[first : first + _COUNTING_BATCH].swapaxes(0, 1)
 

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.tiles.hash_index import FREE, HashIndex, new_index, slot_finder
 from lifelab._host.alignment import aligned_zeros
 from lifelab._host.jit import helper, kernel
 from lifelab._host.structs import struct
 
-LARGE_SIDE = 48  # As in `_compiler.tile`, which the cache of these kernels does not watch.
-VOID = FREE  # The tile that stands for every missing one. It is always empty.
+HashIndex = NDArray[np.uint32]  # Probed linearly, and at most half full.
+
+SIDE = 48  # As in `_compiler.tile`, which the cache of these kernels does not watch.
+VOID = 0  # The tile that stands for every missing one. It is always empty.
 
 _STATUS = np.dtype(
     [
@@ -30,7 +31,6 @@ _STATUS = np.dtype(
         ("restless", np.int64),  # rounds to go before any tile may sleep
         ("clock", np.int64),  # counts attempts to fill a queue
         ("visits", np.int64),  # tiles computed, over all rounds
-        *((edge, np.int64) for edge in ("left", "top", "right", "bottom")),  # no place is beyond
     ]
 )
 
@@ -39,7 +39,7 @@ _STATUS = np.dtype(
 class Pool(NamedTuple):
     """A tile is an index into these arrays, but for the last five."""
 
-    buffers: NDArray[Any]  # (2, capacity, planes * side): rows, as wide as a tile's window
+    buffers: NDArray[np.uint64]  # (2, capacity, planes * SIDE): a word for each row
     places: NDArray[np.int64]  # (capacity, 2): column and row
     links: NDArray[np.uint32]  # (capacity, 2, 4): itself, E, S, SE; itself, W, N, NW
     woken: NDArray[np.int64]  # the clock when it was last queued
@@ -52,21 +52,21 @@ class Pool(NamedTuple):
 
 def bytes_per_tile(planes: int) -> int:
     """Return the memory that a pool takes for each tile of its capacity, at most."""
-    return 2 * 8 * LARGE_SIDE * planes + 16 + 32 + 8 + 8 + 4 + 16
+    return 2 * 8 * SIDE * planes + 16 + 32 + 8 + 8 + 4 + 16
 
 
-def new_pool(capacity: int, planes: int, side: int = LARGE_SIDE) -> Pool:
-    """Return a pool that holds only the void, with tiles of side 48 or 24."""
+def new_pool(capacity: int, planes: int) -> Pool:
+    """Return a pool that holds only the void."""
     status = np.zeros(1, _STATUS)
     status["count"] = 1
     return Pool(
-        aligned_zeros((2, capacity, planes * side), np.uint64 if side == LARGE_SIDE else np.uint32),
+        aligned_zeros((2, capacity, planes * SIDE), np.uint64),
         np.zeros((capacity, 2), np.int64),
         np.zeros((capacity, 2, 4), np.uint32),
         np.zeros(capacity, np.int64),
         np.zeros((2, capacity), np.uint32),
         np.zeros(capacity, np.uint32),
-        new_index(capacity),
+        np.zeros(2 << (capacity - 1).bit_length(), np.uint32),
         np.zeros((2, 1 << planes), np.int64),
         status,
     )
@@ -75,7 +75,7 @@ def new_pool(capacity: int, planes: int, side: int = LARGE_SIDE) -> Pool:
 def resized(pool: Pool, capacity: int) -> Pool:
     """Return a copy of a pool that has just been swept, with another capacity."""
     count = pool.status["count"][0]
-    copy = new_pool(capacity, pool.buffers.shape[2] // LARGE_SIDE)
+    copy = new_pool(capacity, pool.buffers.shape[2] // SIDE)
     copy.buffers[:, :count] = pool.buffers[:, :count]
     copy.places[:count] = pool.places[:count]
     copy.queues[:, :count] = pool.queues[:, :count]
@@ -86,28 +86,18 @@ def resized(pool: Pool, capacity: int) -> Pool:
 
 
 @helper
-def side_of(buffers: NDArray[Any]) -> int:
-    """Return the side of a pool's tiles: three quarters of the bits in a row."""
-    return 6 * buffers.itemsize
-
-
-@helper
-def _is_at(tile: int, place: tuple[NDArray[np.int64], int, int]) -> bool:
-    places, column, row = place
-    return places[tile, 0] == column and places[tile, 1] == row  # type: ignore[no-any-return]
-
-
-_find_slot = slot_finder(_is_at)
-
-
-@helper
 def _slot(index: HashIndex, places: NDArray[np.int64], column: int, row: int) -> int:
-    """Return the index's slot for a place: the one that holds its tile, or a free one."""
-    return _find_slot(index, column * 0x2545F4914F6CDD1D + row, (places, column, row))
+    """Return the index's slot for a place: the one that holds its tile, or else the void."""
+    slot = ((column * 0x2545F4914F6CDD1D + row) * 0x5851F42D4C957F2D >> 32) & (len(index) - 1)
+    while index[slot] != VOID:
+        if places[index[slot], 0] == column and places[index[slot], 1] == row:
+            break
+        slot = (slot + 1) & (len(index) - 1)
+    return slot
 
 
 @helper
-def find_tile(index: HashIndex, places: NDArray[np.int64], column: int, row: int) -> int:
+def _find_tile(index: HashIndex, places: NDArray[np.int64], column: int, row: int) -> int:
     """Return the tile at a place, or VOID."""
     return np.int64(index[_slot(index, places, column, row)])  # type: ignore[return-value]
 
@@ -117,14 +107,11 @@ def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
     """Put a tile at a place, and join it to its neighbours."""
     index, places, links = pool.by_place, pool.places, pool.links
     places[tile, 0], places[tile, 1] = column, row
-    status = pool.status[0]
-    status.left, status.right = min(status.left, column), max(status.right, column)
-    status.top, status.bottom = min(status.top, row), max(status.bottom, row)
     index[_slot(index, places, column, row)] = tile
     for buffer in range(2):
         way = 1 - 2 * buffer
         for link in range(4):
-            other = find_tile(index, places, column + way * (link & 1), row + way * (link >> 1))
+            other = _find_tile(index, places, column + way * (link & 1), row + way * (link >> 1))
             links[tile, buffer, link] = other
             links[other, 1 - buffer, link] = tile  # The void's links are never read.
 
@@ -133,7 +120,7 @@ def _enter(pool: Pool, tile: int, column: int, row: int) -> None:
 def tile_at(pool: Pool, column: int, row: int) -> int:
     """Return the tile at a place, made empty if it was missing; or VOID if the pool is full."""
     status = pool.status[0]
-    tile = find_tile(pool.by_place, pool.places, column, row)
+    tile = _find_tile(pool.by_place, pool.places, column, row)
     if tile == VOID and status.count < len(pool.places):
         tile = status.count
         status.count += 1
@@ -141,26 +128,8 @@ def tile_at(pool: Pool, column: int, row: int) -> int:
     return tile
 
 
-@helper
-def clear(pool: Pool) -> None:
-    """Free every tile, in a time that does not depend on the pool's capacity."""
-    status, index, places, buffers = pool.status[0], pool.by_place, pool.places, pool.buffers
-    for tile in range(status.count - 1, VOID, -1):  # Last first, so that each can still be found.
-        index[_slot(index, places, places[tile, 0], places[tile, 1])] = FREE
-        for word in range(buffers.shape[2]):
-            buffers[0, tile, word] = buffers[1, tile, word] = 0
-    status.count, status.buffer, status.visited, status.age, status.visits = 1, 0, 0, 0, 0
-    status.left = status.top = status.right = status.bottom = 0
-
-
 @kernel
 def sweep(pool: Pool) -> None:
-    """Call `free_empty_tiles` from Python."""
-    free_empty_tiles(pool)
-
-
-@helper
-def free_empty_tiles(pool: Pool) -> None:
     """Free the tiles that are empty and not dirty, and move the rest to the front, in order."""
     status, buffers = pool.status[0], pool.buffers
     queue = pool.queues[1 - status.buffer]
@@ -170,7 +139,7 @@ def free_empty_tiles(pool: Pool) -> None:
     for place in range(status.visited):
         dirty_by_tile[queue[place]] = pool.dirty[place]
     for slot in range(len(pool.by_place)):
-        pool.by_place[slot] = FREE
+        pool.by_place[slot] = VOID
 
     count, status.count, status.visited = status.count, 1, 0
     for tile in range(1, count):
@@ -196,7 +165,7 @@ def add_leaves(
     pool: Pool, columns: NDArray[np.int64], rows: NDArray[np.int64], leaves: NDArray[np.uint64]
 ) -> int:
     """Draw 8 x 8 leaves on buffer 0, and return how many were drawn before the pool was full."""
-    across = LARGE_SIDE // 8
+    across = SIDE // 8
     for leaf in range(len(leaves)):
         tile = tile_at(pool, columns[leaf] // across, rows[leaf] // across)
         if tile == VOID:
@@ -205,5 +174,5 @@ def add_leaves(
         for plane in range(leaves.shape[1]):
             for row in range(8):
                 octet = np.int64(leaves[leaf, plane]) >> 8 * row & 0xFF
-                pool.buffers[0, tile, plane * LARGE_SIDE + top + row] |= np.uint64(octet << left)
+                pool.buffers[0, tile, plane * SIDE + top + row] |= np.uint64(octet << left)
     return len(leaves)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.tiles.pool import VOID, Pool, side_of, tile_at
+from lifelab._engines.tiles.pool import SIDE, VOID, Pool, tile_at
 from lifelab._engines.tiles.workers import Tickets, lead_round
 from lifelab._host.jit import helper, inlined, kernel, trailing_zeros
 
@@ -26,16 +26,16 @@ FULL = -1
 def _rouse(pool: Pool) -> None:
     """Set the dirty bits as if every cell had just changed."""
     status, buffers = pool.status[0], pool.buffers
-    buffer, side = status.buffer, side_of(buffers)
-    border = side // 3  # The cells along an edge that a neighbour's window takes in.
-    edge = buffer * (side - border)  # Where the border starts, in rows and in columns.
+    buffer = status.buffer
+    border = SIDE // 3  # The cells along an edge that a neighbour's window takes in.
+    edge = buffer * (SIDE - border)  # Where the border starts, in rows and in columns.
     columns = np.uint64((1 << border) - 1 << edge)
     for tile in range(1, status.count):
         anywhere = rows = before = np.uint64(0)
         for word in range(buffers.shape[2]):
             anywhere |= buffers[buffer, tile, word]
             before |= buffers[1 - buffer, tile, word]
-        for plane in range(0, buffers.shape[2], side):
+        for plane in range(0, buffers.shape[2], SIDE):
             for row in range(border):
                 rows |= buffers[buffer, tile, np.uint64(plane + edge + row)]
         pool.queues[1 - buffer, tile - 1] = tile

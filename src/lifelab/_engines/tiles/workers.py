@@ -54,7 +54,7 @@ def _wait(tickets: Tickets, looks: int) -> int:
 
 
 @helper
-def advance_tiles(pool: Pool, code: int, parity: int, first: int, last: int) -> int:
+def _advance_tiles(pool: Pool, code: int, parity: int, first: int, last: int) -> int:
     """Call the rule's kernel, at address `code`, on part of this round's queue."""
     status, links, dirty = pool.status[0], pool.links, pool.dirty
     buffer, stride, odd = status.buffer, status.stride, (parity + status.age) & 1
@@ -79,7 +79,7 @@ def _take_chunks(pool: Pool, code: int, parity: int, tickets: Tickets, worker: i
             first = ticket & 0xFFFFFFFF
             last = min(first + chunk, ticket >> 32)
             if first < last:
-                advance_tiles(pool, code, parity, first, last)
+                _advance_tiles(pool, code, parity, first, last)
                 done += last - first
         share = share + 1 if share + 1 < shares else 0
     if done:
@@ -91,7 +91,7 @@ def lead_round(pool: Pool, code: int, parity: int, tickets: Tickets, due: int) -
     """Advance the `due` tiles of the queue, with whatever help there is."""
     shares = min(len(tickets) // _LINE - 1, due // LEAST_SHARE)
     if shares < 2:
-        advance_tiles(pool, code, parity, 0, due)
+        _advance_tiles(pool, code, parity, 0, due)
         return
     atomics.store(pointer(tickets) + _UNFINISHED, due)
     for share in range(shares):
