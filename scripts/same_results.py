@@ -50,7 +50,8 @@ def models():
         board = simulation.board
         for field in board if isinstance(board, tuple) else [board]:
             yield name, field
-        curve = lifelab.populations(board, 3, rule=simulation.rule, seed=2)
+        options = {"rule": simulation.rule, "boundary": simulation.boundary, "seed": 2}
+        curve = lifelab.populations(board, 3, **options)
         yield f"{name}'s curve", np.array(curve)
 
 

@@ -68,6 +68,16 @@ def test_a_series_is_as_good_as_the_library(name):
     assert_allclose(got, getattr(np, name)(numbers, *others), rtol=1e-15, atol=1e-300)
 
 
+@pytest.mark.parametrize("name", ["exp", "tanh"])
+def test_an_exponential_of_a_float32_has_its_digits_and_a_doubles_range(name):
+    layout, generator = layout_of(np.float32, np.float64), np.random.default_rng(0)
+    numbers = generator.normal(size=(1, 4000)) * 10.0 ** generator.integers(-9, 5, 4000)
+    numbers = numbers.clip(max=709.7).astype(np.float32)
+    value, exact = build.read(layout, 0), numbers.astype(float)
+    _, got = run([[value, build.function(name, value)]], layout, [numbers, exact], EDGES)
+    assert_allclose(got, getattr(np, name)(exact), rtol=2e-7, atol=1e-300)
+
+
 def test_a_float32_is_compared_as_python_sees_it():
     layout = layout_of(np.float32, bool, np.int8)
     value = build.read(layout, 0)

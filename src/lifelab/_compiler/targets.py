@@ -34,6 +34,7 @@ TARGETS = (  # Best first.
     Target("sse2", "x86_64", 2, ("sse2",)),
     Target("neon", "aarch64", 2, (), registers=32),
 )
+_USUAL_WITH_AVX2 = "fma", "bmi", "bmi2", "lzcnt"
 
 
 @cache
@@ -48,8 +49,8 @@ def runnable_targets() -> tuple[Target, ...]:
         if target.architecture == architecture and all(map(features.get, target.features))
     ] or [Target("generic", architecture, 2, ())]
     # Beside a better one, SSE2 stands for a processor that has nothing more.
-    others = [each if each.name == "sse2" else _with_aes(each, features) for each in others]
-    return _with_aes(best, features), *others
+    others = [each if each.name == "sse2" else _with_extras(each, features) for each in others]
+    return _with_extras(best, features), *others
 
 
 def _host_features() -> dict[str, bool]:
@@ -59,11 +60,13 @@ def _host_features() -> dict[str, bool]:
         return {}
 
 
-def _with_aes(target: Target, features: dict[str, bool]) -> Target:
-    """Return a target with the AES instructions that this processor has. All of Apple's do."""
+def _with_extras(target: Target, features: dict[str, bool]) -> Target:
+    """Return a target with what more this processor has. A virtual one may hide any of it."""
+    usual = filter(features.get, _USUAL_WITH_AVX2 if target.lanes > 2 else ())
+    target = target._replace(features=(*target.features, *usual))
     if features.get("vaes") and target.lanes > 2:
         return target._replace(features=(*target.features, "aes", "vaes"), aes_lanes=target.lanes)
-    has_aes = features.get("aes") or features.get("crypto") or sys.platform == "darwin"
+    has_aes = features.get("aes") or features.get("crypto") or sys.platform == "darwin"  # Always.
     if has_aes and target.name != "generic":
         return target._replace(features=(*target.features, "aes"), aes_lanes=2)
     return target

@@ -195,10 +195,12 @@ class Expressions:
     def _on_others(self, node: Node, numbers: list[Number]) -> Number:
         """Return an operation that gives a truth or a float."""
         code, widths, element = self._code, self._widths, self._shared_element(node, numbers)
-        numbers = [Number(code, n.to(element).ir, element, widths.is_loose(node)) for n in numbers]
+        loose = widths.is_loose(node)
         if node.op in (Op.MATH, Op.POWER):
-            plain = [Number(code, each.ir, element) for each in numbers]
+            plain = [Number(code, each.to(element).ir, element) for each in numbers]
+            plain[0].single = numbers[0] if loose and numbers[0].element == SINGLE else None
             return floats.function(node.data or "pow", plain, widths.rounds_freely)
+        numbers = [Number(code, each.to(element).ir, element, loose) for each in numbers]
         if node.op in (Op.FLOOR_DIVIDE, Op.MODULO):
             quotient, remainder = floats.divided(numbers[0], numbers[1], widths.rounds_freely)
             return remainder if node.op is Op.MODULO else quotient

@@ -1,21 +1,34 @@
 """Python's operations on floats, in lanes.
 
 The C library gives Python's very digits, a lane at a time. Where rounding is free, the commonest
-functions are Taylor series in vectors instead, which agree to the last digit or two.
+functions are Taylor series in vectors instead, which agree to the last digit or two. The
+exponential of a single has only a single's digits, which is quicker, but a double's range.
 """
 
 import math
 from collections.abc import Callable, Sequence
 
 from lifelab._compiler.lanes.c_library import c_function
-from lifelab._compiler.lanes.numbers import DOUBLE, LONG, SINGLE, Number, called, lane_by_lane
+from lifelab._compiler.lanes.numbers import (
+    DOUBLE,
+    LONG,
+    SINGLE,
+    Element,
+    Number,
+    called,
+    lane_by_lane,
+)
 from lifelab._compiler.language import Variable
 
 IN_ONE_STEP = {"sqrt", "floor", "ceil", "rint", "copysign", "single"}  # Exact, and quick.
 
-_ROUNDER = 1.5 * 2**52  # Adding it leaves the nearest integer in the lowest bits.
+# Adding one leaves the nearest integer in the lowest bits.
+_ROUNDER = {SINGLE: 1.5 * 2**23, DOUBLE: 1.5 * 2**52}
 # Each constant in parts, of which all but the last are short enough to multiply exactly.
-_LOG_2 = 0.6931471803691238, 1.9082149292705877e-10
+_LOG_2 = {
+    SINGLE: (0.693359375, -2.1219444005469057e-4),
+    DOUBLE: (0.6931471803691238, 1.9082149292705877e-10),
+}
 _HALF_PI = 1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-21
 
 
@@ -30,6 +43,8 @@ def function(name: str, given: Sequence[Number], nearly: bool) -> Number:
     if not (nearly and lanes > 1 and name in _SERIES):
         return _from_c(name, *given)
     (series, ordinary), given = _SERIES[name], [each.spread(lanes) for each in given]
+    if name in ("exp", "tanh") and x.single:
+        given = [x.single]
     usual, result = ordinary(*given), Variable(series(*given).value)
     with x.code.when((~usual).any()):
         result.value = usual.choose(x.with_ir(result.value.ir), _from_c(name, *given)).value
@@ -70,18 +85,19 @@ def _polynomial(x: Number, coefficients: Sequence[float]) -> Number:
 
 def _reduced(x: Number, unit: Sequence[float]) -> tuple[Number, Number]:
     """Return the nearest number of units, in the lowest bits of an integer, and what is left."""
-    rounded = x.intrinsic("fmuladd", 1 / sum(unit), _ROUNDER)
-    count = rounded - _ROUNDER
+    rounded = x.intrinsic("fmuladd", 1 / sum(unit), _ROUNDER[x.element])
+    count = rounded - _ROUNDER[x.element]
     for part in unit:
         x = count.intrinsic("fmuladd", -part, x)
-    return rounded.bits_as(LONG), x
+    return rounded.bits_as(Element(x.element.bits, "u")).to(LONG), x
 
 
 def _exp_less_one(x: Number) -> tuple[Number, Number]:
-    """Return a power of two p and a small q, such that exp(x) is p + p q."""
-    count, rest = _reduced(x, _LOG_2)
-    series = _polynomial(rest, [1 / math.factorial(n) for n in range(1, 14)])
-    return ((count + 1023) << 52).bits_as(DOUBLE), series * rest
+    """Return a power of two p and a small q, both doubles, such that exp(x) is p + p q."""
+    count, rest = _reduced(x, _LOG_2[x.element])
+    terms = 7 if x.element == SINGLE else 13
+    series = _polynomial(rest, [1 / math.factorial(n + 1) for n in range(terms)])
+    return ((count + 1023) << 52).bits_as(DOUBLE), (series * rest).to(DOUBLE)
 
 
 def _exp(x: Number) -> Number:
@@ -92,7 +108,7 @@ def _exp(x: Number) -> Number:
 def _tanh(x: Number) -> Number:
     power, part = _exp_less_one(abs(x).at_most(20) * 2)
     grown = power.intrinsic("fmuladd", part, power - 1)
-    return (grown / (grown + 2)).intrinsic("copysign", x)
+    return (grown / (grown + 2)).intrinsic("copysign", x.to(DOUBLE))
 
 
 def _log(x: Number) -> Number:
@@ -100,7 +116,8 @@ def _log(x: Number) -> Number:
     bits = x.bits_as(LONG)
     exponent = (bits - 0x3FE6A09E667F3BCD) & -1 << 52  # Those are the bits of the root of 1/2.
     near_one = (bits - exponent).bits_as(DOUBLE)
-    count = ((exponent >> 52) + x.like(_ROUNDER).bits_as(LONG)).bits_as(DOUBLE) - _ROUNDER
+    rounder = x.like(_ROUNDER[DOUBLE])
+    count = ((exponent >> 52) + rounder.bits_as(LONG)).bits_as(DOUBLE) - rounder
     ratio = (near_one - 1) / (near_one + 1)
     series = _polynomial(ratio * ratio, [2 / (2 * n + 1) for n in range(10)])
     return count.intrinsic("fmuladd", math.log(2), series * ratio)

@@ -68,9 +68,8 @@ class Transform:
         self._lengths, self._pieces = lengths, list(product(*pieces))
         stencil = np.zeros(lengths)
         np.add.at(stencil, tuple((-offsets[:, axes[::-1]] % lengths).T), weights)
-        self._spectrum = fft.rfftn(stencil).astype(
-            np.result_type(world.layout.fields[result].dtype, np.complex64)
-        )
+        precision = np.result_type(world.layout.fields[result].dtype, np.complex64)
+        self._spectrum = fft.rfftn(stencil, norm="forward").astype(precision)
 
     def _cut(self, axis: int, reach: int) -> tuple[int, list[_Segment]]:
         shape = self._world.shape
@@ -84,27 +83,16 @@ class Transform:
         size = ceil_div(side, ceil_div(side, longest - 2 * reach))
         length, pieces = self._fft.next_fast_len(size + 2 * reach, real=True), []
         for start in range(0, side, size):
-            sources, stop = (
-                shape.on_board(axis, np.arange(length) + start - reach),
-                min(start + size, side),
-            )
+            stop = min(start + size, side)
+            own, kept = slice(start, stop), slice(reach, reach + stop - start)
+            sources = shape.on_board(axis, np.arange(length) + start - reach)
             past = np.flatnonzero((sources < 0) | (sources >= side))
-            pieces.append(
-                _Segment(
-                    slice(start, stop),
-                    slice(reach, reach + stop - start),
-                    sources.clip(0, side - 1),
-                    past,
-                )
-            )
+            pieces.append(_Segment(own, kept, sources.clip(0, side - 1), past))
         return length, pieces
 
     def run(self, arrays: Arrays, moment: Moment) -> Work:
-        source, result, count = (
-            arrays.now[self._source],
-            arrays.now[self._result],
-            len(self._pieces),
-        )
+        source, result = arrays.now[self._source], arrays.now[self._result]
+        count = len(self._pieces)
         items = range(self._world.shape.boards * count)
         workers = min(self._world.threads, len(items))
 
@@ -114,12 +102,16 @@ class Transform:
                 if piece.sources is not None:
                     cells = cells.take(piece.sources, axis)
                     cells[(slice(None),) * axis + (piece.past,)] = 0
-            spectrum = self._fft.rfftn(cells)
-            spectrum *= self._spectrum
-            sums = self._fft.irfftn(spectrum, self._lengths, overwrite_x=True)
-            result[item // count][tuple(each.own for each in pieces)] = sums[
-                tuple(each.kept for each in pieces)
-            ]
+            own, kept, *_ = zip(*pieces, strict=True)
+            result[item // count][own] = self._sums(cells)[kept]
             return True
 
         yield from shared_out(take, items, workers)
+
+    def _sums(self, cells: Array) -> Any:
+        """Go back an axis at a time and in place, since `irfftn` would copy the spectrum."""
+        spectrum = self._fft.rfftn(cells)
+        spectrum *= self._spectrum
+        for axis in range(cells.ndim - 1):
+            spectrum = self._fft.ifft(spectrum, axis=axis, norm="forward", overwrite_x=True)
+        return self._fft.irfft(spectrum, self._lengths[-1], norm="forward")
