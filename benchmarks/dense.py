@@ -118,19 +118,14 @@ def peers() -> Iterator[Row]:
 
 
 def limits() -> Iterator[Row]:
-    for make, side, steps, rounds in [
-        (evolving, 4096, 4000, 45),
-        (evolving, 32768, 500, 5),
-        (advancing, 32768, 500, 3),
-    ]:
-        works = [gates_alone(1), gates_alone(2)]
-        works += [make(side, side, steps, threads=threads) for threads in (1, 2)]
+    tori = (evolving, 4096, 8000), (evolving, 32768, 500), (advancing, 32768, 500)
+    works = [gates_alone(1), gates_alone(2)]
+    works += [make(side, side, steps, threads=n) for make, side, steps in tori for n in (1, 2)]
+    limit, two_limits, *speeds = rates(*works)
+    yield "Gates in registers", giga(limit), "", giga(two_limits), f"{two_limits / limit:.2f}"
+    for (make, side, steps), one, two in zip(tori, speeds[::2], speeds[1::2], strict=True):
         label = f"{side} x {side}, {steps} steps, {'evolve' if make is evolving else 'Simulation'}"
-        limit, two_limits, one, two = rates(*works, rounds=rounds)
-        yield (
-            *(label, giga(limit), giga(one), f"{one / limit:.0%}"),
-            *(giga(two), f"{two / one:.2f}", f"{two_limits / limit:.2f}"),
-        )
+        yield label, giga(one), f"{one / speeds[0]:.0%}", giga(two), f"{two / one:.2f}"
     board_of.cache_clear()
 
 
@@ -193,7 +188,7 @@ def overheads() -> Iterator[Row]:
 
 
 TABLES = {
-    limits: ["Torus", "Limit", "1 thread", "Share", "2 threads", "Gain", "The limit's gain"],
+    limits: ["Torus", "1 thread", "Share of 4096 x 4096", "2 threads", "Gain"],
     peers: ["4096 x 4096, 1 thread", "Rate", "Times np.roll", "Times SciPy", "Times bgolly"],
     variations: ["Instead of Life on a 4096 x 4096 torus", "Rate", "Share of its rate"],
     overheads: ["Cost", "lifelab", "Beside it"],

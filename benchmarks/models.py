@@ -7,6 +7,8 @@ import math
 import sys
 import tracemalloc
 from collections.abc import Callable
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numba
@@ -27,6 +29,10 @@ def forest(state, neighbours, random, *, growth=0.01, lightning=1e-5):
     if state == 1:
         return 2 if 2 in neighbours or random.random() < lightning else 1
     return 1 if random.random() < growth else 0
+
+
+def forest_moore(state, neighbours, random):
+    return forest(state, neighbours, random)
 
 
 def epidemic(state, neighbours, random):
@@ -93,10 +99,10 @@ def draws(board):
     return GENERATOR.random(board.shape, np.float32)
 
 
-def forest_numpy(board):
-    draw, (a, b, c, d) = draws(board), cross(board == 2)
-    tree = board == 1
-    burns = tree & (a | b | c | d | (draw < 1e-5))
+def forest_numpy(board, moore=False):
+    draw, tree, fire = draws(board), board == 1, board == 2
+    near_fire = box(fire) if moore else reduce(or_, cross(fire))  # NumPy adds truths as "or".
+    burns = tree & (near_fire | (draw < 1e-5))
     return (tree | (board == 0) & (draw < 0.01)).view(np.uint8) + burns
 
 
@@ -163,6 +169,12 @@ def count_box(b, y, x, state, radius):
 def forest_cell(b, y, x, random):
     if b[y, x] == 1:
         return 2 if count_cross(b, y, x, 2) or random.random() < 1e-5 else 1
+    return 1 if b[y, x] == 0 and random.random() < 0.01 else 0
+
+
+def forest_moore_cell(b, y, x, random):
+    if b[y, x] == 1:
+        return 2 if count_box(b, y, x, 2, 1) or random.random() < 1e-5 else 1
     return 1 if b[y, x] == 0 and random.random() < 0.01 else 0
 
 
@@ -254,6 +266,7 @@ class Model(NamedTuple):
 
 MODELS = [
     Model(forest, {"states": 3, **CROSS}, forest_numpy, looped(forest_cell)),
+    Model(forest_moore, {"states": 3}, lambda b: forest_numpy(b, True), looped(forest_moore_cell)),
     Model(epidemic, {"states": 3, **CROSS}, epidemic_numpy, looped(epidemic_cell)),
     Model(voter, {"states": 3, **CROSS}, voter_numpy, looped(voter_cell)),
     Model(heat_bath, CROSS, heat_bath_numpy, looped(heat_bath_cell)),
