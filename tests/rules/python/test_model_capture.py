@@ -13,6 +13,7 @@ from agreement import agrees
 
 import lifelab
 from lifelab import LifelabError, Rule
+from lifelab._rules.python.changing import is_library
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -139,3 +140,13 @@ def test_rules_that_run_plainly_are_told_apart_by_all_that_they_read():
             agrees(make(*sets), radius=2) for sets in [((2, 9), (10, 11)), ((2,), (9, 10, 11))]
         ]
     assert rules[0] != rules[1]
+
+
+def test_a_package_is_a_library_wherever_it_is_installed(tmp_path, monkeypatch):
+    for name in "shelf/__init__.py", "mine/__init__.py", "shelf-1.dist-info/RECORD":
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text("shelf/__init__.py,,\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert is_library(str(tmp_path / "shelf/__init__.py"))
+    assert not is_library(str(tmp_path / "mine/__init__.py"))
+    assert is_library("/usr/lib/python3/dist-packages/numpy/__init__.py")

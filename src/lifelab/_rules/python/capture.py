@@ -185,7 +185,7 @@ class Capture:
         """Note what is in a class that cannot be copied, such as an enumeration."""
         self._keep(kind, kind)
         for base in filter(is_users, kind.__mro__):
-            for name, member in vars(base).items():
+            for name, member in list(vars(base).items()):
                 is_code = isinstance(member, FunctionType | property | staticmethod | classmethod)
                 if (is_code and name not in _MADE_FOR_IT) or name == "_fields" or name[0] != "_":
                     self._note(name)
@@ -202,7 +202,7 @@ class Capture:
         bases = tuple(self.copy(base) for base in kind.__bases__ if is_users(base))
         twin: type = self._keep(kind, type(kind.__name__, bases, {}))
         self._changeable.append(vars(twin))
-        for name, member in vars(kind).items():
+        for name, member in list(vars(kind).items()):  # Pickling an instance adds one.
             if name not in _MADE_BY_TYPE and not isinstance(member, MemberDescriptorType):
                 self._note(name)
                 data = name.startswith("__") and not callable(member)  # Annotations and the like.

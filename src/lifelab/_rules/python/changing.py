@@ -8,12 +8,14 @@ import hashlib
 import os
 import pickle
 import random
+import re
 import sys
 import sysconfig
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from types import BuiltinFunctionType, CellType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, NoReturn
 
@@ -118,10 +120,21 @@ def is_library(file: str) -> bool:
     """Tell whether a file belongs to Python, to an installed package or to lifelab."""
     if file.startswith(_OWN):
         return is_own(file)
-    if file.startswith("<frozen") or "site-packages" in file:
+    if file.startswith("<frozen") or "site-packages" in file or "dist-packages" in file:
         return True
     folders = sysconfig.get_paths()
-    return file.startswith((folders["stdlib"], folders["purelib"], folders["platlib"]))
+    if file.startswith((folders["stdlib"], folders["purelib"], folders["platlib"])):
+        return True
+    path, searched = Path(file), set(map(Path, sys.path))
+    tops = (each for each in (path, *path.parents) if each.parent in searched)
+    return any(top.name in _installed_in(top.parent) for top in tops)
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """Return the packages that an installer has put in a folder, as `pip --target` does."""
+    records = (each.read_text("utf-8") for each in folder.glob("*.dist-info/RECORD"))
+    return {name for text in records for name in re.findall("^[^/,]+", text, re.MULTILINE)}
 
 
 def unchanged_check(values: list[Any]) -> Callable[[], None]:
