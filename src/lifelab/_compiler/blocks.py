@@ -50,7 +50,7 @@ def write_block_kernel(
         block.load(source)
         with _waves(block, generations) as (age, group, east):
             counter = Counter(block)
-            for circuit in code.each_phase(turns, first + before + age):
+            for circuit in code.each_parity(turns, first + before + age):
                 _step(block, circuit, group, east, age + 1, counter)
             counter.write(before + age)
         block.store(result)

@@ -272,11 +272,11 @@ class Code:
             yield index
             counter.value = index + step
 
-    def each_phase(self, phases: Sequence[T], generation: Value) -> Iterator[T]:
-        """Emit a branch for each of one or two phases, taken when it is that generation's turn."""
-        for index, phase in enumerate(phases):
-            with self.when((generation & len(phases) - 1).equals(index)):
-                yield phase
+    def each_parity(self, choices: Sequence[T], generation: Value) -> Iterator[T]:
+        """Emit a branch for each of one or two choices, which generations take in turn."""
+        for index, choice in enumerate(choices):
+            with self.when((generation & len(choices) - 1).equals(index)):
+                yield choice
 
     def call(self, name: str, result: ir.Type, *arguments: ir.Value) -> Value:
         """Call an LLVM intrinsic by its full name."""

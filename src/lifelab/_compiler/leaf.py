@@ -56,10 +56,10 @@ class LeafShape(NamedTuple):
 
 
 class LeafKernel(NamedTuple):
-    """A rule's base case, advance(leaves, squares, count, middles, steps, phase), and its leaves.
+    """A rule's base case, advance(leaves, squares, count, middles, steps, parity), and its leaves.
 
     `squares` holds four int32 indices into `leaves` for each square: nw, ne, sw, se. The middle of
-    each, `steps` after a generation of parity `phase`, goes to `middles` as a leaf.
+    each, `steps` after a generation of that `parity`, goes to `middles` as a leaf.
     """
 
     advance: Kernel
@@ -157,12 +157,12 @@ def write_tree_kernel(tree: Tree, shape: LeafShape, target: Target) -> ir.Functi
 def write_circuit_kernel(planes: int, target: Target) -> ir.Function:
     """Return the IR of the base case for any circuits, which also takes their `strip_kernel`."""
     code = Code("advance_squares", target, 7)
-    leaves, squares, count, middles, steps, phase, strips = code.arguments
+    leaves, squares, count, middles, steps, parity, strips = code.arguments
     rows = new_rows(code, planes)
     margin = _SIDE // 2 - steps  # The rows and columns that the middle does not depend on.
     needed = rows + margin * planes
     with each_group(leaves, squares, count, rows, planes) as group:
-        code.run(strips, needed.address, _SIDE + 2 * (steps - 1), steps, phase, 0)
+        code.run(strips, needed.address, _SIDE + 2 * (steps - 1), steps, parity, 0)
         results = [middles.pointer() + square * (LEAF_WORDS * planes) for square in group]
         store_leaves(needed, margin, results, planes)
     return code.finish()

@@ -35,7 +35,7 @@ class Stack(NamedTuple, Generic[T]):
     height: T
     wrap_x: T  # 1 to wrap, 0 for a dead edge
     wrap_y: T
-    phase: T  # parity of the generation in `front`
+    parity: T  # of the generation in `front`
     steps: T
     populations: T  # address for the first board's population after the first step
     populations_stride: T  # entries from one board's to the next one's
@@ -60,12 +60,12 @@ def stack_kernel(rule: Automaton | Form, target: Target, variant: Variant) -> Ke
         group, swapped = first // writer.lanes, (age & 1).equals(1)
         source = swapped.choose(stack.back, stack.front) + group * writer.size
         result = swapped.choose(stack.front, stack.back) + group * writer.size
-        phases: list[AnyCircuit] = []
+        turns: list[AnyCircuit] = []
         if isinstance(rule, Form):
-            phases += [TableStep(rule, stack.tables.pointer(writer.vector) + group * rule.value)]
+            turns += [TableStep(rule, stack.tables.pointer(writer.vector) + group * rule.value)]
         else:
-            phases += circuits(rule, ternary=target.ternary)
-        for circuit in code.each_phase(phases, stack.phase + age):
+            turns += circuits(rule, ternary=target.ternary)
+        for circuit in code.each_parity(turns, stack.parity + age):
             populations = writer.step(circuit, source, result)
             if variant.counting:
                 writer.record(populations, first, age)

@@ -83,7 +83,7 @@ def write_stencil_kernel(stencil: Stencil, target: Target, variant: Variant) -> 
             for index, stepper in enumerate(stencil.sweeps, 1):
                 done = age * len(stencil.sweeps) + index
                 block.places.begin(generation, [(sweeps - done) * each for each in stencil.reach])
-                for turn in code.each_phase(range(stencil.period), generation):
+                for turn in code.each_parity(range(stencil.period), generation):
                     stepper.write(block, turn, generation, block.words_at(done))
             if variant.tallies:
                 block.count(sweeps - done, before + age)

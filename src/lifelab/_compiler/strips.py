@@ -81,7 +81,7 @@ def _compiled(
 def step_rows(automaton: Automaton, rows: Pointer, height: Value, generation: Value) -> None:
     """Replace rows, two at a time, by the next generation of the rows one below them."""
     code = rows.code
-    for circuit in code.each_phase(circuits(automaton, ternary=code.target.ternary), generation):
+    for circuit in code.each_parity(circuits(automaton, ternary=code.target.ternary), generation):
         _step(code, circuit, rows, height, automaton.planes)
 
 

@@ -59,16 +59,16 @@ def advance_threads(stack: StackSize[int], band: int) -> int:
 
 @lru_cache(maxsize=256)
 def advance_program(
-    automaton: Automaton, depth: int, phase: int, wraps: tuple[bool, bool]
+    automaton: Automaton, depth: int, parity: int, wraps: tuple[bool, bool]
 ) -> Program:
     """Return advance(*stack, band, source, result), which takes `depth` generations.
 
-    `phase` is the number of the first one's circuit, and `wraps` is for (x, y).
+    `parity` is that of the first, or 0 for a rule of one circuit, and `wraps` is for (x, y).
     """
     code, stack, (band, source, result) = _begin("advance", 3)
-    phases = circuits(automaton, ternary=True)
+    turns = circuits(automaton, ternary=True)
     stages = [
-        _Generation(code, phases[(phase + age) % len(phases)], automaton) for age in range(depth)
+        _Generation(code, turns[(parity + age) % len(turns)], automaton) for age in range(depth)
     ]
     walk = _Walk(code, stack, band, automaton.planes, depth, wraps)
     with code.loop(band + 2 * depth, step=_UNROLL) as first:

@@ -59,7 +59,7 @@ def wide_kernel(automaton: Automaton, target: Target, corner: tuple[int, int]) -
 def write_wide_kernel(automaton: Automaton, target: Target, corner: tuple[int, int]) -> ir.Function:
     """Return the IR of the base case. Each sweep goes from one of two squares to the other."""
     code = Code("advance_wide_squares", target, 6)
-    leaves, squares, count, middles, steps, phase = code.arguments
+    leaves, squares, count, middles, steps, parity = code.arguments
     planes, sweeps = automaton.planes, _sweeps(automaton)
     space = Pointer(code, code.prologue.alloca(code.vector, 2 * _ROWS * planes), code.vector)
     nothing = code.constant(0, code.vector)
@@ -88,10 +88,10 @@ def write_wide_kernel(automaton: Automaton, target: Target, corner: tuple[int, i
             for index, sweep in enumerate(sweeps):
                 # The rows at top and bottom that the middle does not depend on.
                 unused = _MARGIN - (steps - age) * _reach(sweeps) + _reach(sweeps[: index + 1])
-                for step in code.each_phase(sweep.diagrams, phase + age):
+                for step in code.each_parity(sweep.diagrams, parity + age):
                     logic = logic_of(step, sharing=False)
                     assert logic
-                    run(logic, age * len(sweeps) + index, unused, phase + age)
+                    run(logic, age * len(sweeps) + index, unused, parity + age)
         results = [middles.pointer() + index * (LEAF_WORDS * planes) for index in group]
         store_leaves(square(steps * len(sweeps)) + _MARGIN * planes, _MARGIN, results, planes)
     return code.finish()

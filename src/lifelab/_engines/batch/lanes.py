@@ -82,7 +82,7 @@ class LanesPart(Part):
             height=self._height,
             wrap_x=int(self._wraps[0]),
             wrap_y=int(self._wraps[1]),
-            phase=self._generation % 2,
+            parity=self._generation % 2,
             steps=steps,
             populations=0 if populations is None else populations.ctypes.data,
             populations_stride=0 if populations is None else populations.strides[0] // 8,

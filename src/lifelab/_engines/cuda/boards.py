@@ -84,8 +84,8 @@ class Boards:
         deadline, threads = perf_counter() + SLICE, warps.advance_threads(self.shape, self._band)
         while self.generation < target:
             depth = next(depth for depth in self._depths if depth <= target - self.generation)
-            phase, later = self.generation % self.automaton.period, self.generation + depth
-            program = warps.advance_program(self.automaton, depth, phase, self.wraps)
+            parity, later = self.generation % self.automaton.period, self.generation + depth
+            program = warps.advance_program(self.automaton, depth, parity, self.wraps)
             arguments = *self.shape, self._band, self._front, self._back
             with self.device.active():
                 self.device.launch(program, threads, *arguments)
