@@ -13,7 +13,7 @@ from lifelab._cells import tree_of
 from lifelab._compiler.circuit import has_circuits
 from lifelab._compiler.leaf import LeafShape, leaf_kernel, write_circuit_kernel, write_tree_kernel
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
-from lifelab._engines.hashlife import HashLife, engine, store, table, workers
+from lifelab._engines.hashlife import HashLife, engine, hash_table, store, workers
 from lifelab._engines.hashlife.streamlife import StreamLife
 from lifelab._engines.protocol import Resources
 from lifelab._errors import TooLargeError
@@ -220,7 +220,7 @@ def test_targets_may_change_at_any_moment(seed, short_slices, collections):
 
 
 def test_an_interrupt_while_making_room_loses_nothing(monkeypatch, short_slices):
-    turns, pieces = count(), table.pieces
+    turns, pieces = count(), hash_table.pieces
 
     def interrupted(array):
         for piece in pieces(array):

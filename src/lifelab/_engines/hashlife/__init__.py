@@ -1,6 +1,6 @@
 """HashLife: store each distinct square of cells once, and remember what becomes of it.
 
-| `table`, `store`, `collector` | distinct rows; nodes and leaves within a budget; freeing rows |
+| `hash_table`, `store`, `collector` | distinct rows; nodes and leaves in a budget; freeing rows |
 | `tasks`, `team` | who waits for what; sharing that out |
 | `batches`, `workers` | one worker's loop, for both engines; running them all from Python |
 | `solver`, `streams` | the stages of HashLife's recursion; what StreamLife adds to them |

@@ -3,6 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._engines.hashlife.hash_table import (
+    FREE_ROWS,
+    NODE,
+    Handle,
+    HashTable,
+    handle,
+    intern_nodes,
+)
 from lifelab._engines.hashlife.solver import (
     JOIN,
     QUARTER,
@@ -26,7 +34,6 @@ from lifelab._engines.hashlife.streams import (
     route_pairs,
     stay_paired,
 )
-from lifelab._engines.hashlife.table import FREE_ROWS, NODE, Handle, HashTable, handle, intern_nodes
 from lifelab._engines.hashlife.tasks import READY, Tasks, Worker, ask, finish, push, take_batch
 from lifelab._engines.hashlife.team import Team, cooperate, stop
 from lifelab._host import atomics

@@ -15,7 +15,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife.table import (
+from lifelab._engines.hashlife.hash_table import (
     NO_REFERENCE,
     NODE,
     RESULT,

@@ -19,10 +19,10 @@ from lifelab._compiler.leaf import has_leaf_kernel, leaf_kernel
 from lifelab._compiler.targets import host_target
 from lifelab._compiler.wide_leaf import wide_kernel
 from lifelab._engines.hashlife import batches, measures, solver, trees
+from lifelab._engines.hashlife.hash_table import RESULT, Refs, interned
 from lifelab._engines.hashlife.solver import SHORT, Step
 from lifelab._engines.hashlife.store import Chore, Store
 from lifelab._engines.hashlife.streams import Motion
-from lifelab._engines.hashlife.table import RESULT, Refs, interned
 from lifelab._engines.hashlife.tasks import BATCH
 from lifelab._engines.hashlife.traffic import share_in_passing
 from lifelab._engines.hashlife.trees import Square
@@ -247,7 +247,7 @@ class HashLife:
     def _make_room(self) -> None:
         """Do one piece of growing or collecting. If an exception ends it, it is begun afresh."""
         chore, self._chore = self._chore, None
-        # A paused chore must not keep the engine alive: a rival may need its memory at once.
+        # A paused chore must not keep the engine alive: another may need its memory at once.
         roots = partial(HashLife._roots, weakref.proxy(self))
         chore = chore or self._store.make_room(self._room, roots)
         for _ in chore:

@@ -7,8 +7,8 @@ import numpy as np
 
 from lifelab._cells import Box
 from lifelab._cells.nodes import Integers, widened
+from lifelab._engines.hashlife.hash_table import RESULT, Refs, pieces
 from lifelab._engines.hashlife.store import Store
-from lifelab._engines.hashlife.table import RESULT, Refs, pieces
 from lifelab._engines.hashlife.trees import Square, children_of, in_order, leaf_octets
 
 _FEW = 256  # So few squares are quicker listed than merged with their equals.

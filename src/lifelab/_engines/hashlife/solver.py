@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lifelab._engines.hashlife.table import NO_REFERENCE, Handle, intern
+from lifelab._engines.hashlife.hash_table import NO_REFERENCE, Handle, intern
 from lifelab._engines.hashlife.tasks import (
     BATCH,
     QUEUES,

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from lifelab._compiler.leaf import LeafShape
 from lifelab._engines.hashlife.collector import collect
-from lifelab._engines.hashlife.table import (
+from lifelab._engines.hashlife.hash_table import (
     FREE_ROWS,
     MAX_ROWS,
     NODE_COLUMNS,

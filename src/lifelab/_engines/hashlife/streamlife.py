@@ -7,8 +7,8 @@ from lifelab._compiler.motion import motion_kernels
 from lifelab._compiler.targets import host_target
 from lifelab._engines.hashlife import streams
 from lifelab._engines.hashlife.engine import HashLife
+from lifelab._engines.hashlife.hash_table import interned
 from lifelab._engines.hashlife.solver import Step, tagged_key
-from lifelab._engines.hashlife.table import interned
 from lifelab._engines.protocol import Resources
 from lifelab._rules import Rule, automaton_of
 

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lifelab._engines.hashlife.hash_table import NODE, Handle, intern, intern_nodes
 from lifelab._engines.hashlife.solver import (
     JOIN,
     QUARTER,
@@ -27,7 +28,6 @@ from lifelab._engines.hashlife.solver import (
     half_step,
     set_tagged_key,
 )
-from lifelab._engines.hashlife.table import NODE, Handle, intern, intern_nodes
 from lifelab._engines.hashlife.tasks import (
     BATCH,
     READY,

@@ -14,8 +14,8 @@ Invariant: every reference that is still needed is the row or a part of a task t
 
 import numpy as np
 
+from lifelab._engines.hashlife.hash_table import NODE, TOP_PRIORITY, UNKNOWN, Handle
 from lifelab._engines.hashlife.hints import choose
-from lifelab._engines.hashlife.table import NODE, TOP_PRIORITY, UNKNOWN, Handle
 from lifelab._host import atomics
 from lifelab._host.jit import inlined, least, trailing_zeros
 from lifelab._host.pointers import Pointer, view

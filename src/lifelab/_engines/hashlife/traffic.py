@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from lifelab._compiler.motion import PERIOD, WAYS
 from lifelab._compiler.targets import Kernel
+from lifelab._engines.hashlife.hash_table import NO_REFERENCE, RESULT, UNCLAIMED, Refs
 from lifelab._engines.hashlife.store import Store
-from lifelab._engines.hashlife.table import NO_REFERENCE, RESULT, UNCLAIMED, Refs
 from lifelab._engines.hashlife.trees import in_order
 
 _SAMPLES = 64

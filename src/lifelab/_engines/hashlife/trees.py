@@ -11,8 +11,15 @@ from numpy.typing import NDArray
 from lifelab._cells import Quadtree
 from lifelab._cells.nodes import LEAF_LEVEL, Integers
 from lifelab._compiler.leaf import LeafShape
+from lifelab._engines.hashlife.hash_table import (
+    NODE_COLUMNS,
+    RESULT,
+    Refs,
+    interned,
+    new_table,
+    pieces,
+)
 from lifelab._engines.hashlife.store import Store
-from lifelab._engines.hashlife.table import NODE_COLUMNS, RESULT, Refs, interned, new_table, pieces
 
 Octets = NDArray[np.uint8]
 

@@ -14,8 +14,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from lifelab._engines.hashlife.hash_table import RESULT, UNKNOWN, HashTable, Refs
 from lifelab._engines.hashlife.solver import SHORT, STILL, WHOLE, Step
-from lifelab._engines.hashlife.table import RESULT, UNKNOWN, HashTable, Refs
 from lifelab._engines.hashlife.tasks import (
     ASKING,
     DONE,
