@@ -16,7 +16,7 @@ from reference import SAMPLE_RULES, assert_evolved, random_states
 import lifelab
 from lifelab import LifelabError, Pattern, Rule, Simulation, named, soup
 from lifelab._cells import tree_of
-from lifelab._engines import auto, rivals
+from lifelab._engines import auto, estimates
 from lifelab._engines.protocol import SLICE, Resources
 from lifelab._engines.registry import open_engine
 from lifelab._errors import TooLargeError
@@ -29,7 +29,7 @@ EVERY_ENGINE = ["dense", "tiles", "hashlife", "streamlife"]
 
 @pytest.fixture
 def never_small(monkeypatch):
-    monkeypatch.setattr(rivals, "starting_seconds", lambda: 0)
+    monkeypatch.setattr(estimates, "starting_seconds", lambda: 0)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def fickle(monkeypatch, never_small):
     turns = cycle(range(6))
 
     def review(self, *_):
-        others = [name for name in self._rivals if name != self.name]
+        others = [name for name in self._choices if name != self.name]
         self._switch(others[next(turns) % len(others)])
 
     monkeypatch.setattr(auto, "_FIRST_REVIEW", -1)
@@ -57,9 +57,9 @@ class World:
         self.seconds, self.history = 0.0, []
         self.rates, self.squares, self.passing = rates, squares, passing
         monkeypatch.setattr(auto, "working_clock", lambda: self.seconds)
-        monkeypatch.setattr(rivals, "starting_seconds", lambda: 0)
-        monkeypatch.setattr(rivals, "loading_seconds", lambda _: 0)
-        monkeypatch.setattr(rivals, "is_soup", lambda _: crowded)
+        monkeypatch.setattr(estimates, "starting_seconds", lambda: 0)
+        monkeypatch.setattr(estimates, "loading_seconds", lambda _: 0)
+        monkeypatch.setattr(estimates, "is_soup", lambda _: crowded)
         life, names = automaton_of(Rule("Life")), list({"dense", *rates})
         names.sort(key=EVERY_ENGINE.index)
         cells = cells_of(named("glider"))
@@ -206,7 +206,7 @@ def test_changing_engine_keeps_cells_and_position(fickle, rule):
     assert_evolved(simulation.pattern, start, 45)
 
 
-def test_a_rule_that_tiles_cannot_run_has_the_dense_engine_for_a_rival(fickle):
+def test_a_rule_that_tiles_cannot_run_may_go_to_the_dense_engine(fickle):
     @lifelab.rule(states=23, neighbourhood="von-neumann")
     def cubes(state, neighbours):
         return (state * state + sum(n * n for n in neighbours) ** 3) % 23
@@ -235,11 +235,11 @@ def test_engines_agree_over_any_split(seed, memory):
 def test_a_soup_is_known_however_it_is_held():
     chaos = soup(512, 512, seed=1)
     assert all(
-        map(rivals.is_soup, (cells_of(chaos), tree_of(cells_of(chaos)), cells_of(chaos.flip())))
+        map(estimates.is_soup, (cells_of(chaos), tree_of(cells_of(chaos)), cells_of(chaos.flip())))
     )
     agar = Pattern.from_numpy(np.tile(np.pad(np.ones((2, 2), int), 1), (200, 200)))
-    assert not rivals.is_soup(tree_of(cells_of(agar)))
-    assert not rivals.is_soup(cells_of(named("gosper-gun")))
+    assert not estimates.is_soup(tree_of(cells_of(agar)))
+    assert not estimates.is_soup(cells_of(named("gosper-gun")))
 
 
 def test_the_gun_runs_for_a_trillion_generations():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lifelab
-from lifelab._engines import rivals
+from lifelab._engines import estimates
 from lifelab._engines.protocol import Resources, Samples, advance, record
 from lifelab._engines.registry import open_engine
 from lifelab._pattern import cells_of
@@ -72,7 +72,7 @@ def test_threads_share_the_count_while_the_pool_grows():
 
 @pytest.mark.parametrize(("every", "chosen"), [(1, "tiles"), (30 * 10**6, "hashlife")])
 def test_auto_starts_on_tiles_if_the_samples_are_close(every, chosen, monkeypatch):
-    monkeypatch.setattr(rivals, "starting_seconds", lambda: 0)
+    monkeypatch.setattr(estimates, "starting_seconds", lambda: 0)
     monkeypatch.setattr("lifelab._engines.auto._FIRST_REVIEW", float("inf"))
     engine = opened("auto", lifelab.named("gosper-gun"))
     assert recorded(engine, 0, every, 60, 1)[-1] == 36 + 10 * every

@@ -3,14 +3,14 @@
 A small job stays on the dense engine, which is done before Numba could load. Any other starts on
 tiles if it looks like a soup, or might be over before HashLife had shown its worth; else on
 HashLife. A rule that is not `local` gains less there, and always starts on the dense engine.
-From then on the engine's rate is reviewed, ever less often, against what `rivals` can tell of each
+From then on the engine's rate is reviewed, ever less often, against the `estimates` for each
 other engine that runs the rule:
 
-- A predictable rival takes over if it would be clearly faster.
+- A predictable engine takes over if it would be clearly faster.
 - Any other is given a *trial*, if it looks faster or if nothing can be told, and if that is a
   small part of the time still to run. It stays if it is faster. The generations gained are kept.
 - A soup stays on tiles while it is young, since nothing in it repeats yet.
-- A rival that fails must wait twice as long for its next chance, so little time is lost in all.
+- An engine that fails must wait twice as long for its next chance, so little time is lost in all.
 
 Invariant: one engine exists at a time, so each may use the whole memory budget. Cells are handed
 over only if their copy takes at most half as much again.
@@ -23,9 +23,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from lifelab._cells import Cells
-from lifelab._engines import rivals
+from lifelab._engines import estimates
+from lifelab._engines.estimates import ENDLESS, MARGINS, PREDICTABLE
 from lifelab._engines.protocol import SLICE, Engine, Resources, Samples, record
-from lifelab._engines.rivals import ENDLESS, MARGINS, PREDICTABLE
 from lifelab._errors import TooLargeError
 from lifelab._host.interrupts import interrupts_allowed
 from lifelab._host.loading import working_clock
@@ -118,7 +118,7 @@ class Auto:
         self._seconds = 0.0  # Measured, since then.
         self._pace, self._review_at = _Pace(), _FIRST_REVIEW
         self._trial: _Trial | None = None
-        self._wait = defaultdict[str, float](float)  # For each rival, after its last failure.
+        self._wait = defaultdict[str, float](float)  # For each engine, after its last failure.
         self._next_chance = defaultdict[str, float](float)
         self._out_of_memory_at: int | None = None
 
@@ -157,7 +157,7 @@ class Auto:
             ) from error
 
     @cached_property
-    def _rivals(self) -> list[str]:
+    def _choices(self) -> list[str]:
         """The engines for a job that is not small: the best predictable one, then the others."""
         names = self._engines()
         predictable = next(name for name in PREDICTABLE if name in names)
@@ -166,12 +166,12 @@ class Auto:
     def _work_if_small(self, target: int, samples: Samples | None) -> bool:
         """Work on the dense engine, if that would be done before another had started."""
         with interrupts_allowed():
-            each = rivals.dense_seconds(self._automaton, self.cells().bounding_box)
+            each = estimates.dense_seconds(self._automaton, self.cells().bounding_box)
         start, stop = self.generation, min(target, self.generation + MARGINS)
         if samples:
-            each += rivals.SAMPLE_SECONDS / min(samples.every, ENDLESS)
+            each += estimates.SAMPLE_SECONDS / min(samples.every, ENDLESS)
         steps = min(max(target - start, _LEAST_STEPS), ENDLESS)
-        if self._dense_seconds + each * steps > rivals.starting_seconds():
+        if self._dense_seconds + each * steps > estimates.starting_seconds():
             return False
         if self.name != "dense":
             with interrupts_allowed():
@@ -192,13 +192,13 @@ class Auto:
             if not self._automaton.local:
                 self._hand_over(["dense"], self.cells())
                 return
-            cells, (predictable, *others) = self.cells(), self._rivals
+            cells, (predictable, *others) = self.cells(), self._choices
             names = [predictable, *others[:1]]
             steps = min(target - self.generation, ENDLESS)
-            seconds = steps * rivals.generation_seconds(predictable, cells, self._automaton)
-            seconds += rivals.loading_seconds(predictable)
-            self._soup_since = self.generation if rivals.is_soup(cells) else None
-            trial = rivals.hashlife_seconds()
+            seconds = steps * estimates.generation_seconds(predictable, cells, self._automaton)
+            seconds += estimates.loading_seconds(predictable)
+            self._soup_since = self.generation if estimates.is_soup(cells) else None
+            trial = estimates.hashlife_seconds()
             if self._soup_since is None and _pays(trial, seconds, steps, samples):
                 names.reverse()
             elif not self._can_hand_over():
@@ -216,23 +216,23 @@ class Auto:
         return share
 
     def _review(self, target: int, samples: Samples | None) -> None:
-        """End any trial, and see whether a rival should have the cells."""
+        """End any trial, and see whether another engine should have the cells."""
         began, rate, tenure = working_clock(), self._pace.rate(), self._pace.seconds
         trial, self._trial = self._trial, None
         if trial and rate < trial.rate and self._switch(trial.holder):
             return
         steps = min(target - self.generation, ENDLESS)
-        for rival in self._rivals:
-            if rival != self.name and self._seconds >= self._next_chance[rival]:
+        for other in self._choices:
+            if other != self.name and self._seconds >= self._next_chance[other]:
                 with interrupts_allowed():
-                    if (self.name, rival) == ("tiles", "hashlife"):
+                    if (self.name, other) == ("tiles", "hashlife"):
                         length = self._chance_after_tiles(rate, steps, samples)
                     else:
-                        length = self._chance(rival, rate, tenure, steps / rate)
+                        length = self._chance(other, rate, tenure, steps / rate)
                 # The rate to beat is the lower of two, since a slowing may be what prompts this.
                 trial = _Trial(self.name, min(rate, self._pace.rate(1 / 5)))
-                if length and self._switch(rival):
-                    if rival not in PREDICTABLE:
+                if length and self._switch(other):
+                    if other not in PREDICTABLE:
                         self._trial, self._review_at = trial, length
                     return
         cost = working_clock() - began
@@ -240,33 +240,33 @@ class Auto:
 
     def _chance_after_tiles(self, rate: float, steps: int, samples: Samples | None) -> float:
         """Return the seconds of a trial of HashLife, or 0 if it gets none."""
-        left, handover = steps / rate, rivals.handover_seconds(self._engine)
+        left, handover = steps / rate, estimates.handover_seconds(self._engine)
         if self._soup_since is None:
-            least = rivals.hashlife_seconds(handover)
+            least = estimates.hashlife_seconds(handover)
         elif self.generation - self._soup_since < _SOUP_YOUTH:
             return 0
         else:
-            least = rivals.hashlife_seconds(handover, rate)
+            least = estimates.hashlife_seconds(handover, rate)
         if not _pays(least, left, steps, samples):
             return 0
         return max(least, min(self._pace.seconds, left * _BLIND_SHARE))
 
-    def _chance(self, rival: str, rate: float, tenure: float, left: float) -> float:
-        """Return the seconds that a rival would need to show its worth, or 0 if it gets none."""
-        speed_up = rivals.speed_up(rival, self._engine, self._automaton, rate)
+    def _chance(self, other: str, rate: float, tenure: float, left: float) -> float:
+        """Return the seconds that another would need to show its worth, or 0 if it gets none."""
+        speed_up = estimates.speed_up(other, self._engine, self._automaton, rate)
         if speed_up is not None and speed_up < _RELUCTANCE:
             return 0
         if speed_up is None:
-            if left * _BLIND_SHARE < rivals.starting_seconds():
+            if left * _BLIND_SHARE < estimates.starting_seconds():
                 return 0
             length = min(tenure, left * _BLIND_SHARE)
-        elif rival in PREDICTABLE:
+        elif other in PREDICTABLE:
             if tenure < min(_PATIENCE, left / speed_up * _BLIND_SHARE):
                 return 0
             length = min(2 * tenure, left * _HOPEFUL_SHARE)
         elif (length := max(tenure * _HOPEFUL_SHARE, _LEAST_HOPEFUL_TRIAL)) > left * _HOPEFUL_SHARE:
             return 0
-        worth_it = length > SLICE and length > SLICE + rivals.handover_seconds(self._engine)
+        worth_it = length > SLICE and length > SLICE + estimates.handover_seconds(self._engine)
         return length if worth_it else 0
 
     def _escape(self) -> bool:
@@ -274,7 +274,7 @@ class Auto:
         if self._out_of_memory_at == self.generation:
             return False
         self._out_of_memory_at, self._small = self.generation, False
-        predictable, *others = self._rivals
+        predictable, *others = self._choices
         if isinstance(self._engine, _Resting):
             return True
         others = [name for name in (predictable, *others[:1]) if name != self.name]
@@ -284,7 +284,7 @@ class Auto:
             return False
 
     def _switch(self, name: str) -> bool:
-        """Hand the cells to a rival if there is room, and return whether it has them."""
+        """Hand the cells to another engine if there is room, and return whether it has them."""
         holder, tenure = self.name, self._pace.seconds
         with interrupts_allowed():
             if self._can_hand_over():
@@ -296,7 +296,8 @@ class Auto:
         return self.name == name
 
     def _can_hand_over(self) -> bool:
-        return 2 * rivals.handover_bytes(self._engine, self._automaton) <= self._resources.budget
+        copy = estimates.handover_bytes(self._engine, self._automaton)
+        return 2 * copy <= self._resources.budget
 
     def _hand_over(self, names: list[str], cells: Cells) -> None:
         """Close the engine, and open the first of some that has room for its cells."""
@@ -315,5 +316,5 @@ class Auto:
 
 def _pays(trial: float, left: float, steps: int, samples: Samples | None) -> bool:
     """Tell whether a `trial` of HashLife is worth it, if some steps would otherwise take `left`."""
-    certain = rivals.loading_seconds("hashlife") + rivals.stopping_seconds(steps, samples)
+    certain = estimates.loading_seconds("hashlife") + estimates.stopping_seconds(steps, samples)
     return trial < (left - certain) * _HOPEFUL_SHARE

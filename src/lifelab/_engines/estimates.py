@@ -82,13 +82,13 @@ def is_soup(cells: Cells) -> bool:
     return isinstance(cells, Bitmap) or 2 * len(cells.children(_PART)) > cells.count(_PART)
 
 
-def generation_seconds(rival: str, cells: Cells, automaton: Automaton) -> float:
-    """Estimate the time of a generation on a predictable rival, before any engine has run.
+def generation_seconds(name: str, cells: Cells, automaton: Automaton) -> float:
+    """Estimate the time of a generation on a predictable engine, before any has run.
 
     A bitmap is cheap to put on tiles, where its pace is soon seen, so it is taken to be asleep.
     """
     box = cells.bounding_box or Box(0, 0, 0, 0)
-    if rival == "dense":
+    if name == "dense":
         return dense_seconds(automaton, box)
     squares = min(cells.population, box.width * box.height >> 2 * _SQUARE_LEVEL, ENDLESS)
     awake = 0 if isinstance(cells, Bitmap) else squares
@@ -110,22 +110,22 @@ def stopping_seconds(steps: int, samples: Samples | None) -> float:
     return min(steps // samples.every, ENDLESS) * _STOP if samples else 0
 
 
-def speed_up(rival: str, engine: Engine, automaton: Automaton, rate: float) -> float | None:
-    """Estimate how many times as fast a rival would be, or return None if only a trial can tell.
+def speed_up(other: str, engine: Engine, automaton: Automaton, rate: float) -> float | None:
+    """Estimate how many times as fast another would be, or return None if only a trial can tell.
 
     The engine now gains `rate` generations a second.
     """
     if engine.name in PREDICTABLE:
-        return None if rival == "hashlife" else 0
+        return None if other == "hashlife" else 0
     tree = cast("HashLife", engine)
-    if rival == "dense":
+    if other == "dense":
         return 1 / (rate * dense_seconds(automaton, tree.bounding_box()))
-    if rival == "tiles":
+    if other == "tiles":
         square = rate * _SQUARE * _price(automaton)
         if square * _IDLE_SQUARES > 1:
             return 0
         return 1 / (square * min(tree.squares(_SQUARE_LEVEL) + _IDLE_SQUARES, ENDLESS))
-    if rival == "streamlife":
+    if other == "streamlife":
         return 1 / (_PAIR_PRICE * max(1 - tree.share_in_passing(), 0.01))
     return 0 if cast("StreamLife", engine).still_passing() else _PAIR_PRICE
 
