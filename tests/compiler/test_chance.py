@@ -11,12 +11,20 @@ from lifelab._compiler.language import Code
 from lifelab._compiler.targets import TARGETS, assembly, runnable_targets
 from lifelab._rules.chance import Chance, ars, draws, sweep_key
 
-# Each is a counter, a key and their block. Random123 publishes its known answers for seven rounds.
-PUBLISHED = [
+# Each is a counter, a key and their block. Random123 publishes answers for seven rounds and ten.
+SEVEN_ROUNDS = [
     "00000001 00000000 00000000 00000000 00000001 00000000 00000000 00000000"
     " 3523162b dc14d20c 79184077 72184193",
     "00000100 00000000 00000000 00000000 00000001 00000000 00000000 00000000"
     " 6fb6e62d 68b661a4 6f1280f3 22cdb932",
+]
+TEN_ROUNDS = [
+    "00000000 00000000 00000000 00000000 00000000 00000000 00000000 00000000"
+    " 8d73ee19 506401ef 13c2dbe4 0cbe9c0d",
+    "243f6a88 85a308d3 13198a2e 03707344 a4093822 299f31d0 082efa98 ec4e6c89"
+    " a516e7d6 8357ad74 5b59b3ec 8763fff3",
+    "ffffffff ffffffff ffffffff ffffffff ffffffff ffffffff 00000000 00000000"
+    " bb3743b1 9f635551 ecbc87fc a19478a9",
 ]
 FROM_MKL = [  # Its VSL_BRNG_ARS5, in release 2026.2.
     "00000000 00000000 00000000 00000000 00000000 00000000 00000000 00000000"
@@ -47,9 +55,11 @@ def all_draws(seed, generation, shape, index, by_digit):
     return draws(key, columns, rows, index, by_digit=by_digit)[:, : shape[1]] / 2**32
 
 
-@pytest.mark.parametrize(("vectors", "rounds"), [(PUBLISHED, 7), (FROM_MKL, 5)])
+@pytest.mark.parametrize(
+    ("vectors", "rounds"), [(SEVEN_ROUNDS, 7), (TEN_ROUNDS, 10), (FROM_MKL, 5)]
+)
 def test_known_answers(vectors, rounds, monkeypatch):
-    if vectors is PUBLISHED:
+    if vectors is not FROM_MKL:
         monkeypatch.setattr("lifelab._rules.chance.ROUNDS", rounds)
     words = np.uint32([int(each, 16) for each in " ".join(vectors).split()]).view(np.uint64)
     for counter, key, block in words.reshape(-1, 3, 2).tolist():
