@@ -122,6 +122,16 @@ def test_a_memo_that_fills_makes_no_difference():
     assert tally(small) == (*tally(ROOMS[0])[:2], False)
 
 
+def test_two_surveys_that_overfill_a_new_memo_go_to_a_larger_workspace():
+    """The table fails alone, so all the blocks are then one shape, with the shuttle's period."""
+    blocks = lifelab.Pattern.from_numpy(np.tile(np.pad(np.ones((2, 2), int), (0, 1)), (50, 50)))
+    shuttle = lifelab.loads("9bo$7bobo$6bobo$2o3bo2bo11b2o$2o4bobo11b2o$7bobo$9bo!")
+    block_on_table = lifelab.loads("2o$2o2$4o$o2bo!")
+    whole = blocks | shuttle.translate(-23, -6) | block_on_table.translate(300, 300)
+    codes = [lifelab.identify(each).apgcode for each in (shuttle, block_on_table)]
+    assert lifelab.census(whole).objects == {"xs4_33": 2500} | dict.fromkeys(codes, 1)
+
+
 def test_ctrl_c_stops_a_long_kernel():
     def interrupt():
         raise KeyboardInterrupt

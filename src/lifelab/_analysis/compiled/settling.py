@@ -105,6 +105,7 @@ def _try_proof(work: Worklist, span: int) -> int:
     """Return SETTLED, a lack of room, or else NOT_PERIODIC with the next try set."""
     universe, survey = work.universe, work.survey
     generation, contact, cells = universe.rounds * STRIDE, 0, survey.clusters.scratch
+    was_empty = not survey.memo.count  # If so, a new memo would fill in just the same way.
     for reach in range(TOUCHING if span <= _LONGEST_TOUCHING else REACH, REACH + 1):
         list_all(universe, cells)
         finding = take_survey(survey, cells, universe.population, span, reach, False)
@@ -113,7 +114,7 @@ def _try_proof(work: Worklist, span: int) -> int:
             contact = some_contact(survey.clusters, shapes, span, survey.tree, survey.stop)
             break
         if finding != NOT_PERIODIC:
-            return finding
+            return TOO_LARGE if was_empty else finding
     if contact == NEVER:
         return SETTLED
     work.failures += contact == 0  # The true period may be a multiple of the hinted one.
