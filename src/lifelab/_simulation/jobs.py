@@ -47,10 +47,11 @@ def checked_job(
     stack, sides = _stack(shape, rules), shape[-axes:]
     listed = [_on_its_grid(rule, boundary, sides) if rule.grid else rule for rule in listed]
     edges = _edges("wrap" if boundary is None else boundary, axes)
+    models = filter(None, (automaton_of(rule).model for rule in listed))
+    for model in {id(model.parts): model for model in models}.values():  # Once for a whole sweep.
+        model.warn_if_stale()
     for rule in listed:
         automaton = automaton_of(rule)
-        if automaton.model:
-            automaton.model.warn_if_stale()
         if not rule.grid:
             check_edges(automaton, sides[::-1], edges)
         if automaton.model and not rule.grid:  # An engine may see only a chunk.

@@ -325,6 +325,36 @@ def test_a_global_that_has_changed_gets_one_warning(monkeypatch):
     lifelab.evolve(ONES, rule=rule)
 
 
+@pytest.mark.parametrize(
+    ("setting", "read", "edit"),
+    [
+        ("np.array([0.25, np.nan])", "S[0]", "S[0] = 1"),
+        ("[[0.25], np.random.default_rng()]", "S[0][0]", "S[0][0] = 1"),
+        ("{'rate': 0.25}", "S['rate']", "S['rate'] = 1"),
+        ("{'map': np.full(2, 0.25)}", "S['map'][1]", "S['map'] *= 2"),
+        ("{1}", "len(S) / 4", "S.add(2)"),
+        ("types.SimpleNamespace(rate=0.25)", "S.rate", "S.rate = 1"),
+        ("Settings", "S.rate", "S.rate = 1"),
+        ("Settings()", "S.own", "S.own = 1"),
+    ],
+)
+def test_a_global_that_is_edited_in_place_gets_one_warning(setting, read, edit):
+    class Settings:
+        rate = 0.25
+
+        def __init__(self):
+            self.own, self.me = 0.25, self
+
+    names = {"np": np, "types": types, "Settings": Settings, "__name__": __name__}
+    exec(f"S = {setting}\ndef scale(value, neighbours): return value * {read}", names)
+    rule = lifelab.rule(states=float)(names["scale"])
+    lifelab.evolve(ONES, rule=rule)
+    exec(edit, names)
+    with pytest.warns(UserWarning, match="keeps the value that S had"):
+        assert_allclose(lifelab.evolve(ONES, rule=rule), 0.25)
+    lifelab.evolve(ONES, rule=rule)
+
+
 def test_a_rule_takes_its_modules_classes_to_a_worker(tmp_path):
     rules = [
         lifelab.rule(states=Cell)(lambda s, n, *, by=1: Cell((s + by) % 3)),

@@ -17,6 +17,7 @@ from collections.abc import Callable
 from enum import Enum
 from functools import cached_property, partial
 from numbers import Number
+from operator import is_
 from threading import RLock
 from types import (
     BuiltinMethodType,
@@ -54,11 +55,12 @@ _MADE_BY_TYPE = "__dict__", "__weakref__", "__slots__", "__slotnames__", "_abc_i
 
 
 class Global(NamedTuple):
-    """A name in a module, with the value that it had."""
+    """A name in a module, with the value that it had and the copy of that."""
 
     names: dict[str, Any]
     name: str
     value: Any
+    twin: Any
 
 
 class Capture:
@@ -268,9 +270,6 @@ class Capture:
         found = scan(code, function.__globals__, closure)
         if found.fault:
             return Forbidden(found.fault)
-        self.globals += (
-            Global(function.__globals__, n, function.__globals__[n]) for n in found.globals
-        )
         names = {"__builtins__": builtins, "__name__": function.__module__}
         cells = {name: CellType() for name in code.co_freevars}
         twin = FunctionType(code, names, function.__name__, None, tuple(cells.values()))
@@ -278,7 +277,9 @@ class Capture:
         self._note_code(code)
         for name, value in closure.items():
             cells[name].cell_contents = self.copy(value)
-        names.update((name, self.copy(function.__globals__[name])) for name in found.globals)
+        for name in found.globals:
+            names[name] = self.copy(value := function.__globals__[name])
+            self.globals.append(Global(function.__globals__, name, value, names[name]))
         twin.__defaults__ = self.copy(function.__defaults__)
         twin.__kwdefaults__ = self.copy(function.__kwdefaults__)
         self._changeable += names, *cells.values()
@@ -291,6 +292,37 @@ class Capture:
     def _note(self, *values: object) -> None:
         for value in values:
             self._digest.update((hex(value) if type(value) is int else repr(value)).encode() + b",")
+
+
+def is_edited(value: Any, twin: Any, seen: set[int]) -> bool:
+    """Tell whether the data in a value now differ from its copy's. What is no data never does."""
+    if value is twin or type(twin) is Forbidden or id(twin) in seen:
+        return False
+    if isinstance(twin, (*_FIXED, set, bytearray)):
+        return type(value) is not type(twin) or bool(value != twin)
+    seen.add(id(twin))
+    if isinstance(twin, np.ndarray) and not twin.dtype.hasobject:
+        return not isinstance(value, np.ndarray) or not (
+            np.array_equal(value, twin) or value.tobytes() == twin.tobytes()  # NaN is unequal.
+        )
+    if isinstance(twin, list | tuple | deque):
+        now, then = value if isinstance(value, list | tuple | deque) else [value], twin
+    elif isinstance(twin, dict):
+        now = [*value, *value.values()] if isinstance(value, dict) else [value]
+        then = [*twin, *twin.values()]
+    elif isinstance(twin, SimpleNamespace) or is_users(twin if type(twin) is type else type(twin)):
+        held, copies = _members(value), _members(twin)
+        now, then = [*map(held.get, copies)], [*copies.values()]
+    else:
+        return False
+    if len(now) != len(then):
+        return True
+    return not all(map(is_, now, then)) and any(map(partial(is_edited, seen=seen), now, then))
+
+
+def _members(value: object) -> dict[str, Any]:
+    members = vars(value) if isinstance(value, type | ModuleType) else attributes(value)
+    return {name: member for name, member in members.items() if not name.startswith("__")}
 
 
 class Defaulting(dict[Any, Any]):

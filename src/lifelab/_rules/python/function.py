@@ -14,7 +14,7 @@ import numpy as np
 from lifelab._errors import InputError, LifelabWarning, warn
 from lifelab._rules.program import Phase, Update
 from lifelab._rules.python.calls import Calls
-from lifelab._rules.python.capture import Capture, Global
+from lifelab._rules.python.capture import Capture, Global, is_edited
 from lifelab._rules.python.changing import refusing
 from lifelab._rules.python.options import Options
 from lifelab._rules.python.trials import agrees
@@ -136,19 +136,21 @@ class Function:
         return obstacle
 
     def warn_if_stale(self) -> None:
-        """Warn, once, if a global that the function read has been given another value since."""
-        for place, (names, name, then) in enumerate(self.globals):
-            if (present := names.get(name, then)) is not then:
-                self.globals[place] = Global(names, name, present)
-                if value_key(getattr(present, "__wrapped__", present)) != value_key(
-                    getattr(then, "__wrapped__", then)
-                ):
-                    self.globals = []
-                    warn(
-                        f"the rule {self.name} keeps the value that {name} had when the rule was "
-                        f"made; make the rule again, or make {name} a parameter"
-                    )
-                    return
+        """Warn, once, if a global that the function read has been replaced or edited since."""
+        for place, (names, name, then, twin) in enumerate(self.globals):
+            if (present := names.get(name, then)) is then:
+                is_stale = is_edited(present, twin, set())
+            else:
+                self.globals[place] = Global(names, name, present, twin)
+                new, old = (getattr(each, "__wrapped__", each) for each in (present, then))
+                is_stale = value_key(new) != value_key(old)
+            if is_stale:
+                self.globals = []
+                warn(
+                    f"the rule {self.name} keeps the value that {name} had when the rule was "
+                    f"made; make the rule again, or make {name} a parameter"
+                )
+                return
 
     def __reduce__(self) -> tuple[object, ...]:
         parts = self.name, self.function, self.options, self.extras, self.defaults

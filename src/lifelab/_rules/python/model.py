@@ -139,7 +139,7 @@ class Model:
         return inside and self.name != other.name and self.name in other.name
 
     def warn_if_stale(self) -> None:
-        """Warn if a global that a function read has been given another value since."""
+        """Warn if a global that a function read has been replaced or edited since."""
         for function in _functions(self.parts):
             function.warn_if_stale()
 
