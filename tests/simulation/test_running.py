@@ -240,6 +240,17 @@ def test_only_its_own_rule_resumes_a_file():
     for rule, cause in (None, "no code"), ("Life", "not B3/S23"), (edited, "another version"):
         with pytest.raises(LifelabError, match=cause):
             Simulation.load("run.npz", rule=rule)
+    with pytest.raises(LifelabError, match="another version"):
+        Simulation.load("run.npz", rule=Rule(edited).with_parameters(doubt=0.5))
+    resumed = Simulation.load("run.npz", rule=VOTERS.with_parameters(doubt=0.5))
+    assert resumed.rule.parameters == {"doubt": 0.5}
+
+
+def test_a_parameter_that_no_file_holds_may_be_set_on_resuming():
+    rule = Rule(lambda state, neighbours, *, pick=min, cap=1: min(cap, pick(neighbours[:2])))
+    Simulation([[0, 1]], rule=rule.with_parameters(cap=2)).save("run.npz")
+    resumed = Simulation.load("run.npz", rule=rule.with_parameters(pick=max))
+    assert resumed.rule.parameters == {"pick": max, "cap": 2}
 
 
 def test_a_damaged_or_newer_archive_is_named():

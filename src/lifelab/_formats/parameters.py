@@ -7,6 +7,8 @@ Invariant: a value comes back as it was saved, or the caller is asked for it. No
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from enum import Enum
 from fractions import Fraction
 from typing import Any
@@ -14,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from lifelab._errors import InputError, quoted, warn
-from lifelab._rules import Rule, automaton_of
+from lifelab._rules import Rule, automaton_of, rule_of
 
 _NOT_DATA = {"unsaved": None}  # In place of a function or the like.
 _KINDS: dict[str, Callable[[Any], object]] = {
@@ -59,6 +61,17 @@ def with_saved_parameters(rule: Rule, data: Mapping[str, Any], label: str) -> Ru
             except (TypeError, ValueError, LookupError, ArithmeticError, RecursionError):
                 raise InputError(f"{label}: the value of the parameter {name} is damaged") from None
     return rule.with_parameters(**changes)
+
+
+def as_it_was_saved(rule: Rule, data: Mapping[str, Any]) -> Rule:
+    """Return a rule with the file's parameters in place of the caller's too, if it has them all."""
+    model = automaton_of(rule).model
+    if not model or not model.given or not data.keys() <= rule.parameters.keys():
+        return rule
+    unset = rule_of(replace(model, given=model.given.difference(data)).automaton(), rule.grid)
+    with suppress(InputError):
+        return with_saved_parameters(unset, data, "")
+    return rule
 
 
 def _given(rule: Rule) -> frozenset[str]:

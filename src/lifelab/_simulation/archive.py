@@ -27,7 +27,7 @@ import lifelab
 from lifelab import _formats
 from lifelab._errors import InputError, LifelabError, TooLargeError, quoted, whole_number
 from lifelab._formats.limits import MOST_DIGITS, most_unpacked
-from lifelab._formats.parameters import parameter_data, with_saved_parameters
+from lifelab._formats.parameters import as_it_was_saved, parameter_data, with_saved_parameters
 from lifelab._formats.rules import saved as saved_rule
 from lifelab._host.files import StrPath, checked_path
 from lifelab._host.memory import require_memory, size_text
@@ -221,11 +221,12 @@ def _rule(saved: dict[str, Any], given: Rule | None, exact: bool, label: str) ->
     if saved["parameters"].keys() <= given.parameters.keys():
         rule = with_saved_parameters(given, saved["parameters"], label)
     automaton = automaton_of(rule)
-    as_saved = parameter_data(rule) == saved["parameters"]
+    former = as_it_was_saved(rule, saved["parameters"])
+    as_saved = parameter_data(former) == saved["parameters"]
     if named and as_saved:
-        same = rule.with_grid(None) == named
+        same = former.with_grid(None) == named
     elif exact and as_saved:
-        same = digest(automaton) == saved["digest"]
+        same = digest(automaton_of(former)) == saved["digest"]
     else:  # A notation says nothing of the function that it was recognised in.
         names = rule.parameters.keys() >= saved["parameters"].keys()
         alike = rule.with_grid(None) == named if named else automaton.text == text
