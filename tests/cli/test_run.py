@@ -92,6 +92,8 @@ def test_history_and_plot(tmp_path):
         ("glider --steps 1 --seed 1", "only for a soup"),
         ("glidr --steps 1", "glider"),
         ("absent.rle --steps 1", "absent.rle"),
+        ("model.py --steps 1", "--rule model.py"),
+        ("forest-fire --steps 1", "only show, view and render"),
         ("soup:5 --steps 1", "WIDTHxHEIGHT"),
         ("soup:1e7x1e7 --steps 1", "memory"),
         ("soup:999x999 --rule B34/S34:T --steps 1e15 --output absent/out.rle", "cannot write"),

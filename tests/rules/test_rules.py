@@ -65,7 +65,7 @@ def test_spellings_share_one_text(canonical):
     ("text", "cause"),
     [
         ("", "empty"),
-        ("30", "W30"),
+        ("30", "'Rule 30' on a row of cells, and W30"),
         ("B39/S23", "only 8 neighbours"),
         ("B5/S2V", "only 4 neighbours"),
         ("B3/B23", "two B parts"),

@@ -247,10 +247,18 @@ def test_only_its_own_rule_resumes_a_file():
 
 
 def test_a_parameter_that_no_file_holds_may_be_set_on_resuming():
-    rule = Rule(lambda state, neighbours, *, pick=min, cap=1: min(cap, pick(neighbours[:2])))
+    @lifelab.rule(states=float)
+    def rule(state, neighbours, *, pick=min, cap=1):
+        return min(cap, pick(neighbours))
+
     Simulation([[0, 1]], rule=rule.with_parameters(cap=2)).save("run.npz")
     resumed = Simulation.load("run.npz", rule=rule.with_parameters(pick=max))
     assert resumed.rule.parameters == {"pick": max, "cap": 2}
+
+
+def test_an_archive_that_is_opened_as_a_pattern_says_what_opens_it():
+    Simulation([[0, 1]]).save("run.npz")
+    assert_refused(shell("identify", "run.npz"), "run.npz is a saved Simulation")
 
 
 def test_a_damaged_or_newer_archive_is_named():

@@ -18,6 +18,7 @@ from lifelab._host.counts import parse_count
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule, automaton_of
 from lifelab._sources import load, loads, named, soup
+from lifelab._sources.catalogue import find
 
 _OPTIONS = (
     rule_option,
@@ -78,6 +79,8 @@ class PatternArgument(NamedTuple):
 
     def _read(self, rule: Rule | None, kind: str) -> Pattern:
         text = self.source
+        if text.lower().endswith(".py"):
+            raise InputError(f"{text} is code, and no pattern; give a rule as --rule {text}")
         if kind not in ("soup", "seed"):
             if kind == "file" or Path(text).suffix or Path(text).name != text:
                 return load(text, rule=rule, **self.reading)
@@ -93,7 +96,14 @@ class PatternArgument(NamedTuple):
             from lifelab._analysis.soups import parse_seeded
 
             return parse_seeded(text.partition(":")[2], rule or Rule())
-        return loads(text, rule=rule) if is_apgcode(text) else named(text, rule=rule)
+        if is_apgcode(text):
+            return loads(text, rule=rule)
+        if not find(text):
+            from lifelab._view.starts import library
+
+            if text.lower().replace("_", "-") in library():
+                raise InputError(f"{text} is a model, which only show, view and render take")
+        return named(text, rule=rule)
 
     def _soup(self, rule: Rule) -> Pattern:
         size = re.fullmatch(r"soup:([^x]+)x([^x]+)", self.source.lower())

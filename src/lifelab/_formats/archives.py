@@ -44,6 +44,11 @@ class Archive:
             return wanted
         if {"[Content_Types].xml", "mimetype"} & set(self.names):
             raise InputError(f"{self.label}: this is a workbook or a document; save it as CSV")
+        if not wanted and "_lifelab.npy" in self.names:
+            raise InputError(
+                f"{self.label} is a saved Simulation; open it with Simulation.load, or with "
+                "`lifelab run`, `show`, `view` or `render`"
+            )
         sure = [name for name in self.names if re.fullmatch(_PATTERN, name)]
         others = {name for name in self.names if not re.fullmatch(_NO_PATTERN, name)}
         names = sorted(others.union(sure))

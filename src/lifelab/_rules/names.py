@@ -164,7 +164,10 @@ def refusal(text: str) -> InputError:
     if re.fullmatch(r"r\d+b.*|\d+,.*", text):
         return InputError("Larger than Life is written R5,C2,S33-57,B34-45 or 5,34,45,34,58")
     if text.isdigit():
-        return InputError("a rule needs B, S or a slash, as in B3/S23; Wolfram's rule 30 is W30")
+        return InputError(
+            "a rule needs B, S or a slash, as in B3/S23; Wolfram's rule 30 is 'Rule 30' on a row "
+            "of cells, and W30 on the plane"
+        )
     if text.endswith(".rule"):
         return InputError("a name is never a path; in Python, give a file as a pathlib.Path")
     return UnknownRuleError("no rule has this name or notation (try B3/S23 or HighLife)")

@@ -67,7 +67,9 @@ class Rule:
             return made
         if not isinstance(rule, str | os.PathLike):
             kind = type(rule).__name__
-            raise InputError(f"a rule is text such as 'B3/S23', or a function, not {kind}")
+            raise InputError(
+                f"a rule is text such as 'B3/S23' or 'Rule 30', or a function, not {kind}"
+            )
         return rule_of(*parse_rule(rule))
 
     @property

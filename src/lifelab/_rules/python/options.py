@@ -19,6 +19,7 @@ MOST_NEIGHBOURS = 20_000
 MOST_RADIUS = 500
 
 _UPDATES = {each.value: each for each in Update if each is not Update.BLOCKS}
+_NEAREST = {"uint64": "int64", "float16": "float32", "float128": "float64"}
 _TYPES = "bool, int, float, a NumPy type such as np.float32, or an IntEnum"
 
 
@@ -93,8 +94,10 @@ def _field(name: str, kind: Any, what: str) -> tuple[Field, type]:
     with suppress(TypeError):
         if known or issubclass(kind, np.generic):
             dtype = np.dtype(np.int64 if kind is int else kind).newbyteorder("=")
-            if dtype.kind in "biuf" and dtype.name not in ("uint64", "float16", "float128"):
+            if dtype.kind in "biuf" and dtype.name not in _NEAREST:
                 return (field := Field(name, np.dtype(dtype.name))), field.kind
+            if nearest := _NEAREST.get(dtype.name):
+                raise InputError(f"{what} may be np.{nearest}, but not {dtype.name}")
     others = "a count, a NamedTuple, " if what == "states" else ""
     shown = getattr(kind, "__name__", None) or quoted(kind)
     raise InputError(f"{what} must be {others}{_TYPES}, not {shown}")
@@ -159,7 +162,9 @@ def _marked(given: Any, dimensions: int) -> list[tuple[int, ...]] | None:
     if marks.dtype.kind not in "biuf" or marks.ndim != dimensions or marks.size < 3:
         return None
     only_marks = np.isin(marks, (0, 1)).all()
-    if (dimensions == 1 and not only_marks) or (dimensions == 2 and marks.shape[1] == 2):
+    if dimensions == 1 and not only_marks:
+        return None
+    if dimensions == 2 and marks.shape[1] == 2 and not (marks == 1).all():
         return None
     if dimensions == 2 and marks.shape[1] == 3 and (len(marks) % 2 == 0 or marks.min() < 0):
         return None  # They look like offsets in three dimensions.
