@@ -5,6 +5,7 @@ import random as standard_random
 import statistics
 import time
 import types
+import warnings
 import zlib
 
 import numpy as np
@@ -150,3 +151,17 @@ def test_a_package_is_a_library_wherever_it_is_installed(tmp_path, monkeypatch):
     assert is_library(str(tmp_path / "shelf/__init__.py"))
     assert not is_library(str(tmp_path / "mine/__init__.py"))
     assert is_library("/usr/lib/python3/dist-packages/numpy/__init__.py")
+
+
+def test_a_map_may_be_a_masked_array():
+    def reading(mask):
+        heights = np.ma.array([1.0, 2.0, 6.0], mask=mask)
+        return lifelab.rule(states=float)(lambda value, neighbours: heights.mean())
+
+    rules = [reading([0, 1, 0]), reading([0, 0, 1])]
+    assert lifelab.evolve([[0]], rule=rules).ravel().tolist() == [3.5, 1.5]
+    warnings.filterwarnings("ignore", ".*(plain Python|masked element)")
+    holed = np.ma.masked_equal([1.0, -9.0], -9)
+    rule = lifelab.rule(states=float)(lambda value, neighbours, position: holed[position[0] % 2])
+    with pytest.raises(LifelabError, match=r"x=1.*a masked value"):
+        lifelab.evolve([[0, 0]], rule=rule)

@@ -261,6 +261,8 @@ def _items(value: Any, count: int, cure: str) -> list[Any]:
 def _fitted(value: Any, field: Field, which: str) -> Any:
     """Return a result as its field holds it."""
     if isinstance(value, np.ndarray | np.generic) and value.ndim == 0:
+        if getattr(value, "mask", False):
+            raise _UnfitError(f"a masked value{which}", "use the array's filled() method")
         value = value.item()
     low, high = field.limits
     is_real = type(value) in (int, float, bool) or isinstance(value, Real)

@@ -177,9 +177,10 @@ class Capture:
                 twin[place] = self.copy(twin[place])
             self._note(os.urandom(16))
         else:
-            self._note(
-                twin.shape, twin.dtype, hashlib.sha256(twin.reshape(-1).view(np.uint8)).digest()
-            )
+            data = np.asarray(twin).reshape(-1).view(np.uint8)
+            self._note(twin.shape, twin.dtype, hashlib.sha256(data.data).digest())
+            if hasattr(twin, "mask"):
+                self.copy(twin.mask)
         twin.flags.writeable, _ARRAYS[id(twin)] = False, twin
         return twin
 
@@ -307,6 +308,8 @@ def is_edited(value: Any, twin: Any, seen: set[int]) -> bool:
         )
     if isinstance(twin, list | tuple | deque):
         now, then = value if isinstance(value, list | tuple | deque) else [value], twin
+    elif isinstance(twin, Defaulting) and isinstance(value, dict):  # Reading it adds keys.
+        now, then = [*map(value.get, twin)], [*twin.values()]
     elif isinstance(twin, dict):
         now = [*value, *value.values()] if isinstance(value, dict) else [value]
         then = [*twin, *twin.values()]
