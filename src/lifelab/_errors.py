@@ -108,7 +108,7 @@ def quoted(value: object) -> str:
     if isinstance(value, str):
         return repr(value if len(value) <= _LONGEST_QUOTE else value[: _LONGEST_QUOTE - 3] + "...")
     try:
-        text = repr(value)
+        text = " ".join(repr(value).split())  # An array takes several lines.
     except ValueError:  # Python will not spell out an integer of over 4,300 digits.
         return "a number of thousands of digits"
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."

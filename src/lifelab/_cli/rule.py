@@ -9,7 +9,7 @@ import click
 
 from lifelab._cli.options import argument, json_option
 from lifelab._cli.rule_argument import named_rule, set_option
-from lifelab._engines.account import account_of
+from lifelab._engines.description import how_it_runs
 from lifelab._host.columns import in_columns
 from lifelab._rules.explain import explain
 
@@ -31,7 +31,7 @@ def command(spec: str, as_json: bool) -> None:
       lifelab rule "{224,{2,{{2,2,2},{2,1,2},{2,2,2}}},{1,1}}"
     """
     rule = named_rule(spec)
-    facts = explain(rule, spec) | {"running": account_of(rule)}
+    facts = explain(rule, spec) | {"running": how_it_runs(rule)}
     print(json.dumps(facts) if as_json else "\n".join(_lines(facts)))
 
 

@@ -7,7 +7,7 @@ from lifelab._rules import Rule, automaton_of
 from lifelab._rules.stages import Seams
 
 
-def account_of(rule: Rule) -> str:
+def how_it_runs(rule: Rule) -> str:
     """Return a sentence or two: what the rule is compiled to, and which engines can run it."""
     automaton = automaton_of(rule)
     if automaton.model and automaton.model.obstacle:
