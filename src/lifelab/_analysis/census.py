@@ -8,8 +8,8 @@ from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import names_of
 from lifelab._analysis.packed import WIDEST
 from lifelab._analysis.recurrence import Recurrence, recurrence_of
+from lifelab._analysis.reports import Columns, Tabular, commonest_first, counted, digits
 from lifelab._analysis.scope import STEPS, checked_steps, interference, require_objects, subject
-from lifelab._analysis.tables import Columns, Tabular, commonest_first, counted, digits
 from lifelab._analysis.torus import places_on_torus
 from lifelab._cells import Box
 from lifelab._cells.box import moved

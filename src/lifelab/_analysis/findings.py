@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lifelab._analysis.names import names_of
+from lifelab._analysis.reports import Columns, Tabular, counted
 from lifelab._analysis.soups import seeded_soup
-from lifelab._analysis.tables import Columns, Tabular, counted
 from lifelab._host.columns import in_columns
 from lifelab._pattern import Pattern
 from lifelab._rules import Rule

@@ -10,8 +10,8 @@ from lifelab._analysis.growth import Growth
 from lifelab._analysis.names import apgcode, names_of
 from lifelab._analysis.packed import displacement
 from lifelab._analysis.recurrence import Recurrence, recurrence_of
+from lifelab._analysis.reports import Columns, Tabular, digits
 from lifelab._analysis.scope import STEPS, checked_steps, has_objects, subject
-from lifelab._analysis.tables import Columns, Tabular, digits
 from lifelab._host.memory import memory_errors
 from lifelab._pattern import Pattern
 from lifelab._rules import automaton_of, table_of

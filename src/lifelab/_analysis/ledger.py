@@ -9,7 +9,7 @@ import numpy as np
 
 from lifelab._analysis.batch import UNSETTLED, Batch, Plan, census_soups, lifespan
 from lifelab._analysis.findings import Findings
-from lifelab._analysis.tables import commonest_first
+from lifelab._analysis.reports import commonest_first
 
 Mapper = Callable[[Callable[[int], int], list[int]], Iterable[int]]
 

@@ -25,8 +25,8 @@ def command(given: PatternArgument, steps: int | None, places: bool, as_json: bo
     """
     pattern = given.open()
     from lifelab._analysis.census import census  # Numba loads only if it is needed.
+    from lifelab._analysis.reports import digits
     from lifelab._analysis.scope import STEPS
-    from lifelab._analysis.tables import digits
 
     found = census(pattern, steps=STEPS if steps is None else steps, progress=True)
     if as_json:
