@@ -317,4 +317,4 @@ class Auto:
 def _pays(trial: float, left: float, steps: int, samples: Samples | None) -> bool:
     """Tell whether a `trial` of HashLife is worth it, if some steps would otherwise take `left`."""
     certain = estimates.loading_seconds("hashlife") + estimates.stopping_seconds(steps, samples)
-    return trial < (left - certain) * _HOPEFUL_SHARE
+    return 2 * trial < left - certain

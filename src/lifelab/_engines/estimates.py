@@ -31,7 +31,7 @@ _SQUARE = 6e-8  # A generation of 64 x 64 cells that are awake, on tiles, under 
 _HANDOVER = 2e-7  # For each live cell, to HashLife and back.
 _LOADING, _OPENING = 0.4, 0.001  # Before the first work on tiles or HashLife, and before any later.
 _LOADING_OTHER = 0.1  # For the second of those two.
-_CLIMB = 0.005  # For HashLife's steps to double up to a long one, however simple the pattern.
+_CLIMB = 0.003  # For HashLife's steps to double up to a long one, however simple the pattern.
 SAMPLE_SECONDS = 1e-4  # On the dense engine, with a share in compiling the kernels that count.
 _STOP = 5e-4  # For HashLife to stop and be counted.
 
