@@ -144,9 +144,11 @@ def rules(options: argparse.Namespace) -> Iterator[list[object]]:
 def ash(options: argparse.Namespace) -> Iterator[list[object]]:
     for side, doublings in ASH:
         race = Race(lifelab.soup(side, side, seed=options.seed).evolve(SETTLED), options)
-        tiles = best_of(partial(race.ours, "tiles", 2**doublings, threads=1))
-        runs = (race.golly("QuickLife", 2**doublings) for _ in range(2))
-        golly = quickest(*runs, agreeing=tiles)
+        steps = 2**doublings
+        runs = [
+            (race.ours("tiles", steps, threads=1), race.golly("QuickLife", steps)) for _ in range(7)
+        ]
+        tiles, golly = (quickest(*side, agreeing=runs[0][0]) for side in zip(*runs, strict=True))
         yield [side, f"2^{doublings}", shown(tiles), shown(golly), f"{golly[0] / tiles[0]:.1f}"]
 
 

@@ -30,6 +30,12 @@ def median_seconds(job: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(seconds(job) for _ in range(repeats))
 
 
+def best_seconds(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Return each job's least time. They take turns, so that all meet the same noise."""
+    times = [[seconds(job) for job in jobs] for _ in range(rounds)]
+    return [min(each) for each in zip(*times, strict=True)]
+
+
 def measured_process(command: Sequence[object]) -> tuple[str, float, int]:
     """Run a program to its end. Return its output, its seconds and its peak memory in bytes."""
     # A child starts with its parent's peak, so a small parent stands between us and the program.

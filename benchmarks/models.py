@@ -7,14 +7,14 @@ import math
 import sys
 import tracemalloc
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 from typing import NamedTuple
 
 import numba
 import numpy as np
 from field_models import RACES
-from harness import median_seconds, print_machine, print_table, seconds
+from harness import best_seconds, print_machine, print_table, seconds
 
 import lifelab
 
@@ -307,10 +307,6 @@ def row(model: Model) -> list[str]:
     first = seconds(lambda: lifelab.evolve(small, 1, rule=lifelab.rule(**options)(function)))
     rule = lifelab.rule(**options)(function)
 
-    def rate(threads: int, rule: object = rule) -> float:
-        job = {"rule": rule, "threads": threads, "engine": "dense"}
-        return board.size * steps / median_seconds(lambda: lifelab.evolve(board, steps, **job), 3)
-
     tracemalloc.start()
     ours = lifelab.evolve(board, 1, rule=rule)
     extra = tracemalloc.get_traced_memory()[1] / board.size - 1  # The result is the caller's.
@@ -320,13 +316,16 @@ def row(model: Model) -> list[str]:
             assert abs(ours.mean() - theirs.mean()) < 0.002, function.__name__
         else:
             assert np.array_equal(ours, theirs), function.__name__
-    one, two = rate(1), rate(2)
-    later = lifelab.evolve(board, 20, rule=rule)
-    repeats = 3 if board.size > 10**7 else 101
-    by_hand = [board.size / median_seconds(lambda p=peer: p(later), repeats) for peer in peers]
-    name = function.__name__
-    if function is life:
-        name += f" ({one / rate(1, 'B3/S23'):.2f} of B3/S23)"
+    name, later = function.__name__, lifelab.evolve(board, 20, rule=rule)
+    ways = [(rule, 1), (rule, 2), *[("B3/S23", 1)] * (function is life)]
+    run = partial(lifelab.evolve, board, steps, engine="dense")
+    times = best_seconds(
+        *(partial(peer, later) for peer in peers),
+        *(partial(run, rule=each, threads=threads) for each, threads in ways),
+    )
+    by_hand = [board.size / each for each in times[:2]]
+    one, two, *notation = (board.size * steps / each for each in times[2:])
+    name += "".join(f" ({one / each:.2f} of B3/S23)" for each in notation)
     ratios = (f"{one / each:.0f} ({each / 1e9:.2f})" for each in by_hand)
     return [name, f"{one / 1e9:.1f}", *ratios, f"{two / one:.2f}", f"{first:.2f}", f"{extra:.2f}"]
 
@@ -346,15 +345,16 @@ def field_row(name: str) -> list[str]:
         error = abs(own.mean() - theirs.mean()) if race.tolerance < 0 else abs(own - theirs).max()
         assert error <= abs(race.tolerance), (name, error)
 
-    def rate(run: Callable, steps: int) -> float:
-        return fields[0].size * steps / median_seconds(lambda: run(steps), 3)
-
     # Like the peers, a simulation has its arrays already.
-    one, two = (
-        rate(lifelab.Simulation(race.board, threads=n, **options).advance, race.steps)
-        for n in (1, 2)
+    runs = [
+        (lifelab.Simulation(race.board, threads=n, **options).advance, race.steps) for n in (1, 2)
+    ]
+    runs += race.peers.values()
+    times = best_seconds(*(partial(*run) for run in runs))
+    one, two, *rates = (
+        fields[0].size * steps / each for (_, steps), each in zip(runs, times, strict=True)
     )
-    theirs = {peer: rate(*timed) for peer, timed in race.peers.items()}
+    theirs = dict(zip(race.peers, rates, strict=True))
     ratios = "; ".join(
         f"{one / each:.2f} {peer} ({each / 1e9:.3f})" for peer, each in theirs.items()
     )

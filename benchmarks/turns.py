@@ -4,11 +4,12 @@ python benchmarks/turns.py [NAME ...]
 """
 
 import sys
+from functools import partial
 from typing import NamedTuple
 
 import numba
 import numpy as np
-from harness import median_seconds, print_machine, print_table, seconds
+from harness import best_seconds, print_machine, print_table
 
 import lifelab
 
@@ -105,11 +106,8 @@ def asynchronous(rule, board, loop, steps):
     theirs = loop(*map(np.copy, arrays), steps)
     empty = [np.mean(each == 0) for each in (ours[0] if isinstance(ours, tuple) else ours, theirs)]
     assert abs(empty[0] - empty[1]) < 10 / len(theirs), empty
-    one, two = (
-        median_seconds(lambda n=n: lifelab.evolve(board, steps, rule=rule, threads=n), 3)
-        for n in (1, 2)
-    )
-    peer = median_seconds(lambda: loop(*map(np.copy, arrays), steps), 3)
+    runs = (partial(lifelab.evolve, board, steps, rule=rule, threads=n) for n in (1, 2))
+    one, two, peer = best_seconds(*runs, lambda: loop(*map(np.copy, arrays), steps), rounds=3)
     return (
         "Numba loop",
         one,
@@ -154,11 +152,12 @@ def heap():
     grains[200, 200], rule = 2**18, topple.until_stable()
     lifelab.evolve(grains % 4, rule=rule, boundary="dead")
     heap_sweeps(grains % 4)
-    ours = seconds(
-        lambda: found.append(lifelab.evolve(grains, rule=rule, boundary="dead", threads=1))
+    ours, theirs = best_seconds(
+        lambda: found.append(lifelab.evolve(grains, rule=rule, boundary="dead", threads=1)),
+        lambda: found.append(heap_sweeps(np.pad(grains, 1))),
+        rounds=2,
     )
-    theirs = seconds(lambda: found.append(heap_sweeps(np.pad(grains, 1))))
-    assert np.array_equal(*found)
+    assert np.array_equal(*found[:2])
     return "Numba sweeps", ours, theirs, ""
 
 
@@ -194,10 +193,12 @@ def single_grains(count=1000):
     start = GENERATOR.integers(3, 7, size=(256, 256))
     critical = lifelab.evolve(start, rule=topple.until_stable(), boundary="dead")
     options, found = {"rule": drop.then(slide.until_stable()), "boundary": "dead", "threads": 1}, []
-    ours = median_seconds(
-        lambda: found.append(lifelab.populations(Pile(critical, 0), count, **options)), 3
+    lifelab.populations(Pile(critical, 0), 10, **options)
+    ours, theirs = best_seconds(
+        lambda: found.append(lifelab.populations(Pile(critical, 0), count, **options)),
+        lambda: found.append(by_numpy(np.pad(critical, 1))),
+        rounds=2,
     )
-    theirs = seconds(lambda: found.append(by_numpy(np.pad(critical, 1))))
     assert found[0].topplings.tolist() == found[-1]
     return "NumPy sweeps", ours, theirs, f"{np.mean(found[-1]):,.0f} topplings a grain"
 

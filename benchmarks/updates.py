@@ -7,10 +7,11 @@ Everything runs on one thread. Rates are in billions of cells a second, for whol
 
 import math
 import sys
+from functools import partial
 
 import numba
 import numpy as np
-from harness import median_seconds, print_machine, print_table, random_board
+from harness import best_seconds, print_machine, print_table, random_board
 from scipy import ndimage
 
 import lifelab
@@ -83,11 +84,12 @@ def burnt_by_labels(trees, growth, lightning):
     return trees & spared.take(labels)
 
 
-def timed(board, steps, rule, **options):
-    """Return the seconds of a step, and the last board."""
-    job = {"rule": rule, "threads": 1, "engine": "dense", **options}
-    later = lifelab.evolve(board, steps, **job)
-    return median_seconds(lambda: lifelab.evolve(later, steps, **job), 3) / steps, later
+def raced(board, steps, rule, peer, **options):
+    """Return the seconds of our step and of a call of a peer, given a board that has been run."""
+    run = partial(lifelab.evolve, steps=steps, rule=rule, threads=1, engine="dense", **options)
+    later = run(board)
+    ours, theirs = best_seconds(partial(run, later), peer(later), rounds=7)
+    return ours / steps, theirs, later
 
 
 def row(name, board, ours, peer, theirs, target):
@@ -97,9 +99,13 @@ def row(name, board, ours, peer, theirs, target):
 
 def ising():
     rule = lifelab.rule(update="checkerboard", **CROSS)(metropolis)
-    ours, later = timed(np.ones((2048, 2048), np.uint8), 300, rule)
-    by_hand = metropolis_loop(later.copy(), GENERATOR)
-    theirs = median_seconds(lambda: metropolis_loop(by_hand, GENERATOR), 9)
+    by_hand = np.ones((2048, 2048), np.uint8)
+
+    def peer(later):
+        by_hand[:] = later
+        return lambda: metropolis_loop(by_hand, GENERATOR)
+
+    ours, theirs, later = raced(by_hand, 300, rule, peer)
     assert abs(by_hand.mean() - later.mean()) < 0.005
     yield row("Checkerboard Ising, 2048²", later, ours, "Numba", theirs, 25)
 
@@ -108,9 +114,13 @@ def instant_fire(name, shape, peer, **chances):
     phase = lifelab.rule(states=3, dimensions=len(shape), **CROSS)
     rule = phase(grow).then(phase(spread).until_stable()).then(phase(clear))
     rule, board = rule.with_parameters(**chances), np.zeros(shape, np.uint8)
-    ours, later = timed(board, 400, rule, boundary="dead")
-    boards = [later == TREE]
-    theirs = median_seconds(lambda: boards.append(burnt_by_labels(boards[-1], **chances)), 21)
+    boards = []
+
+    def by_labels(later):
+        boards.append(later == TREE)
+        return lambda: boards.append(burnt_by_labels(boards[-1], **chances))
+
+    ours, theirs, later = raced(board, 400, rule, by_labels, boundary="dead")
     assert abs(np.mean(boards) - later.mean()) < 0.05
     text = f"{name}, growth {chances['growth']}, lightning {chances['lightning']}"
     return row(text, board, ours, peer, theirs, 5)
@@ -130,34 +140,28 @@ def gaylord():
 
 def critters():
     board = random_board(4096, 4096)
-    ours, _ = timed(board, 1920, lifelab.rule(neighbourhood="margolus")(critter_blocks))
-    yield row("Critters, 4096²", board, ours, "Life", timed(board, 1920, "B3/S23")[0], 0.33)
+    rule = lifelab.rule(neighbourhood="margolus")(critter_blocks)
+    life = partial(lifelab.evolve, board, 1920, threads=1, engine="dense")
+    ours, theirs, _ = raced(board, 1920, rule, lambda _: life)
+    yield row("Critters, 4096²", board, ours, "Life", theirs / 1920, 0.33)
 
 
 def sweep():
     rule, boards = lifelab.rule(states=3, **CROSS)(forest), np.zeros((40, 64, 64), np.uint8)
-    one, _ = timed(boards, 5000, rule)
 
-    def new_values():
+    def new_values(later):
         rules = [rule.with_parameters(growth=each) for each in GENERATOR.uniform(0.005, 0.015, 40)]
-        lifelab.evolve(boards, 5000, rule=rules, threads=1)
+        lifelab.evolve(later, 5000, rule=rules, threads=1)
 
-    forty = median_seconds(new_values, 3) / 5000
-    yield row("Forty new values of a forest's growth, 64²", boards, forty, "One value", one, 0.5)
-
-
-def curves():
-    for side, steps in (64, 500_000), (512, 50_000), (4096, 960):
-        board, job = random_board(side, side), {"threads": 1, "engine": "dense"}
-        plain, _ = timed(board, steps, "B3/S23")
-        lifelab.populations(board, 1, **job)
-        curve = median_seconds(lambda: lifelab.populations(board, steps, **job), 3) / steps  # noqa: B023
-        yield row(f"Life's population curve, {side}²", board, curve, "evolve", plain, 0.67)
+    one, forty, _ = raced(boards, 5000, rule, lambda later: partial(new_values, later))
+    yield row(
+        "Forty new values of a forest's growth, 64²", boards, forty / 5000, "One value", one, 0.5
+    )
 
 
 if __name__ == "__main__":
     print_machine()
-    jobs = ising, drossel_schwabl, gaylord, critters, sweep, curves
+    jobs = ising, drossel_schwabl, gaylord, critters, sweep
     wanted = [job for job in jobs if job.__name__ in sys.argv or not sys.argv[1:]]
     headings = ["Work", "Rate", "Peer (its rate)", "Times the peer", "Target"]
     print_table(headings, (each for job in wanted for each in job()))
