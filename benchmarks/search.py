@@ -2,8 +2,7 @@
 
 An apgsearch binary is built for one rule and symmetry, so give --apgsearch once for each race. It
 is run offline: `-t 1` stops the upload, and `-v 0` the peer review. Without one, this measures the
-first start, the gain from more cores, and the memory. --shares compares a million soups with
-Catagolue's census.
+gain from more cores, and the memory. --shares compares a million soups with Catagolue's census.
 """
 
 import argparse
@@ -20,7 +19,6 @@ from math import sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-from unittest import mock
 
 from harness import LIFELAB, measured_process, print_machine, print_table
 
@@ -138,12 +136,6 @@ def whole_command(soups: int) -> tuple[str, ...]:
     return f"{soups:,}", f"{elapsed:.1f}", f"{peak / 1e6:.0f}"
 
 
-def first_census() -> tuple[str, ...]:
-    """Return the seconds of a census with an empty cache of kernels, and of the next."""
-    with TemporaryDirectory() as cache, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
-        return tuple(f"{measured_process([*LIFELAB, 'census', 'acorn'])[1]:.1f}" for _ in range(2))
-
-
 def shares(soups: int, output: str | None) -> None:
     """Compare shares. Objects come in clumps, so errors are estimated from blocks of soups."""
     findings = lifelab.search(soups, seed=ROOT, output=output, progress=True)
@@ -181,7 +173,6 @@ if __name__ == "__main__":
         for binary in arguments.apgsearch:
             race(binary, arguments.soups, arguments.repeats, arguments.limit)
     else:
-        print_table(["The first census, s", "The next"], [first_census()])
         scaling(arguments.soups)
         headings = ["`lifelab search --soups`", "Seconds, all cores", "Peak MB"]
         print_table(
