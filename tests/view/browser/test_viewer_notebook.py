@@ -48,7 +48,7 @@ def notebook(tmp_path_factory):
             eventually(lambda: len(addresses()), 1)
             yield f"{addresses()[0]}lab/tree/life.ipynb?reset&token={token}"
         finally:
-            process.terminate()
+            process.kill()  # Asked to stop while its kernel restarts, it may wait for ever.
 
 
 def test_the_widget_runs_in_jupyterlab(browser, notebook):
@@ -90,9 +90,8 @@ def test_the_widget_runs_in_jupyterlab(browser, notebook):
 
         click(".jp-Cell:last-child .cm-content")
         user.press("Control+Enter")
-        user.sees(
-            "#generation", "44"
-        )  # The cell found the page's 4, and the page finds the cell's.
+        # The cell found the page's 4, and the page finds the cell's.
+        user.sees("#generation", "44")
 
         user.click("#play")
         click("[data-command='notebook:restart-kernel']")
