@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 EXTRAS = "cluster", "notebook", "sat", "video"
 PYTHONS = "3.11", "3.12", "3.13", "3.14"
 INTEL_MAC = "x86_64-apple-darwin"
+INTEL_MAC_PYTHONS = PYTHONS[:3]  # Those of the last Numba that has wheels there.
 PLATFORMS = (
     "x86_64-manylinux_2_28",
     "aarch64-manylinux_2_28",
@@ -41,6 +42,8 @@ def resolved(platform, python, *options):
 def main():
     failed = False
     for platform, python in product(PLATFORMS, PYTHONS):
+        if platform == INTEL_MAC and python not in INTEL_MAC_PYTHONS:
+            continue
         wheels = resolved(platform, python, "--only-binary=:all:")
         newest = resolved(platform, python)
         if wheels == newest and len(wheels) > 1:
