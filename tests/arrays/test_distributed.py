@@ -10,9 +10,9 @@ from numpy.testing import assert_array_equal
 from reference import random_states, reference_evolve
 
 from lifelab import LifelabError, evolve
-from lifelab._arrays import lazy as lazy_module
 
 da = pytest.importorskip("dask.array", reason="needs the cluster extra")
+lazy_module = pytest.importorskip("lifelab._arrays.lazy")
 
 BOUNDARIES = ["wrap", "dead", ("wrap", "dead"), ("dead", "wrap")]
 # B2 and B0 rules carry news at one cell a generation, so they show a halo that is too shallow.
