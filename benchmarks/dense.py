@@ -26,6 +26,7 @@ from harness import (
     random_board,
     roll_step,
     seconds,
+    seconds_in_turn,
 )
 from scipy import ndimage
 
@@ -82,9 +83,8 @@ def advancing(width: int, height: int, steps: int, threads: int) -> Work:
 
 
 def rates(*works: Work, rounds: int = 5) -> list[float]:
-    """Return median updates a second. The works take turns, so all meet the same noise."""
-    times = [[seconds(work.run) for work in works] for _ in range(rounds)]
-    medians = map(statistics.median, zip(*times, strict=True))
+    """Return median updates a second."""
+    medians = map(statistics.median, seconds_in_turn([work.run for work in works], rounds))
     return [work.updates / median for work, median in zip(works, medians, strict=True)]
 
 

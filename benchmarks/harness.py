@@ -30,10 +30,14 @@ def median_seconds(job: Callable[[], object], repeats: int = 5) -> float:
     return statistics.median(seconds(job) for _ in range(repeats))
 
 
+def seconds_in_turn(jobs: Sequence[Callable[[], object]], rounds: int) -> list[tuple[float, ...]]:
+    """Return each job's times. They take turns, so that all meet the same noise."""
+    return list(zip(*([seconds(job) for job in jobs] for _ in range(rounds)), strict=True))
+
+
 def best_seconds(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
-    """Return each job's least time. They take turns, so that all meet the same noise."""
-    times = [[seconds(job) for job in jobs] for _ in range(rounds)]
-    return [min(each) for each in zip(*times, strict=True)]
+    """Return each job's least time."""
+    return list(map(min, seconds_in_turn(jobs, rounds)))
 
 
 def measured_process(command: Sequence[object]) -> tuple[str, float, int]:
